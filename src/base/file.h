@@ -1,0 +1,56 @@
+/* Files and folders by UTF-8 path. On Windows, paths of any length work. */
+#ifndef SBX_BASE_FILE_H
+#define SBX_BASE_FILE_H
+
+#include "base/error.h"
+
+enum sbx_file_kind {
+    SBX_FILE_ABSENT,
+    SBX_FILE_REGULAR,
+    SBX_FILE_FOLDER,
+    SBX_FILE_LINK,   /* a symbolic link or a junction */
+    SBX_FILE_OTHER,  /* a socket, pipe or device */
+    SBX_FILE_HIDDEN, /* this user may not look */
+};
+
+struct sbx_entry {
+    const char *name;
+    enum sbx_file_kind kind;
+};
+
+struct sbx_entries {
+    struct sbx_entry *items;
+    size_t count;
+};
+
+/* Per OS. */
+
+/* Does not follow a link at the end of the path. */
+enum sbx_file_kind sbx_file_kind(const char *path);
+/* Reads all bytes; a file of more than `limit` bytes is an error. */
+bool sbx_file_read(struct sbx_arena *arena, const char *path, size_t limit,
+                   struct sbx_buffer *content, struct sbx_error *err);
+/* Creates or truncates, in place. */
+bool sbx_file_write(const char *path, const void *bytes, size_t size, struct sbx_error *err);
+/* Writes beside the path, flushes and renames: the file is whole, or as it was. */
+bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct sbx_error *err);
+/* The target as stored, which may be relative. */
+bool sbx_link_read(struct sbx_arena *arena, const char *path, const char **target,
+                   struct sbx_error *err);
+/* Makes missing parents too; new folders are the user's alone. An existing folder is fine. */
+bool sbx_folder_make(const char *path, struct sbx_error *err);
+/* Without "." and "..", in no order. */
+bool sbx_folder_list(struct sbx_arena *arena, const char *path, struct sbx_entries *entries,
+                     struct sbx_error *err);
+/* Removes a file or a tree, read-only entries too, and never follows a link. Absent is fine. */
+bool sbx_tree_remove(const char *path, struct sbx_error *err);
+/* The paths of all entries called `name` below `folder`, in no order. Enters neither links, nor
+ * what it found, nor folders called `skipped`. */
+bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name,
+                   const char *skipped, struct sbx_strings *found, struct sbx_error *err);
+
+/* Shared. Reads a file that a person saved: drops a UTF-8 BOM, and refuses UTF-16 by name. */
+bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
+                        struct sbx_buffer *text, struct sbx_error *err);
+
+#endif

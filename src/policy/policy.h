@@ -1,0 +1,96 @@
+/* Flags and config.toml, resolved to one inert policy. Resolving changes nothing on disk. */
+#ifndef SBX_POLICY_POLICY_H
+#define SBX_POLICY_POLICY_H
+
+#include "base/json.h"
+
+enum sbx_mode {
+    SBX_MODE_LINUX,
+    SBX_MODE_ELEVATED,
+    SBX_MODE_UNELEVATED,
+};
+
+/* The POLICY flags, as typed. */
+struct sbx_policy_flags {
+    const char *cwd;
+    const char *temp;
+    const char *mode;
+    const char *config;
+    struct sbx_strings write;
+    struct sbx_strings protect;
+    struct sbx_strings deny_read;
+    struct sbx_strings allow_read;
+    struct sbx_strings unset_env;
+    bool new_project;
+    bool read_only;
+    bool network;
+};
+
+struct sbx_rule {
+    /* Absolute, with links resolved. Only a protected path can be a link itself: then its target
+     * has a rule too. */
+    const char *path;
+    const char *origin; /* "--write", "<config file>:<line>" or "default: <why>" */
+    bool is_default;
+};
+
+/* Sorted by path, so a folder comes before what is in it. No path stands twice. */
+struct sbx_rules {
+    struct sbx_rule *items;
+    size_t count;
+};
+
+/* A path is unreadable, and unwritable, if it is within a deny_read path. Otherwise the deepest
+ * root or protected path that it is within decides on writing. With none, it is read-only. */
+struct sbx_policy {
+    enum sbx_mode mode;
+    const char *workspace; /* the command's current folder */
+    bool read_only;        /* then there are no roots and no cache */
+    bool network;
+
+    struct sbx_rules roots; /* each exists; a file only where a protected file was lifted */
+    /* Each lies inside a root or the shared temp folder. One that is absent needs a placeholder,
+     * and its parent exists. */
+    struct sbx_rules protected_paths;
+    struct sbx_rules deny_read;  /* need not exist */
+    struct sbx_rules allow_read; /* already taken out of deny_read */
+
+    const char *shared_temp; /* --temp, which exists; NULL: the backend makes one for this run */
+    const char *cache;       /* this workspace's own, writable; the backend makes it */
+    const char *state;       /* sbx's own folder, never writable inside; need not exist */
+    const char *config_file; /* the one that was read, or NULL */
+    struct sbx_strings homes;
+
+    struct sbx_strings env;       /* NAME=value that the policy sets */
+    struct sbx_strings unset_env; /* globs */
+    struct sbx_strings warnings;  /* for the user */
+};
+
+bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
+                        struct sbx_policy *policy, struct sbx_error *err);
+
+/* What the policy says of one resolved path. The temp and cache folders are the backend's. */
+struct sbx_policy_verdict {
+    bool readable;
+    bool writable;
+    const struct sbx_rule *rule; /* the deciding one; NULL: outside every root */
+};
+struct sbx_policy_verdict sbx_policy_judge(const struct sbx_policy *policy, const char *path);
+
+/* The deepest rule that `path` is within, or NULL. */
+const struct sbx_rule *sbx_rules_find(struct sbx_rules rules, const char *path);
+
+/* This process's environment less unset_env, plus env. The backend adds its own variables. */
+struct sbx_strings sbx_policy_environment(struct sbx_arena *arena, const struct sbx_policy *policy);
+
+/* A new reference: what --dry-run prints. */
+json_t *sbx_policy_to_json(const struct sbx_policy *policy);
+
+const char *sbx_mode_name(enum sbx_mode mode);
+/* NULL gives this system's default. A mode of another system is an error. */
+bool sbx_mode_parse(const char *name, enum sbx_mode *mode, struct sbx_error *err);
+
+/* sbx's own state folder, for callers that have no policy. Not created. */
+bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err);
+
+#endif
