@@ -1,0 +1,66 @@
+/* The live state of one user's set-up, as data, for `sbx setup` and `sbx doctor`. */
+#ifndef SBX_SETUP_INSPECTION_H
+#define SBX_SETUP_INSPECTION_H
+
+#include "base/json.h"
+
+enum sbx_item_status {
+    SBX_ITEM_PRESENT,
+    SBX_ITEM_MISSING,
+    SBX_ITEM_WRONG,   /* sbx's own, and `sbx setup` repairs it */
+    SBX_ITEM_FOREIGN, /* has sbx's name, but sbx did not make it and will not touch it */
+    SBX_ITEM_UNKNOWN, /* could not be read */
+    /* Need not be known: only an administrator may read it, or Windows Firewall is not running. */
+    SBX_ITEM_SKIPPED,
+};
+
+/* Ids, with ROLE "offline" or "online", and their facts (absent where they could not be read):
+ *   account.ROLE   disabled, locked_out, password_expired, password_never_expires, sid_matches
+ *                  (booleans); password_age_seconds, bad_password_count; groups (names)
+ *   password.ROLE  decrypts, changed_since_setup, refused (booleans)
+ *   rights.ROLE    rights (names of the logon rights given to the account itself)
+ *   profile.ROLE   registered, has_backup_key, folder_exists (booleans)
+ *   hidden.ROLE, group, folder, state
+ *   runner         same_as_shipped (boolean)
+ *   firewall       local_rules_apply, enabled_domain, enabled_private, enabled_public (booleans)
+ *   filters */
+struct sbx_setup_item {
+    const char *id;
+    const char *title; /* "account SbxOffline-1a2b3c4d5" */
+    enum sbx_item_status status;
+    const char *detail; /* why it is not present, or NULL; may hold paths and SIDs */
+    uint32_t code;      /* the native code behind an unknown item, or 0 */
+    json_t *facts;      /* an object that the arena owns */
+};
+
+struct sbx_setup_inspection {
+    struct sbx_setup_item *items;
+    size_t count;
+    bool allow_loopback; /* the setting that the filters were judged against */
+    bool domain_controller;
+};
+
+enum sbx_loopback_wish {
+    SBX_LOOPBACK_AS_RECORDED,
+    SBX_LOOPBACK_BLOCKED,
+    SBX_LOOPBACK_ALLOWED,
+};
+
+/* Windows only. Changes nothing, tries no logon and needs no administrator. NULL stands for this
+ * process's user. An item that cannot be read is unknown, and does not stop the rest. */
+bool sbx_setup_inspect(struct sbx_arena *arena, const char *user_sid, enum sbx_loopback_wish wish,
+                       struct sbx_setup_inspection *inspection, struct sbx_error *err);
+
+/* The rest is pure. */
+const char *sbx_item_status_name(enum sbx_item_status status); /* "present", "missing", ... */
+/* NULL if there is no such item. */
+const struct sbx_setup_item *sbx_setup_item_find(const struct sbx_setup_inspection *inspection,
+                                                 const char *id);
+size_t sbx_setup_count(const struct sbx_setup_inspection *inspection, enum sbx_item_status status);
+/* Every item is present or skipped. */
+bool sbx_setup_is_complete(const struct sbx_setup_inspection *inspection);
+/* A new reference: {"allow_loopback", "domain_controller",
+ * "items": [{"id", "title", "status", "detail", "code", "facts"}]}. */
+json_t *sbx_setup_inspection_to_json(const struct sbx_setup_inspection *inspection);
+
+#endif
