@@ -1,0 +1,1 @@
+typedef int sbx_empty;

@@ -1,0 +1,57 @@
+# Turns the folders of src/ into libraries and programs.
+
+if(WIN32)
+    set(SBX_OS_FOLDERS windows)
+else()
+    set(SBX_OS_FOLDERS linux posix)
+endif()
+
+# The sources in `folder` and in its subfolders for this OS, but for main.c.
+function(sbx_glob_sources out folder)
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c" "${folder}/*.cpp")
+    foreach(os IN LISTS SBX_OS_FOLDERS)
+        file(GLOB_RECURSE os_sources CONFIGURE_DEPENDS "${folder}/${os}/*.c")
+        list(APPEND sources ${os_sources})
+    endforeach()
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    set(${out} "${sources}" PARENT_SCOPE)
+endfunction()
+
+# Makes the static library sbx_<layer> for each layer, linked to the one before it.
+function(sbx_add_layers)
+    set(below sbx_system)
+    foreach(layer IN LISTS ARGN)
+        sbx_glob_sources(sources "${PROJECT_SOURCE_DIR}/src/${layer}")
+        if(sources)
+            add_library(sbx_${layer} STATIC ${sources})
+            target_link_libraries(sbx_${layer} PUBLIC ${below})
+        else()
+            add_library(sbx_${layer} INTERFACE)
+            target_link_libraries(sbx_${layer} INTERFACE ${below})
+        endif()
+        set(below sbx_${layer})
+    endforeach()
+endfunction()
+
+# Makes a program from `folder`/main.c and, on Windows, the resource scripts beside it.
+function(sbx_add_program name folder library)
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/main.c")
+    if(NOT sources)
+        return()
+    endif()
+    if(WIN32)
+        file(GLOB resources CONFIGURE_DEPENDS "${folder}/*.rc" "${folder}/windows/*.rc")
+        file(GLOB manifests CONFIGURE_DEPENDS "${folder}/*.manifest" "${folder}/windows/*.manifest")
+        set_source_files_properties(${resources} PROPERTIES OBJECT_DEPENDS "${manifests}")
+    endif()
+    add_executable(${name} ${sources} ${resources})
+    target_link_libraries(${name} PRIVATE ${library})
+endfunction()
+
+# A layer that needs more than its sources says so in its own extra.cmake.
+macro(sbx_include_extras)
+    file(GLOB extras CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*/extra.cmake")
+    foreach(extra IN LISTS extras)
+        include("${extra}")
+    endforeach()
+endmacro()
