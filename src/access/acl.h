@@ -8,6 +8,8 @@
 enum sbx_ace_type {
     SBX_ACE_ALLOW = 0,
     SBX_ACE_DENY = 1,
+    SBX_ACE_ALLOW_CALLBACK = 0x9, /* these two hold under a condition */
+    SBX_ACE_DENY_CALLBACK = 0xA,
     SBX_ACE_LABEL = 0x11, /* the integrity label, in a SACL */
 };
 

@@ -46,8 +46,8 @@ struct sbx_access {
     const struct sbx_ace *ace;
     bool by_restricting_sids; /* the second pass decided */
     bool by_parent;           /* FILE_DELETE_CHILD on the parent decided */
-    uint32_t granted;         /* when allowed; with MAXIMUM_ALLOWED, all that is certain */
-    uint32_t missing;         /* otherwise */
+    uint32_t granted;         /* 0 when denied; when unknown, the part that is certain */
+    uint32_t missing;         /* what was asked for by name and not granted */
 };
 
 /* Generic bits are mapped in `desired`. As in Windows they are not mapped in an entry: the system

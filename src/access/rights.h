@@ -47,7 +47,7 @@ extern const struct sbx_generic_mapping sbx_file_mapping;
 /* Replaces the generic bits by what they stand for. */
 uint32_t sbx_rights_map(uint32_t mask, const struct sbx_generic_mapping *mapping);
 /* The rights that a write-restricted token must also get from its restricting SIDs. For files
- * that is 0xD0116 and ACCESS_SYSTEM_SECURITY, which leaves out FILE_DELETE_CHILD. */
+ * that is 0xD0116, which leaves out FILE_DELETE_CHILD. */
 uint32_t sbx_rights_write_restricted(const struct sbx_generic_mapping *mapping);
 
 #endif
