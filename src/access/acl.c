@@ -141,5 +141,5 @@ char *sbx_ace_text(struct sbx_arena *arena, const struct sbx_ace *ace)
             sbx_strings_add(arena, &flags, flag_names[bit]);
     return sbx_format(arena, "(%s;%s;0x%" PRIx32 ";;;%s)", type_text(arena, ace->type),
                       sbx_join(arena, flags, ""), ace->mask,
-                      ace->sid.revision ? sbx_sid_text(arena, &ace->sid) : "");
+                      ace->sid.revision ? sbx_sid_to_text(arena, &ace->sid) : "");
 }

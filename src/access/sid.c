@@ -85,7 +85,7 @@ static bool parse_field(const char **text, uint64_t limit, uint64_t *value)
     return *value <= limit;
 }
 
-bool sbx_sid_parse(const char *text, struct sbx_sid *sid)
+bool sbx_sid_from_text(const char *text, struct sbx_sid *sid)
 {
     if (!sbx_starts_with(text, "S-1"))
         return false;
@@ -104,7 +104,7 @@ bool sbx_sid_parse(const char *text, struct sbx_sid *sid)
     return true;
 }
 
-char *sbx_sid_text(struct sbx_arena *arena, const struct sbx_sid *sid)
+char *sbx_sid_to_text(struct sbx_arena *arena, const struct sbx_sid *sid)
 {
     uint64_t authority = 0;
     for (size_t i = 0; i < sizeof sid->authority; i++)

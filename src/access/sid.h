@@ -43,8 +43,8 @@ size_t sbx_sid_size(const struct sbx_sid *sid);
 void sbx_sid_append(struct sbx_arena *arena, struct sbx_buffer *buffer, const struct sbx_sid *sid);
 
 /* The text form, "S-1-5-32-545". */
-bool sbx_sid_parse(const char *text, struct sbx_sid *sid);
-char *sbx_sid_text(struct sbx_arena *arena, const struct sbx_sid *sid);
+bool sbx_sid_from_text(const char *text, struct sbx_sid *sid);
+char *sbx_sid_to_text(struct sbx_arena *arena, const struct sbx_sid *sid);
 /* The English name of one of the SIDs above, or NULL. For display only. */
 const char *sbx_sid_name(const struct sbx_sid *sid);
 
