@@ -1,0 +1,60 @@
+/* A probe tries things and says what happened; it never judges.
+ *
+ *   sbx-probe-NAME NONCE VERB ARG... [then|anyway VERB ARG...]...
+ *
+ * A step after `then` runs only if the one before it worked; after `anyway` it always runs. The
+ * probe prints one proven line (base/proof.h) at each `pause` and one at its end. Every probe has:
+ *
+ *   pause               report, then wait for a line on standard input
+ *   say TEXT            add TEXT to the report's data
+ *   env NAME            add a variable's value; fails if it is not set
+ *   run PROGRAM ARG...  run a tool and add its output; fails unless it exits 0
+ *   probe NAME ...      hand all the remaining words to another probe, in a child process
+ *
+ * An argument that starts with %NAME% gets that variable's value there, as the probe sees it. */
+#ifndef SBX_PROBES_PROBE_H
+#define SBX_PROBES_PROBE_H
+
+#include "base/error.h"
+
+struct probe {
+    struct sbx_arena *arena;
+    const char *nonce;      /* also the bytes to write or send */
+    struct sbx_buffer data; /* what was read or learnt */
+    uint32_t code;          /* of the last step that failed */
+    const char *call;       /* the call that gave that code, or NULL */
+    bool unsupported;
+    bool broken;
+    bool looked;
+    bool saw_decoy;
+    struct sbx_strings words; /* all arguments, for the proof */
+};
+
+enum {
+    PROBE_ANY_COUNT = -1 /* at least one */
+};
+
+struct probe_verb {
+    const char *name;
+    int argument_count;
+    bool (*attempt)(struct probe *probe, const char *const *args); /* args end with NULL */
+};
+
+/* Each probe defines both tables, which end with a NULL name: the first in its folder, the second
+ * in its linux/ or windows/ folder. */
+extern const struct probe_verb probe_shared_verbs[];
+extern const struct probe_verb probe_system_verbs[];
+
+/* These three return false. */
+/* The system said no: `code` is errno, a Win32 error or an HRESULT. */
+bool probe_refused(struct probe *probe, const char *call, uint32_t code);
+/* The facility is missing. In the control that makes the case a skip; in a sandbox it is a no. */
+bool probe_unsupported(struct probe *probe, const char *call, uint32_t code);
+/* The probe could not get as far as trying, so the case cannot pass. */
+bool probe_broken(struct probe *probe, const char *call, uint32_t code);
+
+void probe_say(struct probe *probe, const char *text);
+/* Notes whether the decoy at this path, or else its folder, is visible. The first call counts. */
+void probe_look(struct probe *probe, const char *path);
+
+#endif

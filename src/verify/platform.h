@@ -1,0 +1,29 @@
+/* The rest of what the harness needs from each OS. */
+#ifndef SBX_VERIFY_PLATFORM_H
+#define SBX_VERIFY_PLATFORM_H
+
+#include "base/error.h"
+
+/* For snapshots: one line that changes when the entry's identity, owner, permissions, attributes,
+ * streams or ACL do, or a file's modification time. It leaves out a folder's times and size, access
+ * times, link counts and the file's bytes. Does not follow a link. */
+bool sbx_metadata_describe(struct sbx_arena *arena, const char *path, const char **description,
+                           struct sbx_error *err);
+
+/* Points this system's variables for the home and the per-user folders into `home`, and those for
+ * the temp folder at `temp`. Both exist. */
+void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, const char *home,
+                           const char *temp);
+
+/* The host's temp folders, where no fixture may lie. They need not exist. */
+struct sbx_strings sbx_temp_folders(struct sbx_arena *arena);
+
+/* Creates or opens the file, and holds it until the arena is freed or this process dies. False if
+ * another process holds it, or on any failure. */
+bool sbx_lock_try(struct sbx_arena *arena, const char *path);
+
+/* From now on Ctrl+C, or a request to terminate, only makes sbx_interrupted true. */
+void sbx_interrupts_catch(void);
+bool sbx_interrupted(void);
+
+#endif
