@@ -1,0 +1,40 @@
+#!/usr/bin/env python3
+"""Sets up, builds, tests and packages sbx. Each command is a module of ci/sbxci."""
+
+import argparse
+import importlib
+import sys
+
+from sbxci.host import Failure
+
+# A module has add_arguments(parser) and main(args), which returns the exit code.
+COMMANDS = {
+    "verify": "install what is missing, build, and run `sbx verify`",
+    "build": "build sbx and, on Linux, the Windows programs",
+    "test": "build every target and run every test",
+    "lint": "run the formatters and linters",
+    "fuzz": "run the fuzz targets",
+    "coverage": "measure how much of the Windows-only code runs under Wine",
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Sets up, builds, tests and packages sbx.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        module = importlib.import_module(f"sbxci.{name}")
+        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.main)
+    args = parser.parse_args()
+    try:
+        return int(args.run(args))
+    except Failure as failure:
+        print(f"dev.py: {failure}", file=sys.stderr)
+        return failure.exit_code
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The commands of ci/dev.py, and what they share. Importing needs only the standard library."""

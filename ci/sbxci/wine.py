@@ -1,0 +1,33 @@
+"""The one Wine prefix that all tests share."""
+
+import os
+import subprocess
+
+from sbxci import host, packages
+from sbxci.host import Failure
+
+PREFIX = host.CACHE / "wine"
+ENVIRONMENT = {
+    "WINEPREFIX": str(PREFIX),
+    "WINEDEBUG": "-all",
+    "WINEDLLOVERRIDES": "mscoree,mshtml=",
+    "LC_ALL": "C.UTF-8",
+}
+
+
+def run_detached(*command: str) -> int:
+    """Wine's services keep the streams of the program that started them, so it gets none."""
+    null = subprocess.DEVNULL
+    env = {**os.environ, **ENVIRONMENT}
+    return subprocess.run(command, env=env, stdin=null, stdout=null, stderr=null).returncode
+
+
+def prepare() -> None:
+    """Makes the prefix if need be, and keeps its server up between tests."""
+    packages.install(packages.WINE)
+    if not PREFIX.exists():
+        host.say(f"Making a Wine prefix (700 MB) in {PREFIX}")
+        PREFIX.mkdir(parents=True)
+    run_detached("wineserver", "-p60")  # fails if it is already up
+    if code := run_detached("wine", "cmd", "/c", "exit"):
+        raise Failure(f"Wine exited {code} in {PREFIX}. Remove that folder to have it made anew.")
