@@ -7,7 +7,7 @@ else()
 endif()
 
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.c common/${probe_system}/*.c)
-add_library(sbx_probe_common OBJECT ${common_sources})
+add_library(sbx_probe_common OBJECT ${common_sources} ../cmake/empty.c)
 target_include_directories(sbx_probe_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sbx_probe_common PUBLIC sbx_base)
 
