@@ -23,6 +23,8 @@ enum {
     FAKE_ERROR = ERROR_NO_SYSTEM_RESOURCES, /* what a call that is made to fail should report */
 };
 
+#define FAKE_STATUS ((LONG)0xC000009A) /* the same as an NTSTATUS */
+
 /* Put after `static ... WINAPI fake_Name(...)`: all calls of Name in this executable go there. The
  * jump serves callers whose header does not declare Name as imported. */
 #define FAKE_IMPORT(name)                                                                          \
@@ -60,6 +62,11 @@ struct sbx_token fake_file_token(struct sbx_arena *arena);
 /* Another identity from now on. The first enabled SID owns new files. The lists must last. */
 void fake_set_file_token(const struct sbx_token *token);
 
+bool fake_is_file(HANDLE handle);
+/* Get- and SetKernelObjectSecurity for a file, with no call counted. They return the error. */
+DWORD fake_file_get_security(HANDLE file, SECURITY_INFORMATION parts, void *buffer, DWORD size,
+                             DWORD *needed);
+DWORD fake_file_set_security(HANDLE file, SECURITY_INFORMATION parts, PSECURITY_DESCRIPTOR wish);
 /* The descriptor of an open file or folder, with no check of rights and no call counted. */
 struct sbx_descriptor fake_file_descriptor(struct sbx_arena *arena, HANDLE file);
 /* Whether `token` would be granted `access` to a path. False if it does not exist. */

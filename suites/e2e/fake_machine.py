@@ -1,0 +1,108 @@
+"""A machine of suites/fake_win32, and the test builds that run on it under Wine."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+PROGRAMS = Path(os.environ.get("SBX_FAKE_PROGRAMS", Path(__file__).parents[2] / "build/windows/fake"))
+USER = "S-1-5-21-0-0-0-1000"
+EXIT_ENDED = 99
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def host_path(path):
+    return Path(path[2:].replace("\\", "/"))
+
+
+class FakeMachine:
+    """Words of a command line that are Path objects become Windows paths."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder).resolve()
+        self.disk = self.folder / "disk"
+        self.home = self.disk / "Users/user"
+        self.local_app_data = self.home / "AppData/Local"
+        for name in ("state", "files", "disk/ProgramData", "disk/Program Files"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        for name in ("Local", "Roaming"):
+            (self.home / "AppData" / name).mkdir(parents=True, exist_ok=True)
+
+    def start(self, program, *words, cwd=None, env=None, **options):
+        environment = {
+            "WINEPREFIX": str(Path.home() / ".cache/sbx-dev/wine"),
+            **os.environ,
+            "WINEDEBUG": "-all",
+            "LC_ALL": "C.UTF-8",
+            "SBX_FAKE_MACHINE": windows_path(self.folder),
+            **(env or {}),
+        }
+        words = [windows_path(word) if isinstance(word, Path) else word for word in words]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            ["wine", PROGRAMS / f"{program}.exe", *words],
+            cwd=cwd or self.folder,
+            env=environment,
+            **{**pipes, "encoding": "utf-8", "errors": "replace", **options},
+        )
+
+    def run(self, program, *words, stdin="", **options):
+        with self.start(program, *words, **options) as process:
+            try:
+                out, errors = process.communicate(stdin, timeout=300)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(process.args, process.returncode, out, errors)
+
+    def sbx(self, *words, **options):
+        return self.run("sbx", *words, **options)
+
+    def load(self, part):
+        path = self.folder / f"state/{part}.json"
+        return json.loads(path.read_text()) if path.exists() else {}
+
+    def save(self, part, document):
+        (self.folder / f"state/{part}.json").write_text(json.dumps(document))
+
+    def reset(self, fault=None):
+        """Counts calls and changes from 1 again. A fault is "fail N" or "end N"."""
+        for name in ("calls", "changes", "fault"):
+            (self.folder / name).unlink(missing_ok=True)
+        if fault:
+            (self.folder / "fault").write_text(fault)
+
+    def _log(self, name):
+        path = self.folder / name
+        lines = path.read_text().splitlines() if path.exists() else []
+        return [tuple(line.strip().split(maxsplit=1)) for line in lines]
+
+    def calls(self):
+        """(program, call) for each faked call since the last reset."""
+        return self._log("calls")
+
+    def changes(self):
+        return self._log("changes")
+
+    def files(self, *requests):
+        """The answers of tools/files.c."""
+        path = self.folder / "requests.json"
+        path.write_text(json.dumps(requests, default=windows_path))
+        done = self.run("files", path)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def seed(self, path, sddl):
+        self.files({"seed": path, "sddl": sddl})
+
+    def descriptors(self, folder=None):
+        """SDDL, with SIDs and masks as numbers, for each path in a folder or on the disk."""
+        [dump] = self.files({"dump": folder or self.disk})
+        return {host_path(path): sddl for path, sddl in dump.items()}
+
+    def snapshot(self):
+        """The whole machine, to compare with itself at another time."""
+        parts = {path.stem: self.load(path.stem) for path in self.folder.glob("state/*.json")}
+        return {**parts, "files": self.descriptors()}

@@ -1,0 +1,31 @@
+# Test builds of the three programs, in fake/, with the fake in place of some of their imports.
+
+file(GLOB fake_sources CONFIGURE_DEPENDS "*.c")
+add_library(sbx_fake OBJECT ${fake_sources})
+target_include_directories(sbx_fake PUBLIC "${PROJECT_SOURCE_DIR}/suites")
+target_link_libraries(sbx_fake PUBLIC sbx_cli)
+
+add_custom_target(fake)
+
+function(sbx_add_fake_program name)
+    add_executable(fake-${name} ${ARGN})
+    target_link_libraries(fake-${name} PRIVATE sbx_fake)
+    set_target_properties(fake-${name} PROPERTIES
+        OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake")
+    add_dependencies(fake fake-${name})
+endfunction()
+
+foreach(program sbx sbx-setup sbx-runner)
+    if(TARGET ${program})
+        get_target_property(sources ${program} SOURCES)
+        list(FILTER sources INCLUDE REGEX "\\.c$")
+        sbx_add_fake_program(${program} ${sources})
+    endif()
+endforeach()
+
+# tools/x.c becomes fake/x.exe, through which the tests look at the machine and act on it.
+file(GLOB tools CONFIGURE_DEPENDS "tools/*.c")
+foreach(tool IN LISTS tools)
+    get_filename_component(name "${tool}" NAME_WE)
+    sbx_add_fake_program(${name} "${tool}")
+endforeach()

@@ -1,0 +1,214 @@
+#include "fake_win32/file_store.h"
+
+#include "access/inherit.h"
+#include "base/file.h"
+#include "base/path.h"
+
+#include <inttypes.h>
+#include <sddl.h>
+
+#define WINE_USER "S-1-5-21-0-0-0-1000"
+#define FOR_ADMINISTRATORS "(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)"
+#define USERS_READ "(A;OICI;0x1200a9;;;BU)"
+
+/* As on a client edition of Windows. */
+static const char stock_drive[] =
+    "O:SYG:SYD:PAI(A;;0x4;;;AU)(A;OICIIO;0xe0010000;;;AU)" FOR_ADMINISTRATORS USERS_READ;
+static const struct {
+    const char *path;
+    const char *sddl;
+} stock_folders[] = {
+    {"disk/Users", "O:SYG:SYD:PAI" FOR_ADMINISTRATORS USERS_READ "(A;OICI;0x1200a9;;;WD)"},
+    {"disk/Users/user", "O:SYG:SYD:P" FOR_ADMINISTRATORS "(A;OICI;FA;;;" WINE_USER ")"},
+    {"disk/ProgramData",
+     "O:SYG:SYD:PAI(A;OICIIO;GA;;;CO)" FOR_ADMINISTRATORS USERS_READ "(A;CI;0x116;;;BU)"},
+    {"disk/Program Files", "O:SYG:SYD:PAI(A;OICIIO;GA;;;CO)" FOR_ADMINISTRATORS USERS_READ},
+};
+
+struct sbx_descriptor fake_descriptor_from_pointer(struct sbx_arena *arena,
+                                                   PSECURITY_DESCRIPTOR given)
+{
+    if (!IsValidSecurityDescriptor(given))
+        fake_misuse("an invalid security descriptor");
+    DWORD size = GetSecurityDescriptorLength(given);
+    struct sbx_buffer bytes = {0};
+    if (((SECURITY_DESCRIPTOR *)given)->Control & SE_SELF_RELATIVE) {
+        sbx_buffer_add(arena, &bytes, given, size);
+    } else {
+        bytes.data = sbx_alloc(arena, size, 1);
+        MakeSelfRelativeSD(given, bytes.data, &size);
+    }
+    struct sbx_descriptor descriptor;
+    struct sbx_error err;
+    if (!sbx_descriptor_read(arena, bytes.data, size, &descriptor, &err))
+        fake_misuse("%s", err.message);
+    return descriptor;
+}
+
+struct sbx_descriptor fake_descriptor_from_sddl(struct sbx_arena *arena, const char *sddl)
+{
+    PSECURITY_DESCRIPTOR parsed;
+    if (!ConvertStringSecurityDescriptorToSecurityDescriptorA(sddl, SDDL_REVISION_1, &parsed, NULL))
+        fake_misuse("not SDDL: %s", sddl);
+    return fake_descriptor_from_pointer(arena, sbx_keep_local(arena, parsed));
+}
+
+const char *fake_handle_path(struct sbx_arena *arena, HANDLE file)
+{
+    const char *path;
+    struct sbx_error err;
+    if (!sbx_handle_path(arena, file, &path, &err))
+        fake_misuse("%s", err.message);
+    return path;
+}
+
+/* Wine's file ID is the inode number, which Linux hands to the next new file; NTFS never repeats
+ * an ID. The birth time tells the two files apart, and only Linux's own statx has it. */
+static const char *record_path(struct sbx_arena *arena, const char *path)
+{
+    enum {
+        STATX = 332,
+        CURRENT_FOLDER = -100,
+        WANT_INODE_AND_BIRTH = 0x900,
+        INODE = 4,
+        BIRTH_SECONDS = 10,
+        BIRTH_NANOSECONDS = 11,
+    };
+    typedef char *(CDECL * to_unix)(const wchar_t *);
+    char *name = ((to_unix)fake_real(L"kernel32.dll", "wine_get_unix_file_name"))(
+        sbx_wide_path(arena, path));
+    uint64_t facts[32] = {0};
+    int64_t result = STATX;
+    register uint64_t mask __asm__("r10") = WANT_INODE_AND_BIRTH;
+    register uint64_t *out __asm__("r8") = facts;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"((int64_t)CURRENT_FOLDER), "S"(name), "d"((int64_t)0), "r"(mask), "r"(out)
+                     : "rcx", "r11", "memory");
+    HeapFree(GetProcessHeap(), 0, name);
+    if (result != 0)
+        return NULL;
+    return fake_path(arena,
+                     sbx_format(arena, "files/%" PRIx64 "-%" PRIx64 "-%" PRIx64, facts[INODE],
+                                facts[BIRTH_SECONDS], facts[BIRTH_NANOSECONDS]));
+}
+
+static bool is_folder(struct sbx_arena *arena, const char *path)
+{
+    DWORD attributes = GetFileAttributesW(sbx_wide_path(arena, path));
+    return attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY);
+}
+
+static struct sbx_descriptor compose(struct sbx_arena *arena, const char *path,
+                                     const struct sbx_sid *owner, const struct sbx_descriptor *wish)
+{
+    struct sbx_descriptor made = {.has_dacl = true};
+    made.owner = wish && wish->owner.revision ? wish->owner : *owner;
+    made.group = wish && wish->group.revision ? wish->group : *owner;
+    if (wish && (wish->control & SBX_SE_DACL_PROTECTED)) {
+        made.control = SBX_SE_DACL_PROTECTED;
+        made.has_dacl = wish->has_dacl;
+        made.dacl = wish->dacl;
+        return made;
+    }
+    for (size_t i = 0; wish && i < wish->dacl.count; i++)
+        if (!(wish->dacl.items[i].flags & SBX_ACE_INHERITED))
+            SBX_APPEND(arena, &made.dacl, wish->dacl.items[i]);
+    struct sbx_descriptor parent = fake_store_get(arena, sbx_path_parent(arena, path));
+    struct sbx_acl inherited =
+        sbx_acl_inherit(arena, &parent.dacl, is_folder(arena, path), &made.owner, &made.group);
+    for (size_t i = 0; i < inherited.count; i++)
+        SBX_APPEND(arena, &made.dacl, inherited.items[i]);
+    made.control = parent.control & SBX_SE_DACL_AUTO_INHERITED;
+    return made;
+}
+
+static bool read_record(struct sbx_arena *arena, const char *path, struct sbx_descriptor *found)
+{
+    const char *record = record_path(arena, path);
+    struct sbx_buffer bytes;
+    struct sbx_error err;
+    if (!record || !fake_read(arena, record, &bytes))
+        return false;
+    if (!sbx_descriptor_read(arena, bytes.data, bytes.size, found, &err))
+        fake_misuse("%s: %s", record, err.message);
+    return true;
+}
+
+static const char *stock_sddl(struct sbx_arena *arena, const char *path)
+{
+    for (size_t i = 0; i < SBX_COUNT(stock_folders); i++)
+        if (sbx_path_equal(path, fake_path(arena, stock_folders[i].path)))
+            return stock_folders[i].sddl;
+    return sbx_path_is_root(path) ? stock_drive : NULL;
+}
+
+struct sbx_descriptor fake_store_get(struct sbx_arena *arena, const char *path)
+{
+    struct sbx_descriptor found;
+    fake_lock();
+    if (!read_record(arena, path, &found)) {
+        const char *stock = stock_sddl(arena, path);
+        struct sbx_sid user;
+        sbx_sid_from_text(WINE_USER, &user);
+        found = stock ? fake_descriptor_from_sddl(arena, stock) : compose(arena, path, &user, NULL);
+    }
+    fake_unlock();
+    return found;
+}
+
+void fake_store_seed(const char *path, const struct sbx_descriptor *descriptor)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_buffer bytes;
+    struct sbx_error err;
+    if (!sbx_descriptor_write(&arena, descriptor, &bytes, &err))
+        fake_misuse("%s", err.message);
+    const char *record = record_path(&arena, path);
+    fake_lock();
+    if (record)
+        fake_write(record, bytes.data, bytes.size);
+    fake_unlock();
+    sbx_arena_free(&arena);
+}
+
+static void settle_children(struct sbx_arena *arena, const char *folder)
+{
+    struct sbx_entries entries = {0};
+    struct sbx_error err;
+    if (!sbx_folder_list(arena, folder, &entries, &err))
+        return;
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *child = sbx_path_join(arena, folder, entries.items[i].name);
+        struct sbx_descriptor descriptor;
+        if (entries.items[i].kind == SBX_FILE_LINK || read_record(arena, child, &descriptor))
+            continue;
+        descriptor = fake_store_get(arena, child);
+        fake_store_seed(child, &descriptor);
+    }
+}
+
+void fake_store_set(const char *path, const struct sbx_descriptor *descriptor)
+{
+    struct sbx_arena arena = {0};
+    fake_lock();
+    if (is_folder(&arena, path))
+        settle_children(&arena, path);
+    fake_store_seed(path, descriptor);
+    fake_unlock();
+    sbx_arena_free(&arena);
+}
+
+void fake_store_create(const char *path, const struct sbx_sid *owner,
+                       const struct sbx_descriptor *wish)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_descriptor made = compose(&arena, path, owner, wish);
+    fake_store_seed(path, &made);
+    sbx_arena_free(&arena);
+}
+
+struct sbx_descriptor fake_file_descriptor(struct sbx_arena *arena, HANDLE file)
+{
+    return fake_store_get(arena, fake_handle_path(arena, file));
+}
