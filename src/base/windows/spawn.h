@@ -21,11 +21,13 @@ bool sbx_spawn_command_make(struct sbx_arena *arena, struct sbx_strings argv,
 wchar_t *sbx_environment_block(struct sbx_arena *arena, struct sbx_strings env);
 
 struct sbx_spawn_handles {
-    HANDLE streams[3]; /* input, output, errors; NULL or INVALID_HANDLE_VALUE gives NUL */
-    HANDLE job;        /* the child is born inside it; may be NULL */
+    HANDLE streams[3];    /* input, output, errors; NULL or INVALID_HANDLE_VALUE gives NUL */
+    HANDLE job;           /* the child is born inside it; may be NULL */
+    const HANDLE *others; /* inheritable already; the child gets them under the same values */
+    size_t other_count;
 };
 
-/* Fills in *startup so that the child inherits those streams and nothing else. Pass TRUE for
+/* Fills in *startup so that the child inherits those handles and nothing else. Pass TRUE for
  * bInheritHandles, and EXTENDED_STARTUPINFO_PRESENT. The streams need not be inheritable, nor
  * distinct: the arena holds copies, so free it after the launch, or a pipe never reaches its end.
  */

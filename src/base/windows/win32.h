@@ -18,17 +18,16 @@
 
 #define SBX_SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 
-/* Conversions never fail, and leave the last error alone. A lone surrogate, which Windows allows
- * in a name, survives the round trip (WTF-8); other invalid bytes become U+FFFD. NULL gives NULL.
- */
+/* Conversions never fail, and leave the last error alone. NULL gives NULL. What is not Unicode,
+ * such as a lone surrogate in a name, becomes U+FFFD: walk a tree by handle (listing.h). */
 wchar_t *sbx_wide(struct sbx_arena *arena, const char *text);
 char *sbx_narrow(struct sbx_arena *arena, const wchar_t *text);
 /* For text with no final NUL; the result has one. */
 char *sbx_narrow_part(struct sbx_arena *arena, const wchar_t *text, size_t length);
 
 /* The \\?\ form, which has no length limit. A relative path counts from the current folder. "."
- * and ".." are resolved; a trailing dot or space in a name is kept, so that a name from a folder
- * listing opens that very entry. */
+ * and ".." are resolved. An absolute path keeps a trailing dot or space in a name, so that a name
+ * from a folder listing opens that very entry. */
 wchar_t *sbx_wide_path(struct sbx_arena *arena, const char *path);
 /* Back again: \\?\C:\x gives C:\x, and \\?\UNC\server\share gives \\server\share. */
 char *sbx_narrow_path(struct sbx_arena *arena, const wchar_t *path);
