@@ -15,8 +15,10 @@ static json_t *changes_to_json(struct sbx_changes changes)
 json_t *sbx_diff_to_json(struct sbx_arena *arena, const struct sbx_diff *diff)
 {
     static const char *const keys[SBX_CHANGE_KINDS] = {
-        [SBX_CHANGE_REGRESSION] = "regressions", [SBX_CHANGE_FIX] = "fixes",
-        [SBX_CHANGE_NEW] = "added",              [SBX_CHANGE_REMOVED] = "removed",
+        [SBX_CHANGE_REGRESSION] = "regressions",
+        [SBX_CHANGE_FIX] = "fixes",
+        [SBX_CHANGE_NEW] = "added",
+        [SBX_CHANGE_REMOVED] = "removed",
         [SBX_CHANGE_OTHER] = "changed",
     };
 
