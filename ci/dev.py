@@ -15,6 +15,11 @@ COMMANDS = {
     "lint": "run the formatters and linters",
     "fuzz": "run the fuzz targets",
     "coverage": "measure how much of the Windows-only code runs under Wine",
+    "package": "build the packages into build/dist",
+    "matrix": "turn reports into an HTML page, Markdown and JUnit XML",
+    "legs": "CI: list the legs of the matrix",
+    "leg": "CI: run one leg on this machine",
+    "gate": "CI: judge the legs' reports against the baselines",
 }
 
 

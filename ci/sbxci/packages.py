@@ -40,6 +40,7 @@ END_TO_END = [
     "procps",
     "python3-jinja2",
     "python3-jsonschema",
+    "python3-markdown-it",
     "python3-pip",
     "python3-pytest",
     "python3-samba",

@@ -1,0 +1,108 @@
+# The logic is in ci/sbxci (legs, leg, gate), where it is tested. See docs/audits.md.
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  schedule:
+    - cron: "17 4 * * 4" # weekly, to catch changes in Windows itself
+  workflow_dispatch:
+  workflow_call:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    container:
+      image: debian:12
+      options: --privileged --init # the sandbox makes namespaces and mounts
+    steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates curl git python3
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v2 # for ruff and actionlint
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - name: Allow user namespaces, which the host's AppArmor restricts
+        run: echo 0 > /proc/sys/kernel/apparmor_restrict_unprivileged_userns
+      - run: bash .ci/run
+
+  plan:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    outputs:
+      legs: ${{ steps.plan.outputs.legs }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - id: plan
+        env:
+          SBX_SELF_HOSTED: ${{ vars.SBX_SELF_HOSTED }}
+        run: |
+          legs=$(python3 ci/dev.py legs)
+          echo "legs=$legs" >> "$GITHUB_OUTPUT"
+
+  leg:
+    name: ${{ matrix.name }}
+    needs: plan
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.legs) }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 120
+    env:
+      LEG: ${{ matrix.runner }}:${{ matrix.preset }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - if: runner.os == 'Linux'
+        run: |
+          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+          python3 ci/dev.py leg "$LEG" --out build/reports
+      - if: runner.os == 'Windows'
+        shell: cmd
+        run: python ci/dev.py leg "%LEG%" --out build/reports
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: reports-${{ matrix.name }}
+          path: build/reports
+
+  gate:
+    needs: leg
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: reports-*
+          merge-multiple: true
+          path: build/reports
+      - env:
+          SBX_SELF_HOSTED: ${{ vars.SBX_SELF_HOSTED }}
+        run: python3 ci/dev.py gate build/reports --out build/matrix
+      - if: always()
+        run: cat build/matrix/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: matrix
+          path: build/matrix

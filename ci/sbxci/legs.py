@@ -1,0 +1,75 @@
+"""Prints the legs of the CI matrix as JSON, for GitHub Actions."""
+
+import argparse
+import json
+import os
+import re
+from dataclasses import asdict, dataclass
+
+from sbxci.build import WINDOWS_PRESETS
+from sbxci.host import BadInput
+
+ACCOUNTS = ("admin", "standard")
+
+
+@dataclass(frozen=True)
+class Leg:
+    runner: str
+    preset: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.runner}-{self.preset}"
+
+    @property
+    def os(self) -> str:
+        return "windows" if self.preset in WINDOWS_PRESETS else "linux"
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return ("unelevated", "elevated") if self.os == "windows" else ("linux",)
+
+    @property
+    def steps_file(self) -> str:
+        return f"{self.name}.steps.json"
+
+    def report_file(self, account: str, mode: str) -> str:
+        return f"{self.name}.{account}.{mode}.json"
+
+
+HOSTED = [
+    Leg("windows-2022", "msvc"),
+    Leg("windows-2022", "mingw"),
+    Leg("windows-2025", "msvc"),
+    Leg("windows-2025", "mingw"),
+    Leg("windows-11-arm", "msvc-arm64"),
+    Leg("ubuntu-24.04", "native"),
+]
+
+
+def parse(word: str) -> Leg:
+    """LABEL or LABEL:PRESET."""
+    runner, _, preset = word.partition(":")
+    leg = Leg(runner, preset or "msvc")
+    if not re.fullmatch(r"\w[\w.-]*", runner) or leg.preset not in ("native", *WINDOWS_PRESETS):
+        presets = ", ".join([*WINDOWS_PRESETS, "native"])
+        raise BadInput(f"{word!r} is not LABEL or LABEL:PRESET, with one of {presets}")
+    return leg
+
+
+def planned() -> list[Leg]:
+    """The hosted legs, and those in SBX_SELF_HOSTED. A pull request never reaches the latter."""
+    words = os.environ.get("SBX_SELF_HOSTED", "").replace(",", " ").split()
+    self_hosted = [parse(word) for word in words]
+    if os.environ.get("GITHUB_EVENT_NAME") == "pull_request":
+        return HOSTED
+    return list(dict.fromkeys(HOSTED + self_hosted))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "SBX_SELF_HOSTED adds legs: runner labels, each with an optional :PRESET."
+
+
+def main(args: argparse.Namespace) -> int:
+    print(json.dumps([{"name": leg.name, **asdict(leg)} for leg in planned()]))
+    return 0
