@@ -48,9 +48,14 @@ struct sbx_plan {
 
 /* Everything that changes a file or its descriptor, and FILE_DELETE_CHILD. */
 #define SBX_DENY_WRITE 0xD0156U
+/* That, and reading. Attributes stay readable, so that tools which look for the path start. */
+#define SBX_DENY_READ 0xD017FU
+/* Full control less FILE_DELETE_CHILD, which would let an unelevated run past a protected path. */
+#define SBX_USER_RIGHTS 0x1F01BFU
 
 const char *sbx_grant_kind_name(enum sbx_grant_kind kind);
 bool sbx_file_id_equal(const struct sbx_file_id *a, const struct sbx_file_id *b);
+char *sbx_file_id_text(struct sbx_arena *arena, const struct sbx_file_id *id);
 
 /* The restricting SID that switches the grant on; {0} for the kinds about reading. */
 struct sbx_sid sbx_grant_sid(const struct sbx_grant *grant, const struct sbx_sid *user);
@@ -65,5 +70,8 @@ struct sbx_acl sbx_private_temp_entries(struct sbx_arena *arena,
                                         const struct sbx_identity *identity);
 /* Whether the grant takes rights away, so that missing one object would leave a hole. */
 bool sbx_grant_denies(const struct sbx_grant *grant);
+/* Whether it reaches below its folder. */
+bool sbx_grant_is_deep(const struct sbx_grant *grant);
+bool sbx_grant_opens_writing(const struct sbx_grant *grant);
 
 #endif

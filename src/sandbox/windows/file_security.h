@@ -30,9 +30,18 @@ bool sbx_object_open(struct sbx_arena *arena, const struct sbx_object_request *r
 /* The same object, with other rights. */
 bool sbx_object_reopen(struct sbx_arena *arena, const struct sbx_object *object, DWORD access,
                        struct sbx_object *again, struct sbx_error *err);
-/* Where the object with this ID, once at `old_path`, is now. NULL if it is gone. */
-const char *sbx_object_locate(struct sbx_arena *arena, const char *old_path,
-                              const struct sbx_file_id *id);
+/* Also fails if a link on the way took the path somewhere else. */
+bool sbx_object_open_resolved(struct sbx_arena *arena, const struct sbx_object_request *request,
+                              struct sbx_object *object, struct sbx_error *err);
+
+enum sbx_whereabouts {
+    SBX_OBJECT_FOUND,
+    SBX_OBJECT_GONE,
+    SBX_OBJECT_OUT_OF_REACH, /* its volume is not there, or may not be searched */
+};
+/* Finds the object with this ID that was once at *path, and updates the path if it has moved. */
+enum sbx_whereabouts sbx_object_locate(struct sbx_arena *arena, const struct sbx_file_id *id,
+                                       const char **path);
 bool sbx_error_is_absence(const struct sbx_error *err);
 
 /* Owner, group and DACL, as stored. Needs READ_CONTROL. */

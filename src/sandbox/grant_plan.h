@@ -1,0 +1,31 @@
+/* From a policy to the grants that it needs. Looks at no file. */
+#ifndef SBX_SANDBOX_GRANT_PLAN_H
+#define SBX_SANDBOX_GRANT_PLAN_H
+
+#include "policy/policy.h"
+#include "sandbox/grant.h"
+
+enum {
+    /* A token holds about a thousand SIDs. */
+    SBX_SYNTHETIC_SID_LIMIT = 900
+};
+
+/* The roots, the cache, the shared temp folder, the pins and the protected paths, in that order,
+ * without IDs. `hidden` are the paths that get a deny for reading, which are pinned too. */
+bool sbx_plan_writing(struct sbx_arena *arena, const struct sbx_policy *policy,
+                      const struct sbx_sid *group, struct sbx_strings hidden, struct sbx_plan *plan,
+                      struct sbx_error *err);
+
+/* The SIDs for a run's token: those of its plan, and of each fence in `recorded` that is not
+ * around something that the run may write. */
+bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
+                          const struct sbx_plan *recorded, const struct sbx_sid *user,
+                          struct sbx_sids *sids, struct sbx_error *err);
+
+/* Whether a command could write here without a grant: through Everyone or, with an account of its
+ * own, as the creator of a file. */
+bool sbx_needs_fence(const struct sbx_descriptor *descriptor, bool own_account);
+
+bool sbx_within_any(struct sbx_strings folders, const char *path);
+
+#endif
