@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 
 from sbxci import build, host, legs, residue, standard_user, steps
@@ -29,7 +29,8 @@ def announce(step: Step, out: Path) -> Path | None:
 
 
 def run_here(command: host.Command, folder: Path, stdout: Path | None) -> int:
-    with stdout.open("wb") if stdout else nullcontext() as file:
+    with ExitStack() as stack:
+        file = stack.enter_context(stdout.open("wb")) if stdout else None
         return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=file).returncode
 
 

@@ -27,8 +27,8 @@ def lines_of(text: str) -> set[str]:
 
 def take(homes: list[Path]) -> Snapshot:
     snapshot = {name: lines_of(host.output(command)) for name, command in LISTINGS.items()}
-    for folder in {os.environ["PROGRAMDATA"], os.environ["PROGRAMFILES"], homes[0].parent}:
-        snapshot[str(folder)] = set(os.listdir(folder))
+    for folder in (os.environ["PROGRAMDATA"], os.environ["PROGRAMFILES"], str(homes[0].parent)):
+        snapshot[folder] = set(os.listdir(folder))
     for path in [path for home in homes for path in (home, *home.iterdir())]:
         listing = host.capture(["icacls", path]).stdout.replace(str(path), "")
         snapshot[f"ACL of {path}"] = {line for line in lines_of(listing) if ":(" in line}
