@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 from sbxci import build, host, legs, residue, standard_user, steps
@@ -29,9 +28,10 @@ def announce(step: Step, out: Path) -> Path | None:
 
 
 def run_here(command: host.Command, folder: Path, stdout: Path | None) -> int:
-    with ExitStack() as stack:
-        file = stack.enter_context(stdout.open("wb")) if stdout else None
-        return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=file).returncode
+    if not stdout:
+        return host.status(command, cwd=folder)
+    with stdout.open("wb") as file:
+        return subprocess.run(command, cwd=folder, stdout=file).returncode
 
 
 def run_on_linux(leg: Leg, out: Path) -> dict[str, int]:

@@ -68,7 +68,7 @@ def page(browser, out):
 
 def shown(page, selector):
     elements = page.find_elements("css selector", selector)
-    return [" ".join(element.text.split()) for element in elements if element.is_displayed()]
+    return [" ".join(element.text.split()) for element in elements if element.text]
 
 
 def press(page, *keys):
