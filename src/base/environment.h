@@ -10,5 +10,9 @@ const char *sbx_environment_get(struct sbx_strings env, const char *name);
 void sbx_environment_set(struct sbx_arena *arena, struct sbx_strings *env, const char *name,
                          const char *value);
 void sbx_environment_unset(struct sbx_arena *arena, struct sbx_strings *env, const char *glob);
+/* Sets every entry of `overrides`. */
+void sbx_environment_merge(struct sbx_arena *arena, struct sbx_strings *env,
+                           struct sbx_strings overrides);
+const char *sbx_environment_name(struct sbx_arena *arena, const char *entry);
 
 #endif

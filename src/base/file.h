@@ -45,7 +45,8 @@ bool sbx_folder_list(struct sbx_arena *arena, const char *path, struct sbx_entri
 /* Removes a file or a tree, read-only entries too, and never follows a link. Absent is fine. */
 bool sbx_tree_remove(const char *path, struct sbx_error *err);
 /* The paths of all entries called `name` below `folder`, in no order. Enters neither links, nor
- * what it found, nor folders called `skipped`. */
+ * what it found, nor folders called `skipped`. A folder that cannot be searched may hold one, so
+ * its own path is in `found` too. */
 bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name,
                    const char *skipped, struct sbx_strings *found, struct sbx_error *err);
 

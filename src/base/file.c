@@ -1,0 +1,19 @@
+#include "base/file.h"
+
+#include <string.h>
+
+bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
+                        struct sbx_buffer *text, struct sbx_error *err)
+{
+    if (!sbx_file_read(arena, path, limit, text, err))
+        return false;
+    if (sbx_starts_with(text->data, "\xFF\xFE") || sbx_starts_with(text->data, "\xFE\xFF")) {
+        sbx_fail(err, "%s is saved as UTF-16", path);
+        return sbx_advise(err, NULL, "Save it as UTF-8.");
+    }
+    if (sbx_starts_with(text->data, "\xEF\xBB\xBF")) {
+        text->size -= 3;
+        memmove(text->data, text->data + 3, text->size + 1);
+    }
+    return true;
+}

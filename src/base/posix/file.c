@@ -1,0 +1,204 @@
+#include "base/file.h"
+
+#include "base/path.h"
+#include "base/posix/descriptor.h"
+#include "base/system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static enum sbx_file_kind kind_of_mode(mode_t mode)
+{
+    if (S_ISREG(mode))
+        return SBX_FILE_REGULAR;
+    if (S_ISDIR(mode))
+        return SBX_FILE_FOLDER;
+    return S_ISLNK(mode) ? SBX_FILE_LINK : SBX_FILE_OTHER;
+}
+
+static enum sbx_file_kind kind_at(int folder, const char *name)
+{
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+        return kind_of_mode(status.st_mode);
+    return errno == ENOENT || errno == ENOTDIR ? SBX_FILE_ABSENT : SBX_FILE_HIDDEN;
+}
+
+enum sbx_file_kind sbx_file_kind(const char *path)
+{
+    return kind_at(AT_FDCWD, path);
+}
+
+bool sbx_file_read(struct sbx_arena *arena, const char *path, size_t limit,
+                   struct sbx_buffer *content, struct sbx_error *err)
+{
+    *content = (struct sbx_buffer){0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    bool whole = fd >= 0 && sbx_descriptor_read(arena, fd, limit, content);
+    if (!whole)
+        sbx_fail_native(err, errno, "cannot read %s", path);
+    if (fd >= 0)
+        close(fd);
+    if (whole && content->size > limit)
+        return sbx_fail(err, "%s is larger than the limit of %zu bytes", path, limit);
+    return whole;
+}
+
+/* Takes `fd`, which may be a failed open. Sets errno. */
+static bool fill_and_close(int fd, const void *bytes, size_t size, bool flush)
+{
+    if (fd < 0)
+        return false;
+    bool written = sbx_descriptor_write(fd, bytes, size) && (!flush || fsync(fd) == 0);
+    int code = errno;
+    if (close(fd) != 0)
+        return false;
+    errno = code;
+    return written;
+}
+
+bool sbx_file_write(const char *path, const void *bytes, size_t size, struct sbx_error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+    return fill_and_close(fd, bytes, size, false) ||
+           sbx_fail_native(err, errno, "cannot write %s", path);
+}
+
+bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct sbx_error *err)
+{
+    /* A device or a pipe, such as /dev/null, is there to be written to and not replaced. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return sbx_file_write(path, bytes, size, err);
+
+    unsigned long long unique;
+    if (!sbx_random(&unique, sizeof unique, err))
+        return false;
+    struct sbx_arena arena = {0};
+    const char *draft =
+        sbx_format(&arena, "%s/.sbx-%016llx", sbx_path_parent(&arena, path), unique);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool replaced = fill_and_close(fd, bytes, size, true) && rename(draft, path) == 0;
+    if (!replaced) {
+        sbx_fail_native(err, errno, "cannot write %s", path);
+        unlink(draft);
+    }
+    sbx_arena_free(&arena);
+    return replaced;
+}
+
+bool sbx_link_read(struct sbx_arena *arena, const char *path, const char **target,
+                   struct sbx_error *err)
+{
+    char text[PATH_MAX];
+    ssize_t length = readlink(path, text, sizeof text);
+    if (length < 0)
+        return sbx_fail_native(err, errno, "cannot read the link %s", path);
+    *target = sbx_copy_part(arena, text, (size_t)length);
+    return true;
+}
+
+static bool make_one_folder(const char *path)
+{
+    struct stat status;
+    if (mkdir(path, 0700) == 0)
+        return true;
+    int code = errno;
+    if (code != ENOENT && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return true;
+    errno = code;
+    return false;
+}
+
+bool sbx_folder_make(const char *path, struct sbx_error *err)
+{
+    if (make_one_folder(path))
+        return true;
+    if (errno == ENOENT) {
+        struct sbx_arena arena = {0};
+        const char *parent = sbx_path_parent(&arena, path);
+        bool is_top = sbx_equal(parent, path);
+        bool has_parent = is_top || sbx_folder_make(parent, err);
+        sbx_arena_free(&arena);
+        if (!has_parent)
+            return false;
+    }
+    return make_one_folder(path) || sbx_fail_native(err, errno, "cannot make the folder %s", path);
+}
+
+static void close_listing(void *listing)
+{
+    closedir(listing);
+}
+
+/* The listing stays open in `handles`, and *fd with it. Sets errno. */
+static bool list_at(struct sbx_arena *arena, struct sbx_arena *handles, int *fd,
+                    struct sbx_entries *entries)
+{
+    *entries = (struct sbx_entries){0};
+    DIR *listing = *fd < 0 ? NULL : fdopendir(*fd);
+    if (!listing) {
+        sbx_descriptor_keep(handles, *fd);
+        return false;
+    }
+    sbx_defer(handles, close_listing, listing);
+    for (;;) {
+        errno = 0;
+        const struct dirent *item = readdir(listing);
+        if (!item)
+            return errno == 0;
+        if (sbx_equal(item->d_name, ".") || sbx_equal(item->d_name, ".."))
+            continue;
+        struct sbx_entry entry = {
+            .name = sbx_copy(arena, item->d_name),
+            .kind = item->d_type == DT_UNKNOWN ? kind_at(*fd, item->d_name)
+                                               : kind_of_mode(DTTOIF(item->d_type)),
+        };
+        SBX_APPEND(arena, entries, entry);
+    }
+}
+
+bool sbx_folder_list(struct sbx_arena *arena, const char *path, struct sbx_entries *entries,
+                     struct sbx_error *err)
+{
+    struct sbx_arena handles = {0};
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool listed = list_at(arena, &handles, &fd, entries) ||
+                  sbx_fail_native(err, errno, "cannot list %s", path);
+    sbx_arena_free(&handles);
+    return listed;
+}
+
+static bool remove_at(int parent, const char *name, const char *path, struct sbx_error *err)
+{
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return true;
+    if (kind_at(parent, name) != SBX_FILE_FOLDER)
+        return sbx_fail_native(err, errno, "cannot remove %s", path);
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return true;
+
+    struct sbx_arena arena = {0};
+    struct sbx_entries entries;
+    if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS) != 0)
+        fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool removed = list_at(&arena, &arena, &fd, &entries) ||
+                   sbx_fail_native(err, errno, "cannot list %s", path);
+    for (size_t i = 0; removed && i < entries.count; i++) {
+        const char *child = entries.items[i].name;
+        removed = remove_at(fd, child, sbx_path_join(&arena, path, child), err);
+    }
+    sbx_arena_free(&arena);
+    return removed && (unlinkat(parent, name, AT_REMOVEDIR) == 0 ||
+                       sbx_fail_native(err, errno, "cannot remove %s", path));
+}
+
+bool sbx_tree_remove(const char *path, struct sbx_error *err)
+{
+    return remove_at(AT_FDCWD, path, path, err);
+}
