@@ -24,6 +24,7 @@ struct sbx_policy_flags {
     bool new_project;
     bool read_only;
     bool network;
+    const char *status_file; /* of `sbx run`; protected, so that the command cannot forge it */
 };
 
 struct sbx_rule {
@@ -49,17 +50,20 @@ struct sbx_policy {
     bool network;
 
     struct sbx_rules roots; /* each exists; a file only where a protected file was lifted */
-    /* Each lies inside a root or the shared temp folder. One that is absent needs a placeholder,
+    /* Each lies inside a root. One that is absent needs a placeholder,
      * and its parent exists. */
     struct sbx_rules protected_paths;
     struct sbx_rules deny_read;  /* need not exist */
     struct sbx_rules allow_read; /* already taken out of deny_read */
 
-    const char *shared_temp; /* --temp, which exists; NULL: the backend makes one for this run */
-    const char *cache;       /* this workspace's own, writable; the backend makes it */
-    const char *state;       /* sbx's own folder, never writable inside; need not exist */
+    const char
+        *shared_temp;  /* --temp, made before a run; NULL: the backend makes one for this run */
+    const char *cache; /* this workspace's own, writable; the backend makes it */
+    const char *state; /* sbx's own folder, never writable inside; need not exist */
     const char *config_file; /* the one that was read, or NULL */
     struct sbx_strings homes;
+    struct sbx_strings
+        repositories; /* the git folders that git reads from the roots and workspace */
 
     struct sbx_strings env;       /* NAME=value that the policy sets */
     struct sbx_strings unset_env; /* globs */

@@ -1,0 +1,31 @@
+#include "policy/policy.h"
+
+#include "base/system.h"
+
+/* The first mode of a system is its default. */
+static const struct {
+    const char *name;
+    const char *os;
+} modes[] = {
+    [SBX_MODE_LINUX] = {"linux", "linux"},
+    [SBX_MODE_ELEVATED] = {"elevated", "windows"},
+    [SBX_MODE_UNELEVATED] = {"unelevated", "windows"},
+};
+
+const char *sbx_mode_name(enum sbx_mode mode)
+{
+    return modes[mode].name;
+}
+
+bool sbx_mode_parse(const char *name, enum sbx_mode *mode, struct sbx_error *err)
+{
+    for (size_t i = 0; i < SBX_COUNT(modes); i++) {
+        if (sbx_equal(modes[i].os, sbx_os_name) && (!name || sbx_equal(name, modes[i].name))) {
+            *mode = (enum sbx_mode)i;
+            return true;
+        }
+    }
+    sbx_fail(err, "there is no mode %s on this system", name);
+    return sbx_advise(err, NULL,
+                      "Windows has elevated and unelevated. On Linux, leave --mode out.");
+}

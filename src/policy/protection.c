@@ -1,0 +1,177 @@
+/* From every path that wants protection to the list that a backend enforces. */
+#include "policy/resolver.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/placeholder.h"
+
+bool sbx_is_protected_name(const char *name)
+{
+    for (const char *const *known = sbx_protected_names; *known; known++)
+        if (sbx_path_equal(name, *known))
+            return true;
+    return false;
+}
+
+static void guard_default(struct sbx_resolver *resolver, const char *path, const char *origin)
+{
+    sbx_guard(resolver, (struct sbx_rule){path, origin, true});
+}
+
+static bool guard_own_files(struct sbx_resolver *resolver)
+{
+    struct sbx_arena *arena = resolver->arena;
+    const char *origin = "default: sbx's own executables", *own;
+    if (!sbx_own_path(arena, &own, resolver->err))
+        return false;
+    const char *folder = sbx_path_parent(arena, own);
+    const char *helpers = sbx_path_join(arena, sbx_path_parent(arena, folder), "libexec/sbx");
+    guard_default(resolver, own, origin);
+    if (sbx_file_kind(helpers) == SBX_FILE_FOLDER)
+        guard_default(resolver, helpers, origin);
+    struct sbx_entries siblings = {0};
+    if (sbx_rules_find(resolver->policy->roots, folder) &&
+        !sbx_folder_list(arena, folder, &siblings, resolver->err))
+        return false;
+    for (size_t i = 0; i < siblings.count; i++) {
+        const char *name = siblings.items[i].name;
+        if (sbx_starts_with(name, "sbx-probe") || sbx_equal(name, "sbx-setup.exe") ||
+            sbx_equal(name, "sbx-runner.exe"))
+            guard_default(resolver, sbx_path_join(arena, folder, name), origin);
+    }
+    guard_default(resolver, resolver->policy->state, "default: sbx's own state");
+    if (resolver->flags->status_file)
+        guard_default(resolver, resolver->flags->status_file, "default: the status file");
+    return true;
+}
+
+static void guard_names_in(struct sbx_resolver *resolver, const char *root)
+{
+    struct sbx_arena *arena = resolver->arena;
+    for (const char *const *name = sbx_protected_names; *name; name++)
+        guard_default(resolver, sbx_path_join(arena, root, *name),
+                      sbx_format(arena, "default: %s in a root", *name));
+}
+
+/* A root that was protected, or lies in a .git folder, is no project: it gets no placeholders. */
+static bool is_project(struct sbx_resolver *resolver, const char *root)
+{
+    struct sbx_strings names = sbx_split(resolver->arena, root, sbx_path_separator);
+    return sbx_file_kind(root) == SBX_FILE_FOLDER && !sbx_strings_contain(names, ".git") &&
+           !sbx_is_protected_name(sbx_path_name(root));
+}
+
+static bool check_named(struct sbx_resolver *resolver)
+{
+    for (size_t i = 0; i < resolver->named.count; i++) {
+        struct sbx_rule root = resolver->named.items[i];
+        enum sbx_file_kind kind = sbx_file_kind(root.path);
+        bool lifts = sbx_rules_exact(resolver->guarded, root.path) != NULL;
+        if (kind == SBX_FILE_FOLDER || kind == SBX_FILE_LINK || lifts)
+            continue;
+        if (kind != SBX_FILE_ABSENT)
+            return sbx_fail(resolver->err,
+                            "the writable root %s (%s) is not a folder that this user can open",
+                            root.path, root.origin);
+        sbx_strings_add(resolver->arena, &resolver->policy->warnings,
+                        sbx_format(resolver->arena,
+                                   "skipping the writable root %s (%s): it does not exist",
+                                   root.path, root.origin));
+    }
+    return true;
+}
+
+/* Standing in a protected folder is not the same as naming it with --write. */
+static void check_workspace(struct sbx_resolver *resolver)
+{
+    struct sbx_policy *policy = resolver->policy;
+    const struct sbx_rule *root = sbx_rules_exact(policy->roots, policy->workspace);
+    for (size_t i = 0; root && root->is_default && i < resolver->guarded.count; i++) {
+        struct sbx_rule guard = resolver->guarded.items[i];
+        bool binds = !guard.is_default || sbx_rules_find(policy->roots, guard.path) ||
+                     sbx_path_equal(sbx_path_name(guard.path), ".git");
+        if (!binds || !sbx_path_is_within(root->path, guard.path) ||
+            sbx_rules_exact(resolver->named, guard.path))
+            continue;
+        sbx_strings_add(
+            resolver->arena, &policy->warnings,
+            sbx_format(
+                resolver->arena,
+                "the workspace is read-only, since %s is protected (%s); --write . lifts that",
+                guard.path, guard.origin));
+        policy->roots.count--;
+        for (size_t k = (size_t)(root - policy->roots.items); k < policy->roots.count; k++)
+            policy->roots.items[k] = policy->roots.items[k + 1];
+        return;
+    }
+}
+
+static bool is_absent(const char *path)
+{
+    return sbx_file_kind(path) == SBX_FILE_ABSENT || sbx_is_placeholder(path);
+}
+
+/* An absent path is held by a placeholder for its first absent folder, or by the file or closed
+ * folder that stands in its way. */
+static const char *holder_of(struct sbx_arena *arena, const char *path, const char *root)
+{
+    for (;;) {
+        const char *parent = sbx_path_parent(arena, path);
+        bool is_blocked =
+            sbx_file_kind(parent) != SBX_FILE_FOLDER || sbx_file_kind(path) == SBX_FILE_HIDDEN;
+        if (sbx_path_equal(parent, root) || !sbx_path_is_within(parent, root) ||
+            !(is_blocked || is_absent(parent)))
+            return path;
+        path = parent;
+    }
+}
+
+/* Lifting a folder lifts the git config in it too: git replaces that file when it writes. */
+static bool is_lifted(struct sbx_resolver *resolver, struct sbx_rule guard, const char *root)
+{
+    return sbx_rules_exact(resolver->named, guard.path) ||
+           (guard.is_default && sbx_path_equal(sbx_path_name(root), ".git"));
+}
+
+static void choose_protected(struct sbx_resolver *resolver)
+{
+    struct sbx_policy *policy = resolver->policy;
+    struct sbx_rules *chosen = &policy->protected_paths;
+    const char *last_root = NULL;
+    for (size_t i = 0; i < resolver->guarded.count; i++) {
+        struct sbx_rule guard = resolver->guarded.items[i];
+        const struct sbx_rule *root = sbx_rules_find(policy->roots, guard.path);
+        if (!root || is_lifted(resolver, guard, root->path))
+            continue;
+        if (root->path == last_root &&
+            sbx_path_is_within(guard.path, chosen->items[chosen->count - 1].path))
+            continue;
+        if (resolver->flags->new_project && is_absent(guard.path))
+            continue;
+        guard.path = holder_of(resolver->arena, guard.path, root->path);
+        SBX_APPEND(resolver->arena, chosen, guard);
+        last_root = root->path;
+    }
+    sbx_rules_settle(chosen);
+}
+
+bool sbx_resolve_protection(struct sbx_resolver *resolver)
+{
+    struct sbx_policy *policy = resolver->policy;
+    for (size_t i = 0; i < resolver->protect.count; i++)
+        sbx_guard(resolver, resolver->protect.items[i]);
+    for (size_t i = 0; i < policy->roots.count; i++)
+        if (is_project(resolver, policy->roots.items[i].path))
+            guard_names_in(resolver, policy->roots.items[i].path);
+    if (policy->read_only)
+        guard_names_in(resolver, policy->workspace);
+    if (!guard_own_files(resolver))
+        return false;
+    sbx_rules_settle(&resolver->guarded);
+    if (!check_named(resolver))
+        return false;
+    check_workspace(resolver);
+    choose_protected(resolver);
+    return true;
+}

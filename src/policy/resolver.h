@@ -1,0 +1,42 @@
+/* The steps of sbx_policy_resolve, in their order. */
+#ifndef SBX_POLICY_RESOLVER_H
+#define SBX_POLICY_RESOLVER_H
+
+#include "policy/rules.h"
+
+struct sbx_resolver {
+    struct sbx_arena *arena;
+    const struct sbx_policy_flags *flags;
+    struct sbx_policy *policy;
+    struct sbx_error *err;
+
+    /* From flags and config: absolute, but not resolved. */
+    struct sbx_rules write;
+    struct sbx_rules protect;
+    struct sbx_rules deny_read;
+    struct sbx_rules allow_read;
+
+    struct sbx_rules named;   /* what `write` names, as the link and as its target */
+    struct sbx_rules guarded; /* every path that wants protection, inside a root or not */
+};
+
+bool sbx_resolve_roots(struct sbx_resolver *resolver);
+bool sbx_resolve_cache(struct sbx_resolver *resolver);
+bool sbx_resolve_reads(struct sbx_resolver *resolver);
+bool sbx_resolve_repositories(struct sbx_resolver *resolver);
+bool sbx_resolve_protection(struct sbx_resolver *resolver);
+
+/* Asks for protection of what a path leads to, and of every link on the way. Returns the
+ * resolved path, or NULL if there is none, as in a loop of links. */
+const char *sbx_guard(struct sbx_resolver *resolver, struct sbx_rule rule);
+
+/* The links that an absolute path passes through, each by its own resolved location. */
+struct sbx_strings sbx_links_on_the_way(struct sbx_arena *arena, const char *path);
+
+/* Expands ~, and makes a relative path count from `folder`. */
+const char *sbx_expand_path(struct sbx_arena *arena, const char *text, const char *folder);
+
+/* Whether this is one of the names that are protected in every root. */
+bool sbx_is_protected_name(const char *name);
+
+#endif
