@@ -8,9 +8,9 @@
  * what launches keep in the state folder. Needs no set-up. */
 bool sbx_runs_end_all(struct sbx_arena *arena, struct sbx_error *err);
 
-/* Takes the account out of this session's window station and BaseNamedObjects. Then a runner gives
- * the real user full control of each object within `folders` that the account owns and has closed
- * to them, without following links. With no folders, there is no logon. */
+/* A runner gives the real user full control of each object within `folders` that the account owns
+ * and has closed to them, without following links; with no folders, there is no logon. Whether that
+ * worked or not, the account then leaves this session's window station and BaseNamedObjects. */
 bool sbx_account_release(struct sbx_arena *arena, const struct sbx_setup_state *state,
                          enum sbx_account_role role, struct sbx_strings folders,
                          struct sbx_error *err);

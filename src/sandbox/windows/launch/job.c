@@ -1,0 +1,48 @@
+#include "sandbox/windows/launch/job.h"
+
+#include "base/windows/captured.h"
+
+enum {
+    /* A crash dialog on a desktop that nobody sees would hang the run. */
+    LIMITS = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    UI_LIMITS = JOB_OBJECT_UILIMIT_HANDLES | JOB_OBJECT_UILIMIT_READCLIPBOARD |
+                JOB_OBJECT_UILIMIT_WRITECLIPBOARD | JOB_OBJECT_UILIMIT_SYSTEMPARAMETERS |
+                JOB_OBJECT_UILIMIT_DISPLAYSETTINGS | JOB_OBJECT_UILIMIT_GLOBALATOMS |
+                JOB_OBJECT_UILIMIT_DESKTOP | JOB_OBJECT_UILIMIT_EXITWINDOWS,
+    END_PATIENCE_MS = 30000,
+};
+
+static bool read_back(HANDLE job, struct sbx_error *err)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
+    JOBOBJECT_BASIC_UI_RESTRICTIONS ui = {0};
+    if (!QueryInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits,
+                                   NULL) ||
+        !QueryInformationJobObject(job, JobObjectBasicUIRestrictions, &ui, sizeof ui, NULL))
+        return sbx_fail_native(err, GetLastError(), "the read-back of the command's job failed");
+    if (limits.BasicLimitInformation.LimitFlags != LIMITS ||
+        (ui.UIRestrictionsClass & UI_LIMITS) != UI_LIMITS)
+        return sbx_fail(err, "the read-back of the command's job failed: it lacks its limits");
+    return true;
+}
+
+bool sbx_command_job_make(struct sbx_arena *arena, HANDLE *job, struct sbx_error *err)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags = LIMITS};
+    JOBOBJECT_BASIC_UI_RESTRICTIONS ui = {.UIRestrictionsClass = UI_LIMITS};
+    *job = sbx_keep_handle(arena, CreateJobObjectW(NULL, NULL));
+    if (!*job)
+        return sbx_fail_native(err, GetLastError(), "cannot create the command's job");
+    if (!SetInformationJobObject(*job, JobObjectExtendedLimitInformation, &limits, sizeof limits) ||
+        !SetInformationJobObject(*job, JobObjectBasicUIRestrictions, &ui, sizeof ui))
+        return sbx_fail_native(err, GetLastError(), "cannot limit the command's job");
+    return read_back(*job, err);
+}
+
+bool sbx_job_end(HANDLE job, uint32_t exit_code, struct sbx_error *err)
+{
+    if (!TerminateJobObject(job, exit_code))
+        return sbx_fail_native(err, GetLastError(), "cannot end the command's job");
+    return sbx_job_empties(job, END_PATIENCE_MS) ||
+           sbx_fail(err, "some of the command's processes did not end");
+}

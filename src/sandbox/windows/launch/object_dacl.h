@@ -1,0 +1,38 @@
+/* The DACLs of objects other than files. Every write is read back. */
+#ifndef SBX_SANDBOX_WINDOWS_LAUNCH_OBJECT_DACL_H
+#define SBX_SANDBOX_WINDOWS_LAUNCH_OBJECT_DACL_H
+
+#include "access/descriptor.h"
+#include "base/windows/win32.h"
+
+struct sbx_securable {
+    HANDLE handle;
+    const char *name;    /* for messages: "the runner's process" */
+    bool is_user_object; /* a window station or a desktop */
+};
+
+/* Not inheritable. NULL on failure. */
+SECURITY_ATTRIBUTES *sbx_attributes_make(struct sbx_arena *arena, const char *sddl,
+                                         struct sbx_error *err);
+
+bool sbx_dacl_read(struct sbx_arena *arena, struct sbx_securable object,
+                   struct sbx_descriptor *descriptor, struct sbx_error *err);
+bool sbx_dacl_write(struct sbx_arena *arena, struct sbx_securable object,
+                    const struct sbx_descriptor *descriptor, struct sbx_error *err);
+
+bool sbx_dacl_set(struct sbx_arena *arena, struct sbx_securable object, const char *sddl,
+                  struct sbx_error *err);
+/* Fails unless the object has this DACL. */
+bool sbx_dacl_check(struct sbx_arena *arena, struct sbx_securable object, const char *sddl,
+                    struct sbx_error *err);
+
+/* The rights that the next function needs on its handle. */
+#define SBX_TOKEN_DACL_RIGHTS (TOKEN_QUERY | TOKEN_ADJUST_DEFAULT | READ_CONTROL | WRITE_DAC)
+
+/* Sets both the token's own DACL and the default one that it gives to new objects. */
+bool sbx_token_dacls_set(struct sbx_arena *arena, struct sbx_securable token, const char *sddl,
+                         struct sbx_error *err);
+bool sbx_token_default_dacl_check(struct sbx_arena *arena, struct sbx_securable token,
+                                  const char *sddl, struct sbx_error *err);
+
+#endif

@@ -1,0 +1,201 @@
+#include "sandbox/windows/launch/relay.h"
+
+#include <stdlib.h>
+
+enum {
+    IN_STREAM,
+    OUT_STREAM,
+    ERROR_STREAM,
+    STREAMS,
+    CHUNK = 4096,
+    CTRL_Z = 0x1A,
+};
+
+/* Belongs to its thread, which may outlive the arena while the console holds it up. */
+struct copier {
+    HANDLE console;
+    HANDLE pipe;
+    bool by_lines;
+};
+
+struct sbx_relay {
+    HANDLE own[STREAMS];
+    bool is_console[STREAMS];
+    DWORD modes[STREAMS]; /* as they were found */
+    HANDLE threads[STREAMS];
+    bool interactive;
+    struct sbx_terminal_size size;
+};
+
+static volatile LONG stopping;
+
+static DWORD end_copier(struct copier *copier)
+{
+    CloseHandle(copier->pipe);
+    free(copier);
+    return 0;
+}
+
+static DWORD WINAPI copy_output(void *argument)
+{
+    struct copier *copier = argument;
+    char bytes[CHUNK];
+    DWORD size = 0;
+    DWORD written = 0;
+    while (ReadFile(copier->pipe, bytes, sizeof bytes, &size, NULL))
+        if (!WriteFile(copier->console, bytes, size, &written, NULL))
+            break;
+    return end_copier(copier);
+}
+
+/* Read as UTF-16, because older consoles turn other scripts into NULs when asked for UTF-8. */
+static DWORD WINAPI copy_input(void *argument)
+{
+    struct copier *copier = argument;
+    wchar_t text[CHUNK];
+    char bytes[3 * CHUNK];
+    DWORD held = 0; /* the first half of a surrogate pair, kept for the next round */
+    DWORD count = 0;
+    while (!stopping && ReadConsoleW(copier->console, text + held, CHUNK - held, &count, NULL)) {
+        count += held;
+        if (count == 0)
+            continue;
+        if (copier->by_lines && text[0] == CTRL_Z)
+            break;
+        held = IS_HIGH_SURROGATE(text[count - 1]);
+        int size =
+            WideCharToMultiByte(CP_UTF8, 0, text, (int)(count - held), bytes, sizeof bytes, 0, 0);
+        text[0] = text[count - 1];
+        if (size > 0 && !WriteFile(copier->pipe, bytes, (DWORD)size, &count, NULL))
+            break;
+    }
+    return end_copier(copier);
+}
+
+static void restore_modes(const struct sbx_relay *relay)
+{
+    SetConsoleMode(relay->own[IN_STREAM], relay->modes[IN_STREAM]);
+    SetConsoleMode(relay->own[OUT_STREAM], relay->modes[OUT_STREAM]);
+}
+
+static void stop(void *argument)
+{
+    const struct sbx_relay *relay = argument;
+    HANDLE reader = relay->threads[IN_STREAM];
+    InterlockedExchange(&stopping, TRUE);
+    /* Repeated, since a cancel that comes before the read is lost. */
+    for (int tries = 0; reader && tries < 50; tries++) {
+        CancelSynchronousIo(reader);
+        if (WaitForSingleObject(reader, 10) != WAIT_TIMEOUT)
+            break;
+    }
+    for (int i = 0; i < STREAMS; i++)
+        if (relay->threads[i])
+            CloseHandle(relay->threads[i]);
+    if (relay->interactive)
+        restore_modes(relay);
+}
+
+/* Keys and escape sequences then pass untouched. Older consoles cannot do this. */
+static bool go_interactive(const struct sbx_relay *relay)
+{
+    DWORD cooking = ENABLE_LINE_INPUT | ENABLE_ECHO_INPUT | ENABLE_PROCESSED_INPUT;
+    DWORD input = (relay->modes[IN_STREAM] & ~cooking) | ENABLE_VIRTUAL_TERMINAL_INPUT;
+    DWORD output = relay->modes[OUT_STREAM] | ENABLE_PROCESSED_OUTPUT |
+                   ENABLE_VIRTUAL_TERMINAL_PROCESSING | DISABLE_NEWLINE_AUTO_RETURN;
+    if (!relay->is_console[IN_STREAM] || !relay->is_console[OUT_STREAM] ||
+        !sbx_optional_function(L"kernel32.dll", "CreatePseudoConsole"))
+        return false;
+    if (SetConsoleMode(relay->own[IN_STREAM], input) &&
+        SetConsoleMode(relay->own[OUT_STREAM], output))
+        return true;
+    restore_modes(relay);
+    return false;
+}
+
+static bool start_thread(struct sbx_relay *relay, int stream, HANDLE pipe, struct sbx_error *err)
+{
+    struct copier *copier = malloc(sizeof *copier);
+    if (copier) {
+        *copier = (struct copier){relay->own[stream], pipe, !relay->interactive};
+        relay->threads[stream] =
+            CreateThread(NULL, 0, stream == IN_STREAM ? copy_input : copy_output, copier, 0, NULL);
+    }
+    if (relay->threads[stream])
+        return true;
+    sbx_fail_native(err, GetLastError(), "cannot start a thread for the console");
+    free(copier);
+    CloseHandle(pipe);
+    return false;
+}
+
+static bool relay_console(struct sbx_relay *relay, int stream, const struct sbx_runner *runner,
+                          uint32_t *value, struct sbx_error *err)
+{
+    HANDLE ends[2];
+    if (!CreatePipe(&ends[0], &ends[1], NULL, 0))
+        return sbx_fail_native(err, GetLastError(), "cannot create a pipe for the console");
+    int theirs = stream == IN_STREAM ? 0 : 1;
+    bool given = start_thread(relay, stream, ends[1 - theirs], err) &&
+                 sbx_runner_give(runner, ends[theirs], value, err);
+    CloseHandle(ends[theirs]);
+    return given;
+}
+
+static bool pass_stream(struct sbx_relay *relay, int stream, const struct sbx_runner *runner,
+                        struct sbx_start_request *start, struct sbx_error *err)
+{
+    HANDLE own = relay->own[stream];
+    uint32_t *value = &start->streams[stream];
+    DWORD flags = 0;
+    if (own == INVALID_HANDLE_VALUE || !GetHandleInformation(own, &flags))
+        return true;
+    if (!relay->is_console[stream])
+        return sbx_runner_give(runner, own, value, err);
+    if (relay->interactive)
+        return stream == ERROR_STREAM ||
+               relay_console(relay, stream, runner, &start->terminal[stream], err);
+    /* One pipe for both keeps their order. */
+    if (stream == ERROR_STREAM && relay->is_console[OUT_STREAM]) {
+        *value = start->streams[OUT_STREAM];
+        return true;
+    }
+    return relay_console(relay, stream, runner, value, err);
+}
+
+bool sbx_relay_resized(struct sbx_relay *relay, struct sbx_terminal_size *size)
+{
+    CONSOLE_SCREEN_BUFFER_INFO screen;
+    if (!relay->interactive || !GetConsoleScreenBufferInfo(relay->own[OUT_STREAM], &screen))
+        return false;
+    size->columns = (uint32_t)(screen.srWindow.Right - screen.srWindow.Left + 1);
+    size->rows = (uint32_t)(screen.srWindow.Bottom - screen.srWindow.Top + 1);
+    bool changed = size->columns != relay->size.columns || size->rows != relay->size.rows;
+    relay->size = *size;
+    return changed;
+}
+
+struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runner *runner,
+                                  struct sbx_message *request, struct sbx_error *err)
+{
+    static const DWORD names[STREAMS] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
+    struct sbx_relay *relay = sbx_defer(arena, stop, sbx_alloc(arena, 1, sizeof *relay));
+    InterlockedExchange(&stopping, FALSE);
+    for (int i = 0; i < STREAMS; i++) {
+        relay->own[i] = GetStdHandle(names[i]);
+        relay->is_console[i] = GetConsoleMode(relay->own[i], &relay->modes[i]);
+    }
+    relay->interactive = go_interactive(relay);
+    sbx_relay_resized(relay, &request->size);
+    for (int i = 0; i < STREAMS; i++)
+        if (!pass_stream(relay, i, runner, &request->start, err))
+            return NULL;
+    return relay;
+}
+
+void sbx_relay_drain(const struct sbx_relay *relay)
+{
+    for (int i = OUT_STREAM; i < STREAMS; i++)
+        if (relay->threads[i])
+            WaitForSingleObject(relay->threads[i], SBX_RUNNER_PATIENCE_MS);
+}

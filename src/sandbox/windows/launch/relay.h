@@ -1,0 +1,22 @@
+/* Gets sbx's standard streams to a command in another account. A file or pipe is handed over as it
+ * is. A console cannot be, so threads copy between it and pipes. */
+#ifndef SBX_SANDBOX_WINDOWS_LAUNCH_RELAY_H
+#define SBX_SANDBOX_WINDOWS_LAUNCH_RELAY_H
+
+#include "sandbox/windows/launch/runner_process.h"
+
+struct sbx_relay;
+
+/* Fills in the streams, terminal and size of a START message. With a console as both input and
+ * output, the command gets a pseudoconsole. The arena stops the threads and restores the console.
+ */
+struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runner *runner,
+                                  struct sbx_message *request, struct sbx_error *err);
+
+/* True, once, each time that the window behind a pseudoconsole has a new size. */
+bool sbx_relay_resized(struct sbx_relay *relay, struct sbx_terminal_size *size);
+
+/* Waits for the rest of the output, once its writers have ended. */
+void sbx_relay_drain(const struct sbx_relay *relay);
+
+#endif

@@ -1,0 +1,38 @@
+#include "sandbox/windows/launch/command.h"
+#include "sandbox/windows/launch/desktop.h"
+#include "sandbox/windows/launch/job.h"
+#include "sandbox/windows/launch/modes.h"
+#include "sandbox/windows/launch/supervise.h"
+
+bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *launch,
+                           struct sbx_run_result *result, struct sbx_error *err)
+{
+    struct sbx_token_inputs inputs = {.user = launch->caller.user,
+                                      .logon = launch->caller.logon,
+                                      .run = launch->run_sid,
+                                      .file_sids = launch->file_sids};
+    struct sbx_restricted_token token;
+    struct sbx_command_spec command = launch->command;
+    struct sbx_command_start start = {
+        .command = &command,
+        .token = &token,
+        .streams = {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE),
+                    GetStdHandle(STD_ERROR_HANDLE)},
+    };
+    PROCESS_INFORMATION created;
+    if (!sbx_token_restrict(arena, &inputs, &token, err) ||
+        !sbx_desktop_make(arena, token.plan.default_dacl, &command.desktop, err) ||
+        !sbx_command_job_make(arena, &start.job, err) ||
+        !sbx_command_create(arena, &start, &created, err))
+        return false;
+    /* The command shares this console, so Windows sends it Ctrl+C directly. */
+    struct sbx_supervision watched = {.process = created.hProcess,
+                                      .thread = created.hThread,
+                                      .job = start.job,
+                                      .locks = launch->locks,
+                                      .timeout_ms = launch->request->timeout_ms};
+    bool ended = sbx_supervise(&watched, result, err);
+    /* Keys that it queued there would reach the user's shell. Does nothing to a file or pipe. */
+    FlushConsoleInputBuffer(start.streams[0]);
+    return ended;
+}

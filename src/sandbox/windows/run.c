@@ -1,0 +1,206 @@
+/* The order of a launch on Windows: check the machine, find the command, prepare the files, start
+ * the command in its mode, tidy up. */
+#include "sandbox/sandbox.h"
+
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "sandbox/launch_environment.h"
+#include "sandbox/windows/grants.h"
+#include "sandbox/windows/launch/command.h"
+#include "sandbox/windows/launch/denybin.h"
+#include "sandbox/windows/launch/modes.h"
+#include "sandbox/windows/launch/run_locks.h"
+
+#include <string.h>
+
+/* Stands for the private temp folder until it exists. */
+#define UNMADE_TEMP "<private temp folder>"
+
+static bool is_elevated(const struct sbx_policy *policy)
+{
+    return policy->mode == SBX_MODE_ELEVATED;
+}
+
+static bool has_advisory_block(const struct sbx_policy *policy)
+{
+    return !is_elevated(policy) && !policy->network;
+}
+
+static void add_once(struct sbx_arena *arena, struct sbx_strings *list, const char *path)
+{
+    if (!sbx_strings_contain(*list, path))
+        sbx_strings_add(arena, list, path);
+}
+
+/* The nearest folder from the workspace up that holds a .git, or else the workspace. */
+static const char *enclosing_repository(struct sbx_arena *arena, const char *workspace)
+{
+    for (const char *at = workspace; !sbx_path_is_root(at); at = sbx_path_parent(arena, at))
+        if (sbx_file_kind(sbx_path_join(arena, at, ".git")) != SBX_FILE_ABSENT)
+            return at;
+    return workspace;
+}
+
+/* git refuses a repository that another user owns, or that Administrators own once that group is
+ * deny-only. */
+static struct sbx_strings repositories(struct sbx_arena *arena, const struct sbx_policy *policy)
+{
+    struct sbx_strings folders = {0};
+    add_once(arena, &folders, enclosing_repository(arena, policy->workspace));
+    for (size_t i = 0; i < policy->roots.count; i++)
+        add_once(arena, &folders, policy->roots.items[i].path);
+    for (size_t i = 0; i < policy->protected_paths.count; i++) {
+        const char *path = policy->protected_paths.items[i].path;
+        if (sbx_equal_ignoring_case(sbx_path_name(path), ".git"))
+            add_once(arena, &folders, sbx_path_parent(arena, path));
+    }
+    return folders;
+}
+
+static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                        const char *temp)
+{
+    struct sbx_environment_inputs inputs = {
+        .inherited = sbx_policy_environment(arena, policy),
+        .temp = temp,
+        .denybin = has_advisory_block(policy) ? sbx_denybin_folder(arena, policy->state) : NULL,
+        .repositories = repositories(arena, policy),
+    };
+    return sbx_launch_variables(arena, &inputs);
+}
+
+static struct sbx_strings environment(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                      const char *temp)
+{
+    struct sbx_strings env = sbx_policy_environment(arena, policy);
+    struct sbx_strings own = own_variables(arena, policy, temp);
+    for (size_t i = 0; i < own.count; i++) {
+        size_t length = strcspn(own.items[i], "=");
+        sbx_environment_set(arena, &env, sbx_copy_part(arena, own.items[i], length),
+                            own.items[i] + length + 1);
+    }
+    return env;
+}
+
+/* Changes nothing, so that a machine which cannot enforce the policy is left as it was. */
+static bool check_machine(struct sbx_arena *arena, struct sbx_launch *launch, struct sbx_error *err)
+{
+    const struct sbx_policy *policy = launch->request->policy;
+    launch->role = policy->network ? SBX_ACCOUNT_ONLINE : SBX_ACCOUNT_OFFLINE;
+    if (is_elevated(policy) && (!sbx_setup_state_load(arena, &launch->setup, err) ||
+                                !sbx_setup_state_verify(arena, &launch->setup, launch->role, err)))
+        return false;
+    return sbx_own_sids(arena, &launch->caller, err) && sbx_token_trial(&launch->caller, err);
+}
+
+static bool find_command(struct sbx_arena *arena, struct sbx_launch *launch, const char **program,
+                         struct sbx_error *err)
+{
+    const struct sbx_policy *policy = launch->request->policy;
+    if (has_advisory_block(policy) && !sbx_denybin_make(arena, policy->state, err))
+        return false;
+    launch->command.folder = policy->workspace;
+    launch->command.env = environment(arena, policy, UNMADE_TEMP);
+    return sbx_command_find(arena, launch->request->command, sbx_policy_environment(arena, policy),
+                            &launch->command, program, err) &&
+           sbx_path_resolve(arena, *program, program, err);
+}
+
+static bool identify(const struct sbx_launch *launch, struct sbx_identity *identity,
+                     struct sbx_error *err)
+{
+    uint32_t parts[5] = {21};
+    if (!sbx_random(parts + 1, sizeof parts - sizeof parts[0], err))
+        return false;
+    identity->run = sbx_sid_make(5, parts, SBX_COUNT(parts));
+    if (!sbx_sid_from_text(launch->caller.user, &identity->user) ||
+        (is_elevated(launch->request->policy) &&
+         !sbx_sid_from_text(launch->setup.group_sid, &identity->group)))
+        return sbx_fail(err, "the SID of the user or of the sandbox group is malformed");
+    return true;
+}
+
+static bool prepare_files(struct sbx_arena *arena, struct sbx_launch *launch, const char *program,
+                          struct sbx_grants *grants, struct sbx_error *err)
+{
+    const struct sbx_run_request *request = launch->request;
+    struct sbx_grants_request *wanted = sbx_alloc(arena, 1, sizeof *wanted);
+    *wanted = (struct sbx_grants_request){
+        .policy = request->policy,
+        .program = program,
+        .search_path = sbx_environment_get(launch->command.env, "PATH"),
+        .warn = request->warn,
+        .progress = request->progress,
+    };
+    if (!identify(launch, &wanted->identity, err) ||
+        !sbx_grants_prepare(arena, wanted, grants, err))
+        return false;
+    launch->run_sid = sbx_sid_to_text(arena, &wanted->identity.run);
+    for (size_t i = 0; i < grants->restricting.count; i++)
+        sbx_strings_add(arena, &launch->file_sids,
+                        sbx_sid_to_text(arena, &grants->restricting.items[i]));
+    if (grants->temp_is_private)
+        sbx_strings_add(arena, &launch->private_temp, grants->temp);
+    launch->command.env = environment(arena, request->policy, grants->temp);
+    return true;
+}
+
+/* Every process of the launch has been ended by the time that this returns. */
+static bool launch_in_mode(const struct sbx_launch *launch, struct sbx_run_result *result,
+                           struct sbx_error *err)
+{
+    struct sbx_arena processes = {0};
+    bool ran = is_elevated(launch->request->policy)
+                   ? sbx_launch_elevated(&processes, launch, result, err)
+                   : sbx_launch_unelevated(&processes, launch, result, err);
+    sbx_arena_free(&processes);
+    return ran;
+}
+
+static bool run(struct sbx_arena *arena, const struct sbx_run_request *request,
+                struct sbx_run_result *result, struct sbx_error *err)
+{
+    struct sbx_launch launch = {.request = request};
+    struct sbx_grants grants = {0};
+    const char *program = NULL;
+    if (!check_machine(arena, &launch, err) ||
+        !sbx_run_enrol(arena, request->policy->state, &launch.locks, err) ||
+        !find_command(arena, &launch, &program, err) ||
+        !prepare_files(arena, &launch, program, &grants, err))
+        return false;
+    bool ran = launch_in_mode(&launch, result, err);
+    struct sbx_error untidy = {0};
+    if (!sbx_grants_finish(arena, &grants, &untidy) && request->warn)
+        request->warn(untidy.message);
+    return ran;
+}
+
+bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *request,
+                     struct sbx_run_result *result, struct sbx_error *err)
+{
+    /* The run's lock must not last as long as the caller's arena. */
+    struct sbx_arena own = {0};
+    (void)arena;
+    *result = (struct sbx_run_result){.exit_code = SBX_EXIT_REFUSED};
+    bool ran = run(&own, request, result, err);
+    if (!ran)
+        result->exit_code = sbx_failure_exit_code(err);
+    sbx_arena_free(&own);
+    return ran;
+}
+
+bool sbx_sandbox_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
+                         struct sbx_strings *env, struct sbx_error *err)
+{
+    *env = own_variables(arena, policy, policy->shared_temp ? policy->shared_temp : UNMADE_TEMP);
+    return sbx_grants_check(arena, policy, err);
+}
+
+int sbx_sandbox_internal(struct sbx_arena *arena, struct sbx_strings args)
+{
+    if (args.count == 0 || !sbx_equal(args.items[0], SBX_GRANTS_STAGE))
+        return SBX_EXIT_REFUSED;
+    return sbx_grants_background(arena, (struct sbx_strings){args.items + 1, args.count - 1});
+}

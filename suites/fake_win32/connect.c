@@ -1,0 +1,33 @@
+/* An outbound connect, as the fake network filters would judge it. */
+#include "fake_win32/processes.h"
+
+#include "fake_win32/machine_accounts.h"
+
+#include <ws2tcpip.h>
+
+static int WSAAPI fake_connect(SOCKET client, const struct sockaddr *address, int size)
+{
+    if (fake_fails("connect")) {
+        WSASetLastError(WSAENOBUFS);
+        return SOCKET_ERROR;
+    }
+    const struct sockaddr_in *v4 = (const void *)address;
+    const struct sockaddr_in6 *v6 = (const void *)address;
+    bool ipv6 = address->sa_family == AF_INET6;
+    uint16_t port = ntohs(ipv6 ? v6->sin6_port : v4->sin_port);
+    if (!(ipv6 ? IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr) : ntohl(v4->sin_addr.s_addr) >> 24 == 127))
+        fake_misuse("tests connect to loopback alone");
+    const json_t *token = fake_effective_token();
+    const char *user = sbx_json_get_text(token, "user");
+    bool blocked = fake_filters_block_connect(user, ipv6, true, port) &&
+                   !fake_quirk("ignores", "filters") &&
+                   !(ipv6 && fake_quirk("ignores", "IPv6 filters"));
+    fake_log("connects", json_pack("{ss sb sb si sb}", "user", user, "restricted",
+                                   json_array_size(json_object_get(token, "restricting")) > 0,
+                                   "ipv6", ipv6, "port", port, "blocked", blocked));
+    if (!blocked)
+        return FAKE_REAL(L"ws2_32.dll", connect)(client, address, size);
+    WSASetLastError(fake_quirk("ignores", "error code") ? WSAECONNREFUSED : WSAEACCES);
+    return SOCKET_ERROR;
+}
+FAKE_IMPORT(connect);
