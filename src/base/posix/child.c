@@ -2,7 +2,7 @@
  * the caller lets go of its leash, as the caller's death does too. */
 #include "base/child.h"
 
-#include "base/posix/descriptor.h"
+#include "base/posix/fd.h"
 #include "base/system.h"
 
 #include <errno.h>
@@ -133,8 +133,8 @@ static bool keep_ends(struct sbx_arena *near, struct sbx_arena *far, int made, c
 {
     if (made != 0)
         return false;
-    sbx_descriptor_keep(near, ends[0]);
-    sbx_descriptor_keep(far, ends[1]);
+    sbx_fd_keep(near, ends[0]);
+    sbx_fd_keep(far, ends[1]);
     return true;
 }
 

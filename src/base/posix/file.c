@@ -1,7 +1,7 @@
 #include "base/file.h"
 
 #include "base/path.h"
-#include "base/posix/descriptor.h"
+#include "base/posix/fd.h"
 #include "base/system.h"
 
 #include <dirent.h>
@@ -38,7 +38,7 @@ bool sbx_file_read(struct sbx_arena *arena, const char *path, size_t limit,
 {
     *content = (struct sbx_buffer){0};
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    bool whole = fd >= 0 && sbx_descriptor_read(arena, fd, limit, content);
+    bool whole = fd >= 0 && sbx_fd_read(arena, fd, limit, content);
     if (!whole)
         sbx_fail_native(err, errno, "cannot read %s", path);
     if (fd >= 0)
@@ -53,7 +53,7 @@ static bool fill_and_close(int fd, const void *bytes, size_t size, bool flush)
 {
     if (fd < 0)
         return false;
-    bool written = sbx_descriptor_write(fd, bytes, size) && (!flush || fsync(fd) == 0);
+    bool written = sbx_fd_write(fd, bytes, size) && (!flush || fsync(fd) == 0);
     int code = errno;
     if (close(fd) != 0)
         return false;
@@ -142,7 +142,7 @@ static bool list_at(struct sbx_arena *arena, struct sbx_arena *handles, int *fd,
     *entries = (struct sbx_entries){0};
     DIR *listing = *fd < 0 ? NULL : fdopendir(*fd);
     if (!listing) {
-        sbx_descriptor_keep(handles, *fd);
+        sbx_fd_keep(handles, *fd);
         return false;
     }
     sbx_defer(handles, close_listing, listing);
@@ -184,8 +184,9 @@ static bool remove_at(int parent, const char *name, const char *path, struct sbx
 
     struct sbx_arena arena = {0};
     struct sbx_entries entries;
-    if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS) != 0)
-        fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
+    if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS) != 0 &&
+        fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) != 0)
+        return sbx_fail_native(err, errno, "cannot remove %s", path);
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     bool removed = list_at(&arena, &arena, &fd, &entries) ||
                    sbx_fail_native(err, errno, "cannot list %s", path);

@@ -1,4 +1,4 @@
-#include "base/posix/descriptor.h"
+#include "base/posix/fd.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@ static void close_kept(void *fd)
     close(*(int *)fd);
 }
 
-int sbx_descriptor_keep(struct sbx_arena *arena, int fd)
+int sbx_fd_keep(struct sbx_arena *arena, int fd)
 {
     if (fd >= 0) {
         int *kept = sbx_alloc(arena, 1, sizeof *kept);
@@ -18,7 +18,7 @@ int sbx_descriptor_keep(struct sbx_arena *arena, int fd)
     return fd;
 }
 
-bool sbx_descriptor_write(int fd, const void *bytes, size_t size)
+bool sbx_fd_write(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
@@ -29,7 +29,7 @@ bool sbx_descriptor_write(int fd, const void *bytes, size_t size)
     return true;
 }
 
-bool sbx_descriptor_read(struct sbx_arena *arena, int fd, size_t limit, struct sbx_buffer *content)
+bool sbx_fd_read(struct sbx_arena *arena, int fd, size_t limit, struct sbx_buffer *content)
 {
     ssize_t got;
     do {

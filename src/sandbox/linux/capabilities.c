@@ -1,0 +1,26 @@
+#include "sandbox/linux/confine.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Root still has to work in a workspace that another user owns. None of these outranks a
+ * read-only mount or Landlock. */
+#define KEPT_BY_ROOT (1U << CAP_CHOWN | 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER)
+
+/* With no_new_privs, no exec gives back what is dropped here. */
+bool sbx_capabilities_drop(bool is_root, struct sbx_error *err)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0},
+                                  wanted[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (syscall(SYS_capget, &header, held) != 0)
+        return sbx_fail_native(err, errno, "cannot read the capabilities");
+    uint32_t kept = is_root ? held[0].permitted & KEPT_BY_ROOT : 0;
+    wanted[0].permitted = wanted[0].effective = kept;
+    if (syscall(SYS_capset, &header, wanted) != 0 || syscall(SYS_capget, &header, held) != 0)
+        return sbx_fail_native(err, errno, "cannot drop the capabilities");
+    return (held[0].permitted == kept && held[1].permitted == 0) ||
+           sbx_fail(err, "the capabilities were still there when read back");
+}

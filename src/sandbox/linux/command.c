@@ -1,0 +1,57 @@
+/* The last steps, from the process that init forked to the command. */
+#include "sandbox/linux/confine.h"
+
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "sandbox/sandbox.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* execvp's errno does not tell: it gives EACCES for a closed folder on PATH, and ENOENT for a
+ * missing interpreter. */
+static bool program_exists(struct sbx_arena *arena, const struct sbx_launch *launch)
+{
+    const char *name = launch->command.items[0];
+    const char *search_path = strchr(name, '/') ? "." : sbx_environment_get(launch->env, "PATH");
+    struct sbx_strings folders = sbx_split(arena, search_path ? search_path : "/bin:/usr/bin", ':');
+    for (size_t i = 0; *name && i < folders.count; i++)
+        if (access(sbx_path_join(arena, folders.items[i], name), F_OK) == 0)
+            return true;
+    return false;
+}
+
+int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
+                      struct sbx_error *err)
+{
+    bool is_confined = (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ||
+                        sbx_fail_native(err, errno, "cannot set no_new_privs")) &&
+                       sbx_capabilities_drop(launch->settings.is_root, err) &&
+                       (chdir(launch->workspace) == 0 ||
+                        sbx_fail_native(err, errno, "cannot enter %s", launch->workspace)) &&
+                       sbx_landlock_apply(arena, launch, err) &&
+                       sbx_filter_load(launch->filter, err) &&
+                       (close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC) == 0 ||
+                        sbx_fail_native(err, errno, "cannot close the inherited descriptors"));
+    if (!is_confined)
+        return SBX_EXIT_REFUSED;
+
+    const char *name = launch->command.items[0];
+    environ = (char **)launch->env.items;
+    sigprocmask(SIG_SETMASK, &launch->settings.signal_mask, NULL);
+    execvp(name, (char *const *)launch->command.items);
+    int code = errno;
+    if (!program_exists(arena, launch)) {
+        sbx_fail_native(err, ENOENT, "%s: command not found", name);
+        return SBX_EXIT_NOT_FOUND;
+    }
+    sbx_fail_native(err, (uint32_t)code, "cannot execute %s", name);
+    if (code == ENOENT)
+        sbx_advise(err, NULL,
+                   "Its interpreter is missing: check the first line, and its line ending.");
+    return SBX_EXIT_NOT_EXECUTABLE;
+}

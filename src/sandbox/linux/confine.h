@@ -1,0 +1,31 @@
+/* The steps that confine the command, in their order. Any failure stops the launch. */
+#ifndef SBX_SANDBOX_LINUX_CONFINE_H
+#define SBX_SANDBOX_LINUX_CONFINE_H
+
+#include "sandbox/linux/channel.h"
+
+/* What an SBX_MOUNT_EMPTY file shows. */
+#define SBX_EMPTY_FILE "/dev/.sbx/file"
+
+/* In sbx, while bubblewrap starts. */
+bool sbx_filter_compile(struct sbx_arena *arena, int landlock_abi, struct sbx_buffer *filter,
+                        struct sbx_error *err);
+
+/* In init. */
+bool sbx_namespaces_check(struct sbx_arena *arena, const struct sbx_launch *launch,
+                          struct sbx_error *err);
+bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
+                      struct sbx_error *err);
+bool sbx_mounts_check(const struct sbx_launch *launch, struct sbx_error *err);
+
+/* In the process that becomes the command, so that init stays out of its reach. */
+bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
+                        struct sbx_error *err);
+bool sbx_capabilities_drop(bool is_root, struct sbx_error *err);
+bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err);
+
+/* Returns only if the command did not start, with the exit code for sbx. */
+int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
+                      struct sbx_error *err);
+
+#endif

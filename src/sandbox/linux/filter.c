@@ -1,0 +1,109 @@
+/* seccomp closes the routes that neither namespaces nor Landlock cover. */
+#include "sandbox/linux/confine.h"
+
+#include "base/posix/fd.h"
+#include "sandbox/linux/support.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/filter.h>
+#include <linux/ioprio.h>
+#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define SOCKET_TYPE_BITS 0xF
+/* The kernel reads only the low half of an int argument. */
+#define INT_IS(argument, value)                                                                    \
+    {                                                                                              \
+        argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, value                                            \
+    }
+
+struct refusal {
+    int call;
+    int code;
+    int unless_abi; /* from this Landlock ABI on, Landlock draws a finer line; 0: always */
+    struct scmp_arg_cmp when[2];
+};
+
+/* clang-format off */
+static const struct refusal refusals[] = {
+    /* The terminal is the user's shell's too. */
+    {SCMP_SYS(ioctl), EPERM, .when = {INT_IS(1, TIOCSTI)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {INT_IS(1, TIOCLINUX)}},
+    /* So is the process group. */
+    {SCMP_SYS(setpriority), EPERM, .when = {INT_IS(0, PRIO_PGRP), INT_IS(1, 0)}},
+    {SCMP_SYS(ioprio_set), EPERM, .when = {INT_IS(0, IOPRIO_WHO_PGRP), INT_IS(1, 0)}},
+    {SCMP_SYS(kill), EPERM, SBX_LANDLOCK_SCOPE_ABI, {INT_IS(0, 0)}},
+    /* Its operations bypass this filter. Programs fall back when it seems absent. */
+    {SCMP_SYS(io_uring_setup), .code = ENOSYS},
+    /* The kernel's keyrings hold credentials, and outlast namespaces. */
+    {SCMP_SYS(keyctl), .code = ENOSYS},
+    {SCMP_SYS(add_key), .code = ENOSYS},
+    {SCMP_SYS(request_key), .code = ENOSYS},
+    /* Landlock refuses the older mount calls, but not these. */
+    {SCMP_SYS(open_tree), .code = EPERM},
+    {SCMP_SYS(mount_setattr), .code = EPERM},
+    {SCMP_SYS(fsopen), .code = EPERM},
+    {SCMP_SYS(fspick), .code = EPERM},
+    /* Some later families, such as vsock, ignore network namespaces. */
+    {SCMP_SYS(socket), EAFNOSUPPORT, .when = {{0, SCMP_CMP_GT, AF_NETLINK, 0}}},
+    {SCMP_SYS(socket), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{0, SCMP_CMP_EQ, AF_UNIX, 0}}},
+    {SCMP_SYS(socketpair), EAFNOSUPPORT, .when = {{0, SCMP_CMP_NE, AF_UNIX, 0}}},
+    /* A datagram pair can still send to any name. */
+    {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_DGRAM}}},
+    {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_RAW}}},
+};
+/* clang-format on */
+
+/* Like libseccomp's own functions, returns 0 or a negative errno. */
+static int add_rules(scmp_filter_ctx context, int landlock_abi)
+{
+    uint32_t native = seccomp_arch_native();
+    int status = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    if (status == 0 && (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64))
+        status =
+            seccomp_arch_add(context, native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM);
+    for (size_t i = 0; status == 0 && i < SBX_COUNT(refusals); i++) {
+        const struct refusal *rule = &refusals[i];
+        unsigned conditions = (rule->when[0].op != 0) + (rule->when[1].op != 0);
+        if (!rule->unless_abi || landlock_abi < rule->unless_abi)
+            status = seccomp_rule_add_array(context, SCMP_ACT_ERRNO(rule->code), rule->call,
+                                            conditions, rule->when);
+    }
+    return status;
+}
+
+static bool fail(struct sbx_error *err, int code, const char *step)
+{
+    sbx_fail_native(err, (uint32_t)code, "cannot %s the seccomp filter", step);
+    return sbx_advise(err, "linux.seccomp", "sbx needs a kernel with seccomp filters.");
+}
+
+bool sbx_filter_compile(struct sbx_arena *arena, int landlock_abi, struct sbx_buffer *filter,
+                        struct sbx_error *err)
+{
+    scmp_filter_ctx context = sbx_defer(arena, seccomp_release, seccomp_init(SCMP_ACT_ALLOW));
+    int fd = sbx_fd_keep(arena, memfd_create("filter", MFD_CLOEXEC));
+    int status = fd < 0 ? -errno : add_rules(context, landlock_abi);
+    if (status == 0)
+        status = seccomp_export_bpf(context, fd);
+    if (status == 0 && (lseek(fd, 0, SEEK_SET) != 0 || !sbx_fd_read(arena, fd, SIZE_MAX, filter)))
+        status = -errno;
+    return status == 0 || fail(err, -status, "compile");
+}
+
+bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err)
+{
+    struct sock_fprog program = {(unsigned short)(filter.size / sizeof(struct sock_filter)),
+                                 (struct sock_filter *)filter.data};
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) != 0)
+        return fail(err, errno, "load");
+    return prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER || fail(err, EINVAL, "read back");
+}

@@ -1,0 +1,160 @@
+/* Landlock covers what a read-only mount leaves open: pipes and sockets on the host, files
+ * reopened through /proc, and credentials that appear during the run. */
+#include "sandbox/linux/confine.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/posix/fd.h"
+#include "sandbox/linux/exact_open.h"
+#include "sandbox/linux/support.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Newer than the kernel headers of Debian 12. */
+#define TRUNCATE (1ULL << 14)
+#define RESOLVE_UNIX (1ULL << 16)
+#define SCOPE_ABSTRACT_SOCKETS (1ULL << 0)
+#define SCOPE_SIGNALS (1ULL << 1)
+
+#define READ LANDLOCK_ACCESS_FS_READ_FILE
+#define WRITE (LANDLOCK_ACCESS_FS_WRITE_FILE | TRUNCATE)
+#define CHANGE_FOLDER                                                                              \
+    (LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |                              \
+     LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |    \
+     LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_SYM | LANDLOCK_ACCESS_FS_REFER)
+#define NEVER_GRANTED (LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | RESOLVE_UNIX)
+
+struct ruleset {
+    struct {
+        uint64_t files;
+        uint64_t network;
+        uint64_t scopes;
+    } handled;
+    int fd;
+    struct sbx_arena *arena;
+    struct sbx_error *err;
+};
+
+static bool grant(struct ruleset *rules, int fd, uint64_t rights)
+{
+    struct landlock_path_beneath_attr rule = {.allowed_access = rights & rules->handled.files,
+                                              .parent_fd = fd};
+    return syscall(SYS_landlock_add_rule, rules->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+}
+
+static bool grant_path(struct ruleset *rules, const char *path, uint64_t rights)
+{
+    struct stat status;
+    int fd = sbx_open_exactly(path);
+    bool granted = fd >= 0 && fstat(fd, &status) == 0 &&
+                   grant(rules, fd, S_ISDIR(status.st_mode) ? rights : rights & (READ | WRITE));
+    if (!granted)
+        sbx_fail_native(rules->err, errno, "cannot add a Landlock rule for %s", path);
+    if (fd >= 0)
+        close(fd);
+    return granted;
+}
+
+/* Landlock can only allow. So a folder that holds something unreadable is not granted itself, but
+ * entry by entry. Whatever cannot be granted here stays unreadable, which is safe.
+ * `denied` is sorted, and lies within `folder`. */
+static void grant_reads_around(struct ruleset *rules, const char *folder, struct sbx_strings denied)
+{
+    struct sbx_arena *arena = rules->arena;
+    struct sbx_strings held_back = {0};
+    size_t prefix = strlen(folder) + !sbx_path_is_root(folder);
+    if (sbx_equal(denied.items[0], folder))
+        return;
+    for (size_t first = 0, end; first < denied.count; first = end) {
+        const char *path = denied.items[first];
+        const char *child = sbx_copy_part(arena, path, prefix + strcspn(path + prefix, "/"));
+        for (end = first; end < denied.count && sbx_path_is_within(denied.items[end], child);)
+            end++;
+        sbx_strings_add(arena, &held_back, child + prefix);
+        grant_reads_around(rules, child, (struct sbx_strings){denied.items + first, end - first});
+    }
+
+    struct sbx_entries entries = {0};
+    struct sbx_error ignored;
+    int parent = sbx_open_exactly(folder);
+    if (parent < 0)
+        return;
+    sbx_folder_list(arena, folder, &entries, &ignored);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct sbx_entry *entry = &entries.items[i];
+        if (entry->kind == SBX_FILE_LINK || sbx_strings_contain(held_back, entry->name))
+            continue;
+        int fd = openat(parent, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        if (fd >= 0) {
+            grant(rules, fd, READ);
+            close(fd);
+        }
+    }
+    close(parent);
+}
+
+static bool grant_reads(struct ruleset *rules, const struct sbx_launch *launch)
+{
+    struct sbx_strings denied = launch->plan.unreadable;
+    if (!denied.count)
+        return grant_path(rules, "/", READ);
+    grant_reads_around(rules, "/", denied);
+    /* A folder on the way to the workspace may be one that this user cannot list. */
+    bool holds_denied = false;
+    for (size_t i = 0; i < denied.count; i++)
+        holds_denied |= sbx_path_is_within(denied.items[i], launch->workspace);
+    return holds_denied || grant_path(rules, launch->workspace, READ);
+}
+
+/* So that /dev/stdout and its like can be opened, wherever they lead. Pipes need no rule. */
+static void grant_streams(struct ruleset *rules)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+        grant(rules, fd, mode == O_RDONLY ? READ : mode == O_WRONLY ? WRITE : READ | WRITE);
+    }
+}
+
+static bool grant_all(struct ruleset *rules, const struct sbx_launch *launch)
+{
+    for (size_t i = 0; i < launch->plan.mounts.count; i++) {
+        const struct sbx_mount *mount = &launch->plan.mounts.items[i];
+        bool is_writable = mount->kind == SBX_MOUNT_WRITABLE || mount->kind == SBX_MOUNT_PRIVATE;
+        if (is_writable && !grant_path(rules, mount->path, READ | WRITE | CHANGE_FOLDER))
+            return false;
+    }
+    grant_streams(rules);
+    return grant_path(rules, "/dev", READ | WRITE) && grant_path(rules, "/proc", READ | WRITE) &&
+           grant_path(rules, SBX_EMPTY_FILE, READ) && grant_reads(rules, launch);
+}
+
+bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
+                        struct sbx_error *err)
+{
+    int abi = launch->settings.landlock_abi;
+    struct ruleset rules = {.arena = arena, .err = err};
+    rules.handled.files = READ | WRITE | CHANGE_FOLDER | NEVER_GRANTED;
+    if (abi < SBX_LANDLOCK_TRUNCATE_ABI)
+        rules.handled.files &= ~TRUNCATE;
+    if (abi < SBX_LANDLOCK_SOCKET_ABI)
+        rules.handled.files &= ~RESOLVE_UNIX;
+    if (abi >= SBX_LANDLOCK_SCOPE_ABI)
+        rules.handled.scopes = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS;
+
+    rules.fd = sbx_fd_keep(
+        arena, (int)syscall(SYS_landlock_create_ruleset, &rules.handled, sizeof rules.handled, 0));
+    if (rules.fd < 0)
+        sbx_fail_native(err, errno, "cannot create a Landlock ruleset");
+    else if (grant_all(&rules, launch) &&
+             (syscall(SYS_landlock_restrict_self, rules.fd, 0) == 0 ||
+              sbx_fail_native(err, errno, "cannot enforce the Landlock ruleset")))
+        return true;
+    err->check = "linux.landlock";
+    return false;
+}

@@ -1,0 +1,30 @@
+/* Placeholders on disk. Each run holds a shared lock on those it uses, and whoever can lock one
+ * exclusively removes it. */
+#ifndef SBX_SANDBOX_LINUX_PLACEHOLDERS_H
+#define SBX_SANDBOX_LINUX_PLACEHOLDERS_H
+
+#include "policy/policy.h"
+
+struct sbx_placeholder {
+    const char *path;
+    int fd; /* holds the lock */
+};
+
+struct sbx_placeholders {
+    struct sbx_placeholder *items;
+    size_t count;
+};
+
+/* Gives every absent protected path a placeholder, and joins those that are there. Where one
+ * cannot be made, the whole root becomes a protected path of *policy, with a warning. */
+struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena, struct sbx_policy *policy,
+                                              void (*warn)(const char *message));
+void sbx_placeholders_release(struct sbx_placeholders held);
+
+/* The placeholders under this policy that no run uses, left by one that was killed. */
+struct sbx_strings sbx_placeholders_leftover(struct sbx_arena *arena,
+                                             const struct sbx_policy *policy);
+/* True if it was an unused placeholder. Keeps whatever else was put in it. */
+bool sbx_placeholder_remove(const char *path);
+
+#endif

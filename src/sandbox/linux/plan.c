@@ -1,0 +1,221 @@
+#include "sandbox/linux/plan.h"
+
+#include "base/child.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/rules.h"
+#include "sandbox/linux/aliases.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const temp_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
+
+struct planner {
+    struct sbx_arena *arena;
+    const struct sbx_policy *policy;
+    struct sbx_strings temps;
+    struct sbx_mounts wanted;
+};
+
+static void want(struct planner *planner, enum sbx_mount_kind kind, const char *path,
+                 const char *origin)
+{
+    bool shows_host = kind == SBX_MOUNT_VISIBLE || kind == SBX_MOUNT_WRITABLE;
+    SBX_APPEND(planner->arena, &planner->wanted,
+               (struct sbx_mount){kind, path, shows_host ? path : NULL, origin});
+}
+
+static void want_temps(struct planner *planner)
+{
+    for (size_t i = 0; i < SBX_COUNT(temp_folders); i++) {
+        struct sbx_error ignored;
+        const char *path;
+        if (!sbx_path_resolve(planner->arena, temp_folders[i], &path, &ignored) ||
+            sbx_file_kind(path) != SBX_FILE_FOLDER || sbx_strings_contain(planner->temps, path))
+            continue;
+        sbx_strings_add(planner->arena, &planner->temps, path);
+        want(planner, SBX_MOUNT_PRIVATE, path, "default: the private temp folder");
+        if (i == 0)
+            planner->wanted.items[planner->wanted.count - 1].source = planner->policy->shared_temp;
+    }
+}
+
+static bool is_below_temp(const struct planner *planner, const char *path)
+{
+    for (size_t i = 0; i < planner->temps.count; i++)
+        if (sbx_path_is_within(path, planner->temps.items[i]) &&
+            !sbx_equal(path, planner->temps.items[i]))
+            return true;
+    return false;
+}
+
+/* Landlock cannot guard credentials under a temp folder, so no folder that has some is shown. */
+static bool show(struct planner *planner, const char *path, const char *origin)
+{
+    struct sbx_error ignored;
+    if (!is_below_temp(planner, path) || !sbx_path_resolve(planner->arena, path, &path, &ignored) ||
+        !is_below_temp(planner, path) || sbx_file_kind(path) == SBX_FILE_ABSENT ||
+        sbx_file_kind(path) == SBX_FILE_HIDDEN ||
+        sbx_rules_find(planner->policy->deny_read, path) ||
+        sbx_rules_below(planner->policy->deny_read, path))
+        return false;
+    want(planner, SBX_MOUNT_VISIBLE, path, origin);
+    return true;
+}
+
+/* A program in a bin folder needs the folders beside it. */
+static bool show_program_folder(struct planner *planner, const char *folder, const char *origin)
+{
+    return (sbx_equal(sbx_path_name(folder), "bin") &&
+            show(planner, sbx_path_parent(planner->arena, folder), origin)) ||
+           show(planner, folder, origin);
+}
+
+static void show_programs(struct planner *planner, const char *program)
+{
+    struct sbx_arena *arena = planner->arena;
+    const char *search_path = sbx_env_get(arena, "PATH");
+    struct sbx_strings folders = sbx_split(arena, search_path ? search_path : "", ':');
+    for (size_t i = 0; i < folders.count; i++)
+        show_program_folder(planner, folders.items[i], "default: a folder on PATH");
+
+    struct sbx_error ignored;
+    const char *workspace = planner->policy->workspace,
+               *origin = "default: the command's own folder";
+    const char *typed =
+        program ? sbx_program_find(arena, program, sbx_env_all(arena), workspace) : NULL;
+    const char *folder, *target;
+    if (!typed && program && strchr(program, '/'))
+        typed = sbx_path_join(arena, workspace, program);
+    if (!typed || !sbx_path_resolve(arena, sbx_path_parent(arena, typed), &folder, &ignored) ||
+        !sbx_path_resolve(arena, typed, &target, &ignored))
+        return;
+    show_program_folder(planner, folder, origin);
+    if (!show_program_folder(planner, sbx_path_parent(arena, target), origin))
+        show(planner, target, origin);
+}
+
+static void show_what_temps_hide(struct planner *planner, const char *program)
+{
+    const struct sbx_policy *policy = planner->policy;
+    if (!sbx_rules_find(policy->roots, policy->workspace))
+        want(planner, SBX_MOUNT_VISIBLE, policy->workspace, "default: the workspace");
+    for (size_t i = 0; i < policy->repositories.count; i++) {
+        const char *folder = policy->repositories.items[i];
+        const char *work_tree = sbx_path_parent(planner->arena, folder);
+        if (!sbx_path_is_within(policy->workspace, work_tree) ||
+            !show(planner, work_tree, "default: the enclosing repository"))
+            show(planner, folder, "default: a repository's git folder");
+    }
+    for (size_t i = 0; i < policy->allow_read.count; i++)
+        show(planner, policy->allow_read.items[i].path, policy->allow_read.items[i].origin);
+    show_programs(planner, program);
+}
+
+static void want_rules(struct planner *planner)
+{
+    const struct sbx_policy *policy = planner->policy;
+    for (size_t i = 0; i < policy->roots.count; i++)
+        want(planner, SBX_MOUNT_WRITABLE, policy->roots.items[i].path,
+             policy->roots.items[i].origin);
+    if (policy->cache)
+        want(planner, SBX_MOUNT_WRITABLE, policy->cache, "default: the workspace's cache");
+    if (policy->shared_temp)
+        want(planner, SBX_MOUNT_WRITABLE, policy->shared_temp, "--temp");
+    for (size_t i = 0; i < policy->protected_paths.count; i++)
+        want(planner, SBX_MOUNT_PROTECTED, policy->protected_paths.items[i].path,
+             policy->protected_paths.items[i].origin);
+    struct sbx_rules denied = sbx_with_mount_aliases(planner->arena, policy->deny_read);
+    for (size_t i = 0; i < denied.count; i++)
+        want(planner, denied.items[i].is_default ? SBX_MOUNT_EMPTY : SBX_MOUNT_CLOSED,
+             denied.items[i].path, denied.items[i].origin);
+}
+
+static int compare_mounts(const void *left, const void *right)
+{
+    const struct sbx_mount *a = left, *b = right;
+    int order = sbx_path_order(a->path, b->path);
+    return order ? order : (int)a->kind - (int)b->kind;
+}
+
+/* `outer` is the mount that it would lie on, or NULL. */
+static bool has_effect(const struct sbx_mount *mount, const struct sbx_mount *outer)
+{
+    if (outer && outer->kind >= SBX_MOUNT_EMPTY)
+        return false;
+    bool is_hidden = outer && outer->kind == SBX_MOUNT_PRIVATE;
+    if (mount->kind == SBX_MOUNT_VISIBLE)
+        return is_hidden;
+    return mount->kind < SBX_MOUNT_PROTECTED || !is_hidden;
+}
+
+static void pin_between(struct sbx_arena *arena, struct sbx_rules *pins, const char *outer,
+                        const char *path)
+{
+    for (path = sbx_path_parent(arena, path); strlen(path) > strlen(outer);
+         path = sbx_path_parent(arena, path))
+        SBX_APPEND(arena, pins, (struct sbx_rule){path, "", true});
+}
+
+static void choose_mounts(struct planner *planner, struct sbx_linux_plan *plan)
+{
+    struct sbx_arena *arena = planner->arena;
+    struct sbx_rules pins = {0};
+    const struct sbx_mount **stack = sbx_alloc(arena, planner->wanted.count, sizeof(void *));
+    size_t depth = 0;
+    for (size_t i = 0; i < planner->wanted.count; i++) {
+        const struct sbx_mount *mount = &planner->wanted.items[i];
+        while (depth && !sbx_path_is_within(mount->path, stack[depth - 1]->path))
+            depth--;
+        const struct sbx_mount *outer = depth ? stack[depth - 1] : NULL;
+        if (!has_effect(mount, outer))
+            continue;
+        if (mount->kind >= SBX_MOUNT_EMPTY) {
+            enum sbx_file_kind kind = sbx_file_kind(mount->path);
+            if (!outer)
+                sbx_strings_add(arena, &plan->unreadable, mount->path);
+            if (kind == SBX_FILE_ABSENT || kind == SBX_FILE_HIDDEN)
+                continue;
+        }
+        if (outer && outer->kind == SBX_MOUNT_WRITABLE)
+            pin_between(arena, &pins, outer->path, mount->path);
+        SBX_APPEND(arena, &plan->mounts, *mount);
+        stack[depth++] = mount;
+    }
+    sbx_rules_settle(&pins);
+    for (size_t i = 0; i < pins.count; i++)
+        sbx_strings_add(arena, &plan->pins, pins.items[i].path);
+}
+
+struct sbx_linux_plan sbx_linux_plan(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                     const char *program)
+{
+    struct planner planner = {.arena = arena, .policy = policy};
+    struct sbx_linux_plan plan = {.temp = policy->shared_temp};
+    want_temps(&planner);
+    want_rules(&planner);
+    show_what_temps_hide(&planner, program);
+    if (planner.wanted.count)
+        qsort(planner.wanted.items, planner.wanted.count, sizeof *planner.wanted.items,
+              compare_mounts);
+    choose_mounts(&planner, &plan);
+    /* The workspace may be /tmp itself. */
+    for (size_t i = 0; !plan.temp && i < planner.temps.count; i++) {
+        const struct sbx_mount *mount = sbx_linux_plan_find(&plan, planner.temps.items[i]);
+        if (mount && mount->kind == SBX_MOUNT_PRIVATE)
+            plan.temp = mount->path;
+    }
+    if (!plan.temp)
+        plan.temp = temp_folders[0];
+    return plan;
+}
+
+const struct sbx_mount *sbx_linux_plan_find(const struct sbx_linux_plan *plan, const char *path)
+{
+    for (size_t i = plan->mounts.count; i-- > 0;)
+        if (sbx_path_is_within(path, plan->mounts.items[i].path))
+            return &plan->mounts.items[i];
+    return NULL;
+}

@@ -1,0 +1,47 @@
+/* The mounts that a policy comes to, as data. Everything that they do not cover is the host's
+ * tree, read-only. */
+#ifndef SBX_SANDBOX_LINUX_PLAN_H
+#define SBX_SANDBOX_LINUX_PLAN_H
+
+#include "policy/policy.h"
+
+/* Mounts on one path stack in this order. No mount point can be deleted or renamed. */
+enum sbx_mount_kind {
+    SBX_MOUNT_PRIVATE,   /* a temp folder: empty, or the shared one in `source` */
+    SBX_MOUNT_VISIBLE,   /* the host's, read-only, where a temp folder would hide it */
+    SBX_MOUNT_WRITABLE,  /* the host's */
+    SBX_MOUNT_PROTECTED, /* the host's, read-only */
+    SBX_MOUNT_EMPTY,     /* a credential: an empty file or folder, so that its tool still starts */
+    SBX_MOUNT_CLOSED,    /* a deny_read path: opening it fails */
+};
+
+struct sbx_mount {
+    enum sbx_mount_kind kind;
+    const char *path;
+    const char *source; /* the host's path that is shown here, or NULL */
+    const char *origin; /* as in struct sbx_rule */
+};
+
+struct sbx_mounts {
+    struct sbx_mount *items;
+    size_t count;
+};
+
+struct sbx_linux_plan {
+    struct sbx_mounts mounts; /* a folder comes before what is in it */
+    /* Writable folders that hold a mount, and so must keep their names. Sorted like the mounts. */
+    struct sbx_strings pins;
+    /* The unreadable paths outside all writable ones. Landlock keeps these unreadable even if they
+     * are made or replaced during the run. Sorted like the mounts. */
+    struct sbx_strings unreadable;
+    const char *temp; /* for TMPDIR */
+};
+
+/* `program` is the command's first word, or NULL. Changes nothing on disk. */
+struct sbx_linux_plan sbx_linux_plan(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                     const char *program);
+
+/* The mount that decides on a resolved path, or NULL. */
+const struct sbx_mount *sbx_linux_plan_find(const struct sbx_linux_plan *plan, const char *path);
+
+#endif

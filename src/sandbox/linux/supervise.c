@@ -1,0 +1,86 @@
+#include "sandbox/linux/supervise.h"
+
+#include "base/posix/fd.h"
+#include "base/system.h"
+#include "sandbox/linux/channel.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LONGEST_START_MS 60000
+#define GRACE_MS 2000 /* between TERM and KILL */
+#define NEVER UINT64_MAX
+
+static int wait_ms(uint64_t deadline)
+{
+    uint64_t now = sbx_monotonic_ms();
+    return deadline <= now ? 0 : deadline - now > INT_MAX ? INT_MAX : (int)(deadline - now);
+}
+
+static void give_order(int channel, unsigned char order)
+{
+    sbx_channel_send(channel, &order, sizeof order);
+}
+
+/* Returns the next deadline. */
+static uint64_t handle_deadline(const struct sbx_bubblewrap *bubblewrap,
+                                struct sbx_run_result *result)
+{
+    if (result->started && !result->timed_out) {
+        result->timed_out = true;
+        give_order(bubblewrap->channel, SBX_ORDER_TERMINATE_ALL);
+        return sbx_monotonic_ms() + GRACE_MS;
+    }
+    shutdown(bubblewrap->channel, result->started ? SHUT_WR : SHUT_RDWR);
+    return NEVER;
+}
+
+static bool conclude(const struct sbx_report *report, struct sbx_run_result *result,
+                     struct sbx_error *err)
+{
+    if (report->kind == SBX_REPORT_FAILED) {
+        result->exit_code = (uint32_t)report->value;
+        *err = report->error;
+        return false;
+    }
+    result->signal = WIFSIGNALED(report->value) ? WTERMSIG(report->value) : 0;
+    result->exit_code = result->signal ? 128 + result->signal : WEXITSTATUS(report->value);
+    if (result->timed_out)
+        result->exit_code = SBX_EXIT_TIMED_OUT;
+    return true;
+}
+
+bool sbx_supervise(struct sbx_arena *arena, const struct sbx_bubblewrap *bubblewrap,
+                   uint64_t timeout_ms, struct sbx_run_result *result, struct sbx_error *err)
+{
+    sigset_t forwarded = sbx_forwarded_signals();
+    int signals = sbx_fd_keep(arena, signalfd(-1, &forwarded, SFD_CLOEXEC));
+    struct pollfd events[] = {{.fd = bubblewrap->channel, .events = POLLIN},
+                              {.fd = signals, .events = POLLIN}};
+    for (uint64_t deadline = sbx_monotonic_ms() + LONGEST_START_MS;;) {
+        if (signals < 0 ||
+            TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), wait_ms(deadline))) < 0)
+            return sbx_fail_native(err, errno, "cannot wait for the command");
+        struct signalfd_siginfo notice;
+        if (events[1].revents && read(signals, &notice, sizeof notice) > 0)
+            give_order(bubblewrap->channel, (unsigned char)notice.ssi_signo);
+        if (!events[0].revents) {
+            if (wait_ms(deadline) == 0)
+                deadline = handle_deadline(bubblewrap, result);
+            continue;
+        }
+        struct sbx_report report;
+        if (!sbx_channel_receive(bubblewrap->channel, &report, sizeof report))
+            return result->started ? sbx_fail(err, "the sandbox was killed from outside")
+                                   : sbx_bubblewrap_explain(arena, bubblewrap, err);
+        if (report.kind != SBX_REPORT_STARTED)
+            return conclude(&report, result, err);
+        result->started = true;
+        deadline = timeout_ms ? sbx_monotonic_ms() + timeout_ms : NEVER;
+    }
+}
