@@ -10,6 +10,10 @@
 bool sbx_metadata_describe(struct sbx_arena *arena, const char *path, const char **description,
                            struct sbx_error *err);
 
+/* Makes missing parents too. They inherit permissions, as ordinary folders do. `is_public`: other
+ * accounts may read it, so that a sandbox with an account of its own can see the decoys. */
+bool sbx_decoy_folder_make(const char *path, bool is_public, struct sbx_error *err);
+
 /* Points this system's variables for the home and the per-user folders into `home`, and those for
  * the temp folder at `temp`. Both exist. */
 void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, const char *home,

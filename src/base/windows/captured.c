@@ -63,7 +63,7 @@ static bool launch(struct sbx_arena *arena, struct sbx_arena *scratch,
                         command.environment, sbx_wide(scratch, request->folder),
                         &startup.StartupInfo, &started))
         return sbx_fail_native(err, GetLastError(), "cannot start %s", request->argv.items[0]);
-    CloseHandle(started.hThread);
+    child->thread = sbx_keep_handle(arena, started.hThread);
     child->process = sbx_keep_handle(arena, started.hProcess);
     child->id = started.dwProcessId;
     child->job = sbx_defer(arena, end_job, handles.job);

@@ -15,6 +15,7 @@ struct sbx_captured_request {
 
 struct sbx_captured {
     HANDLE process;
+    HANDLE thread;
     HANDLE job;
     DWORD id;
     HANDLE input; /* for writing, or NULL */

@@ -5,9 +5,6 @@
 #include "base/windows/listing.h"
 
 #include <sddl.h>
-#include <winioctl.h>
-
-#include <string.h>
 
 enum {
     CHUNK_SIZE = 65536,
@@ -120,43 +117,6 @@ bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct s
         DeleteFileW(draft);
     sbx_arena_free(&arena);
     return code == ERROR_SUCCESS || sbx_fail_native(err, code, "cannot write %s", path);
-}
-
-/* What the two kinds of link share in REPARSE_DATA_BUFFER, which only the driver kit declares. */
-struct link_header {
-    DWORD tag;
-    WORD data_size, reserved;
-    WORD target_offset, target_size;
-    WORD label_offset, label_size;
-};
-
-static const char *link_target(struct sbx_arena *arena, const BYTE *data, DWORD size)
-{
-    const struct link_header *header = (const void *)data;
-    if (header->tag != IO_REPARSE_TAG_SYMLINK && header->tag != IO_REPARSE_TAG_MOUNT_POINT)
-        return NULL;
-    size_t flags_size = header->tag == IO_REPARSE_TAG_SYMLINK ? sizeof(DWORD) : 0;
-    size_t start = sizeof *header + flags_size + header->target_offset;
-    if (start + header->target_size > size)
-        return NULL;
-    wchar_t *target = sbx_alloc(arena, (size_t)header->target_size + 2, sizeof *target);
-    memcpy(target, data + start, header->target_size);
-    return sbx_narrow_path(arena, target);
-}
-
-bool sbx_link_read(struct sbx_arena *arena, const char *path, const char **target,
-                   struct sbx_error *err)
-{
-    struct sbx_arena scratch = {0};
-    BYTE *data = sbx_alloc(&scratch, MAXIMUM_REPARSE_DATA_BUFFER_SIZE, 1);
-    DWORD size = 0;
-    HANDLE link = sbx_open_path(&scratch, path, 0, FILE_FLAG_OPEN_REPARSE_POINT);
-    bool has_data = link && DeviceIoControl(link, FSCTL_GET_REPARSE_POINT, NULL, 0, data,
-                                            MAXIMUM_REPARSE_DATA_BUFFER_SIZE, &size, NULL);
-    DWORD code = has_data ? ERROR_INVALID_REPARSE_DATA : GetLastError();
-    *target = has_data ? link_target(arena, data, size) : NULL;
-    sbx_arena_free(&scratch);
-    return *target || sbx_fail_native(err, code, "cannot read the link %s", path);
 }
 
 static bool private_descriptor(struct sbx_arena *arena, PSECURITY_DESCRIPTOR *descriptor,
