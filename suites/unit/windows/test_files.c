@@ -119,7 +119,7 @@ static void a_deep_read_only_tree_is_removed(void **state)
     const char *name = sbx_format(&here.arena, "tree/%0200d/%0200d/%0200d", 1, 2, 3);
     const char *deep = here_file(name, "deep");
     assert_true(SetFileAttributesW(sbx_wide_path(&here.arena, deep), FILE_ATTRIBUTE_READONLY));
-    assert_string_equal(resolved(deep), deep);
+    assert_string_equal(here_text(name), "deep");
     for (int i = 0; i < 300; i++)
         here_file(sbx_format(&here.arena, "tree/%060d", i), "");
     assert_int_equal(sbx_file_kind(here_path("tree")), SBX_FILE_FOLDER);
