@@ -13,8 +13,6 @@
 #include "sandbox/windows/launch/modes.h"
 #include "sandbox/windows/launch/run_locks.h"
 
-#include <string.h>
-
 /* Stands for the private temp folder until it exists. */
 #define UNMADE_TEMP "<private temp folder>"
 
@@ -75,12 +73,7 @@ static struct sbx_strings environment(struct sbx_arena *arena, const struct sbx_
                                       const char *temp)
 {
     struct sbx_strings env = sbx_policy_environment(arena, policy);
-    struct sbx_strings own = own_variables(arena, policy, temp);
-    for (size_t i = 0; i < own.count; i++) {
-        size_t length = strcspn(own.items[i], "=");
-        sbx_environment_set(arena, &env, sbx_copy_part(arena, own.items[i], length),
-                            own.items[i] + length + 1);
-    }
+    sbx_environment_merge(arena, &env, own_variables(arena, policy, temp));
     return env;
 }
 

@@ -1,0 +1,184 @@
+/* The command of the launch tests: `command.exe ACTION WORDS...`. */
+#include "base/file.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "sandbox/windows/launch/object_dacl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct sbx_arena arena;
+static struct sbx_error err;
+static struct sbx_strings words; /* those after the action */
+
+static void say(const char *text)
+{
+    printf("%s\n", text);
+    fflush(stdout);
+}
+
+static DWORD number(size_t index)
+{
+    return strtoul(words.items[index], NULL, 0);
+}
+
+static int exit_with(void)
+{
+    return (int)number(0);
+}
+
+static int describe(void)
+{
+    const char *folder = NULL;
+    sbx_current_folder(&arena, &folder, &err);
+    const char *temp = sbx_env_get(&arena, "TEMP");
+    say(sbx_json_dump(&arena, json_pack("{so so ss sb}", "words", sbx_json_texts(words), "env",
+                                        sbx_json_texts(sbx_env_all(&arena)), "folder", folder,
+                                        "has_temp", sbx_file_kind(temp) == SBX_FILE_FOLDER)));
+    return 0;
+}
+
+static int copy_input(void)
+{
+    char bytes[4096];
+    for (size_t size; (size = fread(bytes, 1, sizeof bytes, stdin)) > 0;) {
+        fwrite(bytes, 1, size, stdout);
+        fwrite(bytes, 1, size, stderr);
+    }
+    return 0;
+}
+
+static int mark(void)
+{
+    return !sbx_file_write("started", "", 0, &err);
+}
+
+static int wait_for_input(void)
+{
+    say("ready");
+    return getchar();
+}
+
+static int sleep_on(void)
+{
+    Sleep(INFINITE);
+    return 0;
+}
+
+/* Leaves a child that holds the output open, so that the pipe's end shows that it died. */
+static int spawn(void)
+{
+    STARTUPINFOW startup = {.cb = sizeof startup,
+                            .dwFlags = STARTF_USESTDHANDLES,
+                            .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE)};
+    PROCESS_INFORMATION child;
+    const char *own = NULL;
+    sbx_own_path(&arena, &own, &err);
+    if (!CreateProcessW(sbx_wide(&arena, own), sbx_wide(&arena, "command sleep"), NULL, NULL, TRUE,
+                        0, NULL, NULL, &startup, &child))
+        return 1;
+    say("ready");
+    return words.count ? sleep_on() : 0;
+}
+
+static HANDLE interrupted;
+
+static BOOL WINAPI note_interrupt(DWORD event)
+{
+    return event == CTRL_C_EVENT && SetEvent(interrupted);
+}
+
+static int survive_interrupt(void)
+{
+    interrupted = CreateEventW(NULL, TRUE, FALSE, NULL);
+    SetConsoleCtrlHandler(note_interrupt, TRUE);
+    say("ready");
+    WaitForSingleObject(interrupted, INFINITE);
+    say("interrupted");
+    return 42;
+}
+
+/* Says which streams are consoles, then answers one line. */
+static int converse(void)
+{
+    CONSOLE_SCREEN_BUFFER_INFO screen = {0};
+    GetConsoleScreenBufferInfo(GetStdHandle(STD_OUTPUT_HANDLE), &screen);
+    printf("consoles=%d%d%d,columns=%d\n", sbx_is_terminal(stdin), sbx_is_terminal(stdout),
+           sbx_is_terminal(stderr), screen.dwSize.X);
+    say("ready");
+    char line[80] = "";
+    fgets(line, sizeof line, stdin);
+    fprintf(stderr, "heard<%.*s>\n", (int)strcspn(line, "\r\n"), line);
+    return 7;
+}
+
+/* As Python's mkdtemp does. */
+static int make_private_folder(void)
+{
+    const char *folder = words.count ? words.items[0] : sbx_env_get(&arena, "TEMP");
+    SECURITY_ATTRIBUTES *own = sbx_attributes_make(&arena, "D:P(A;OICI;FA;;;S-1-3-4)", &err);
+    return !CreateDirectoryW(sbx_wide(&arena, sbx_path_join(&arena, folder, "private")), own);
+}
+
+/* Whether the handle with that value is a file of that name here. */
+static int holds(void)
+{
+    const char *path = NULL;
+    return sbx_handle_path(&arena, ULongToHandle(number(0)), &path, &err) &&
+           sbx_equal(sbx_path_name(path), "held");
+}
+
+/* Runs a command line, in which @ stands for an inheritable handle to a file. */
+static int lend_handle(void)
+{
+    SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
+    HANDLE file = CreateFileW(L"held", GENERIC_WRITE, SBX_SHARE_ALL, &inherited, OPEN_ALWAYS, 0, 0);
+    const char *value = sbx_format(&arena, "%lu", HandleToULong(file));
+    STARTUPINFOW startup = {.cb = sizeof startup};
+    PROCESS_INFORMATION child;
+    DWORD code = 2;
+    if (CreateProcessW(NULL, sbx_wide(&arena, sbx_replace(&arena, words.items[0], "@", value)),
+                       NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child)) {
+        WaitForSingleObject(child.hProcess, INFINITE);
+        GetExitCodeProcess(child.hProcess, &code);
+    }
+    return (int)code;
+}
+
+/* These two act on a process that the test started. */
+static int end_process(void)
+{
+    return !TerminateProcess(OpenProcess(PROCESS_TERMINATE, FALSE, number(0)), number(1));
+}
+
+static int freeze_process(void)
+{
+    LONG(NTAPI * suspend)
+    (HANDLE) = (LONG(NTAPI *)(HANDLE))sbx_optional_function(L"ntdll.dll", "NtSuspendProcess");
+    return suspend(OpenProcess(PROCESS_SUSPEND_RESUME, FALSE, number(0)));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        int (*act)(void);
+    } actions[] = {
+        {"exit", exit_with},      {"describe", describe},
+        {"copy", copy_input},     {"mark", mark},
+        {"wait", wait_for_input}, {"sleep", sleep_on},
+        {"spawn", spawn},         {"survive", survive_interrupt},
+        {"converse", converse},   {"private", make_private_folder},
+        {"holds", holds},         {"lend", lend_handle},
+        {"end", end_process},     {"freeze", freeze_process},
+    };
+    struct sbx_strings args = sbx_program_start(&arena, argc, argv);
+    for (size_t i = 0; args.count > 1 && i < SBX_COUNT(actions); i++) {
+        if (sbx_equal(args.items[1], actions[i].name)) {
+            words = (struct sbx_strings){args.items + 2, args.count - 2};
+            return actions[i].act();
+        }
+    }
+    return 2;
+}
