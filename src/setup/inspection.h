@@ -3,16 +3,7 @@
 #define SBX_SETUP_INSPECTION_H
 
 #include "base/json.h"
-
-enum sbx_item_status {
-    SBX_ITEM_PRESENT,
-    SBX_ITEM_MISSING,
-    SBX_ITEM_WRONG,   /* sbx's own, and `sbx setup` repairs it */
-    SBX_ITEM_FOREIGN, /* has sbx's name, but sbx did not make it and will not touch it */
-    SBX_ITEM_UNKNOWN, /* could not be read */
-    /* Need not be known: only an administrator may read it, or Windows Firewall is not running. */
-    SBX_ITEM_SKIPPED,
-};
+#include "sandbox/item_status.h"
 
 /* Ids, with ROLE "offline" or "online", and their facts (absent where they could not be read):
  *   account.ROLE   disabled, locked_out, password_expired, password_never_expires, sid_matches

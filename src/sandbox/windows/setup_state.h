@@ -13,6 +13,8 @@ enum sbx_account_role {
     SBX_ACCOUNT_ROLES,
 };
 
+extern const char *const sbx_account_role_names[SBX_ACCOUNT_ROLES]; /* "offline", "online" */
+
 enum {
     /* Loopback ports that the offline account can never reach: the live check listens there. They
      * lie below the dynamic range, in which Hyper-V reserves blocks. */

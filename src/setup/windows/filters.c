@@ -1,0 +1,102 @@
+/* Installs and removes the WFP filters, in one transaction: there is no moment without them. */
+#include "access/descriptor.h"
+#include "sandbox/windows/setup_filters.h"
+#include "setup/windows/machine.h"
+
+static const char *filters_title(const struct sbx_step *step)
+{
+    return sbx_format(step->machine->arena, "the network filters for %s (loopback %s)",
+                      sbx_step_account_name(step),
+                      step->machine->state.allow_loopback ? "allowed" : "blocked");
+}
+
+static const struct sbx_filter_plan *plan_for(const struct sbx_machine *machine)
+{
+    return sbx_filter_plan_make(machine->arena, &machine->state,
+                                machine->accounts[SBX_ACCOUNT_OFFLINE].sid);
+}
+
+static enum sbx_item_status filters_check(const struct sbx_step *step, struct sbx_error *why)
+{
+    return sbx_filters_check(plan_for(step->machine), why);
+}
+
+static bool succeeded(DWORD code, const char *call, struct sbx_error *err)
+{
+    return code == ERROR_SUCCESS || sbx_fail_native(err, code, "%s", call);
+}
+
+static bool delete_all(HANDLE engine, const struct sbx_filter_plan *plan, struct sbx_error *err)
+{
+    for (size_t i = 0; i < SBX_FILTER_SLOTS; i++) {
+        DWORD code = FwpmFilterDeleteByKey0(engine, &plan->filters[i].filterKey);
+        if (code != (DWORD)FWP_E_FILTER_NOT_FOUND &&
+            !succeeded(code, "FwpmFilterDeleteByKey0", err))
+            return false;
+    }
+    DWORD code = FwpmSubLayerDeleteByKey0(engine, &plan->sublayer.subLayerKey);
+    return code == (DWORD)FWP_E_SUBLAYER_NOT_FOUND ||
+           succeeded(code, "FwpmSubLayerDeleteByKey0", err);
+}
+
+/* By default only administrators may read a filter, and each launch reads these back. */
+static bool readable_by_user(const struct sbx_machine *machine, struct sbx_buffer *bytes,
+                             struct sbx_error *err)
+{
+    struct sbx_ace entries[] = {
+        {SBX_ACE_ALLOW, 0, SBX_FWPM_ACTRL_READ | READ_CONTROL},
+        {SBX_ACE_ALLOW, 0, GENERIC_ALL, sbx_sid_administrators},
+        {SBX_ACE_ALLOW, 0, GENERIC_ALL, sbx_sid_system},
+    };
+    sbx_sid_from_text(machine->state.user_sid, &entries[0].sid);
+    struct sbx_descriptor descriptor = {.owner = sbx_sid_administrators,
+                                        .group = sbx_sid_administrators,
+                                        .has_dacl = true,
+                                        .dacl = {.items = entries, .count = SBX_COUNT(entries)}};
+    return sbx_descriptor_write(machine->arena, &descriptor, bytes, err);
+}
+
+static bool add_all(const struct sbx_machine *machine, HANDLE engine,
+                    const struct sbx_filter_plan *plan, struct sbx_error *err)
+{
+    struct sbx_buffer descriptor = {0};
+    if (!readable_by_user(machine, &descriptor, err) ||
+        !succeeded(FwpmSubLayerAdd0(engine, &plan->sublayer, descriptor.data), "FwpmSubLayerAdd0",
+                   err))
+        return false;
+    for (size_t i = 0; i < SBX_FILTER_SLOTS; i++) {
+        const FWPM_FILTER0 *filter = &plan->filters[i];
+        if (filter->numFilterConditions > 0 &&
+            !succeeded(FwpmFilterAdd0(engine, filter, descriptor.data, NULL), "FwpmFilterAdd0",
+                       err))
+            return false;
+    }
+    return true;
+}
+
+static bool replace(const struct sbx_machine *machine, bool with_new, struct sbx_error *err)
+{
+    const struct sbx_filter_plan *plan = plan_for(machine);
+    struct sbx_arena session = {0};
+    HANDLE engine = NULL;
+    bool done = sbx_filter_engine_open(&session, &engine, err) &&
+                succeeded(FwpmTransactionBegin0(engine, 0), "FwpmTransactionBegin0", err) &&
+                delete_all(engine, plan, err) &&
+                (!with_new || add_all(machine, engine, plan, err)) &&
+                succeeded(FwpmTransactionCommit0(engine), "FwpmTransactionCommit0", err);
+    sbx_arena_free(&session);
+    return done;
+}
+
+static bool filters_make(const struct sbx_step *step, struct sbx_error *err)
+{
+    return replace(step->machine, true, err);
+}
+
+static bool filters_remove(const struct sbx_step *step, struct sbx_error *err)
+{
+    return replace(step->machine, false, err);
+}
+
+const struct sbx_part sbx_part_filters = {"filters",     false,        filters_title,
+                                          filters_check, filters_make, filters_remove};

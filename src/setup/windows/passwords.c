@@ -1,0 +1,134 @@
+/* Each account's password. One that works is never replaced, and one that fails never retried. */
+#include "base/system.h"
+#include "setup/windows/machine.h"
+
+#include <time.h>
+
+enum {
+    LONGEST_PASSWORD = 128 /* the highest minimum that a policy can ask for */
+};
+
+static void wipe(void *password)
+{
+    SecureZeroMemory(password, (LONGEST_PASSWORD + 1) * sizeof(wchar_t));
+}
+
+static bool generate(wchar_t *password, size_t length, struct sbx_error *err)
+{
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+    /* Complexity rules ask for these four classes. */
+    static const wchar_t classes[] = L"aZ7!";
+    if (!sbx_random(password, length * sizeof *password, err))
+        return false;
+    for (size_t i = 0; i < length; i++)
+        password[i] = (wchar_t)alphabet[password[i] % (sizeof alphabet - 1)];
+    wmemcpy(password, classes, wcslen(classes));
+    password[length] = 0;
+    return true;
+}
+
+bool sbx_password_choose(const struct sbx_step *step, sbx_password_setter *set, const char *call,
+                         const wchar_t **chosen, struct sbx_error *err)
+{
+    static const size_t lengths[] = {40, 40, 64, LONGEST_PASSWORD};
+    struct sbx_arena *arena = step->machine->arena;
+    wchar_t *password =
+        sbx_defer(arena, wipe, sbx_alloc(arena, LONGEST_PASSWORD + 1, sizeof *password));
+    /* This one code stands for every objection of a policy. */
+    DWORD code = NERR_PasswordTooShort;
+    for (size_t i = 0; i < SBX_COUNT(lengths) && code == NERR_PasswordTooShort; i++) {
+        if (!generate(password, lengths[i], err))
+            return false;
+        code = set(step, password);
+    }
+    *chosen = password;
+    if (code == NERR_Success)
+        return true;
+    sbx_fail_native(err, code, "%s", call);
+    if (code == NERR_PasswordTooShort)
+        sbx_advise(err, NULL,
+                   "The password policy refuses random passwords of 40 to 128 "
+                   "characters. Ask whoever manages this machine.");
+    return false;
+}
+
+static const char *password_title(const struct sbx_step *step)
+{
+    return sbx_format(step->machine->arena, "the password of %s", sbx_step_account_name(step));
+}
+
+static enum sbx_item_status try_logon(const struct sbx_step *step, const wchar_t *password,
+                                      struct sbx_error *why)
+{
+    HANDLE token = NULL;
+    if (LogonUserW(sbx_wide(step->machine->arena, sbx_step_account_name(step)), L".", password,
+                   LOGON32_LOGON_INTERACTIVE, LOGON32_PROVIDER_DEFAULT, &token)) {
+        CloseHandle(token);
+        return SBX_ITEM_PRESENT;
+    }
+    DWORD code = GetLastError();
+    sbx_fail_native(why, code, "LogonUserW");
+    if (code == ERROR_LOGON_TYPE_NOT_GRANTED)
+        sbx_advise(why, NULL,
+                   "A policy keeps the account from logging on. Ask whoever manages this machine "
+                   "to allow the group %s to log on locally, or use `--mode unelevated`.",
+                   step->machine->state.group_name);
+    bool is_password_fault = code == ERROR_LOGON_FAILURE || code == ERROR_PASSWORD_EXPIRED ||
+                             code == ERROR_PASSWORD_MUST_CHANGE;
+    return is_password_fault ? SBX_ITEM_WRONG : SBX_ITEM_UNKNOWN;
+}
+
+static enum sbx_item_status password_check(const struct sbx_step *step, struct sbx_error *why)
+{
+    struct sbx_machine *machine = step->machine;
+    const struct sbx_setup_account *account = &machine->state.accounts[step->role];
+    const struct sbx_account_facts *facts = &machine->accounts[step->role];
+    if (!account->sealed_password || !facts->sid)
+        return SBX_FOUND(MISSING, sbx_fail(why, "no password is stored for a live account"));
+
+    const wchar_t *password = NULL;
+    bool decrypts =
+        sbx_setup_password_unseal(machine->arena, &machine->state, step->role, &password, why);
+    sbx_step_note(step, "decrypts", decrypts);
+    sbx_step_note(step, "changed_since_setup", sbx_account_password_was_changed(account, facts));
+    sbx_step_note(step, "refused", machine->refused[step->role]);
+    if (!decrypts || !sbx_account_password_is_current(account, facts, why))
+        return SBX_ITEM_WRONG;
+    if (machine->refused[step->role])
+        return SBX_FOUND(WRONG, sbx_fail(why, "Windows has refused it"));
+    return machine->may_log_on ? try_logon(step, password, why) : SBX_ITEM_PRESENT;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the structure's field is not const. */
+static DWORD set_password(const struct sbx_step *step, wchar_t *password)
+{
+    USER_INFO_1003 info = {password};
+    wchar_t *name = sbx_wide(step->machine->arena, sbx_step_account_name(step));
+    return NetUserSetInfo(NULL, name, 1003, (BYTE *)&info, NULL);
+}
+
+static bool password_make(const struct sbx_step *step, struct sbx_error *err)
+{
+    struct sbx_machine *machine = step->machine;
+    struct sbx_setup_account *account = &machine->state.accounts[step->role];
+    const wchar_t *password = NULL;
+    /* The record goes first, so that a crash leaves no password on disk that no longer works. */
+    if (!sbx_state_file_delete(machine, err) ||
+        !sbx_password_choose(step, set_password, "NetUserSetInfo", &password, err))
+        return false;
+    account->password_set = time(NULL);
+    account->sid = machine->accounts[step->role].sid;
+    machine->refused[step->role] = false;
+    /* Checking the account again refreshes its password's age; making it lifts a lockout that the
+     * old password's last try may have caused. */
+    enum sbx_item_status status = sbx_part_account.check(step, err);
+    if (status == SBX_ITEM_WRONG && sbx_part_account.make(step, err))
+        status = SBX_ITEM_PRESENT;
+    return status == SBX_ITEM_PRESENT &&
+           sbx_setup_password_seal(machine->arena, &machine->state, step->role, password, err);
+}
+
+/* It is removed with the state file. */
+const struct sbx_part sbx_part_password = {"password",     true,          password_title,
+                                           password_check, password_make, NULL};
