@@ -115,7 +115,8 @@ struct sbx_acl sbx_grant_entries(struct sbx_arena *arena, const struct sbx_grant
     case SBX_GRANT_PLACEHOLDER:
     case SBX_GRANT_FENCE:
         deny(arena, &acl, &own, SBX_DENY_WRITE, TO_ALL_BELOW);
-        deny(arena, &acl, normal, SBX_FILE_DELETE_CHILD, SBX_ACE_CONTAINER_INHERIT);
+        if (group->revision || grant->kind != SBX_GRANT_FENCE)
+            deny(arena, &acl, normal, SBX_FILE_DELETE_CHILD, SBX_ACE_CONTAINER_INHERIT);
         break;
     case SBX_GRANT_PIN:
         deny(arena, &acl, &own, SBX_DELETE, 0);

@@ -11,6 +11,31 @@ bool sbx_within_any(struct sbx_strings folders, const char *path)
     return false;
 }
 
+bool sbx_paths_contain(struct sbx_strings paths, const char *path)
+{
+    for (size_t i = 0; i < paths.count; i++)
+        if (sbx_path_equal(path, paths.items[i]))
+            return true;
+    return false;
+}
+
+struct sbx_strings sbx_rule_paths(struct sbx_arena *arena, struct sbx_rules rules)
+{
+    struct sbx_strings paths = {0};
+    for (size_t i = 0; i < rules.count; i++)
+        sbx_strings_add(arena, &paths, rules.items[i].path);
+    return paths;
+}
+
+struct sbx_strings sbx_plan_writable(struct sbx_arena *arena, const struct sbx_plan *plan)
+{
+    struct sbx_strings paths = {0};
+    for (size_t i = 0; i < plan->count; i++)
+        if (sbx_grant_opens_writing(&plan->items[i]))
+            sbx_strings_add(arena, &paths, plan->items[i].path);
+    return paths;
+}
+
 static bool is_writable_in(const struct sbx_plan *plan, const char *path)
 {
     for (size_t i = 0; i < plan->count; i++)
@@ -96,10 +121,13 @@ bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
         if (plan->items[i].kind != SBX_GRANT_FENCE)
             add_sid(arena, sids, &plan->items[i], user);
     /* A fence further up does no harm: a root's own entry comes before what it inherits. */
-    for (size_t i = 0; i < recorded->count; i++)
-        if (recorded->items[i].kind == SBX_GRANT_FENCE &&
-            !is_writable_in(plan, recorded->items[i].path))
-            add_sid(arena, sids, &recorded->items[i], user);
+    const struct sbx_plan *sources[] = {plan, recorded};
+    for (size_t i = 0; i < SBX_COUNT(sources); i++)
+        for (size_t j = 0; j < sources[i]->count; j++) {
+            const struct sbx_grant *grant = &sources[i]->items[j];
+            if (grant->kind == SBX_GRANT_FENCE && !is_writable_in(plan, grant->path))
+                add_sid(arena, sids, grant, user);
+        }
     return within_limit(sids->count, err);
 }
 

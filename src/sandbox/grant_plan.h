@@ -16,8 +16,8 @@ bool sbx_plan_writing(struct sbx_arena *arena, const struct sbx_policy *policy,
                       const struct sbx_sid *group, struct sbx_strings hidden, struct sbx_plan *plan,
                       struct sbx_error *err);
 
-/* The SIDs for a run's token: those of its plan, and of each fence in `recorded` that is not
- * around something that the run may write. */
+/* The SIDs for a run's token: those of its plan, and of each fence there or in `recorded`
+ * that is outside its roots. */
 bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
                           const struct sbx_plan *recorded, const struct sbx_sid *user,
                           struct sbx_sids *sids, struct sbx_error *err);
@@ -26,6 +26,10 @@ bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
  * own, as the creator of a file. */
 bool sbx_needs_fence(const struct sbx_descriptor *descriptor, bool own_account);
 
+/* The paths of the roots and the shared temp folder. */
+struct sbx_strings sbx_plan_writable(struct sbx_arena *arena, const struct sbx_plan *plan);
+struct sbx_strings sbx_rule_paths(struct sbx_arena *arena, struct sbx_rules rules);
+bool sbx_paths_contain(struct sbx_strings paths, const char *path);
 bool sbx_within_any(struct sbx_strings folders, const char *path);
 
 #endif

@@ -30,11 +30,14 @@ static bool parse_id(const char *text, struct sbx_file_id *id)
 }
 
 /* Removal takes out every entry for a recorded group, so a built-in one must never pass. */
-static bool parse_group(const char *text, struct sbx_grant *grant)
+static bool parse_group(const char *text, struct sbx_sid *group)
 {
-    if (!*text)
-        return grant->kind < SBX_GRANT_READ;
-    return sbx_starts_with(text, "S-1-5-21-") && sbx_sid_from_text(text, &grant->group);
+    return !*text || (sbx_starts_with(text, "S-1-5-21-") && sbx_sid_from_text(text, group));
+}
+
+static const char *group_text(struct sbx_arena *arena, const struct sbx_sid *group)
+{
+    return group->revision ? sbx_sid_to_text(arena, group) : "";
 }
 
 static bool parse_grant(json_t *item, struct sbx_grant *grant)
@@ -53,7 +56,8 @@ static bool parse_grant(json_t *item, struct sbx_grant *grant)
     grant->done = done;
     grant->kept = (unsigned)(kept & KEPT_BITS);
     return grant->kind < SBX_GRANT_KINDS && *grant->path && grant->kept == kept &&
-           parse_id(id, &grant->id) && parse_group(group, grant);
+           parse_id(id, &grant->id) && parse_group(group, &grant->group) &&
+           (*group || grant->kind < SBX_GRANT_READ);
 }
 
 static enum sbx_ledger_reading parse_document(struct sbx_arena *arena, const char *name,
@@ -124,7 +128,7 @@ bool sbx_ledger_format(struct sbx_arena *arena, const struct sbx_plan *ledger, c
         const struct sbx_grant *grant = &ledger->items[i];
         if (!can_store(arena, grant->path, err))
             return false;
-        const char *group = grant->group.revision ? sbx_sid_to_text(arena, &grant->group) : "";
+        const char *group = group_text(arena, &grant->group);
         json_array_append_new(items,
                               json_pack("{s:s, s:s, s:s, s:s, s:b, s:i}", "kind",
                                         sbx_grant_kind_name(grant->kind), "path", grant->path, "id",
@@ -166,9 +170,9 @@ bool sbx_run_note_parse(struct sbx_arena *arena, const char *name, const char *t
     *note = (struct sbx_run_note){0};
     if (parse_document(arena, name, text, size, &document, err) != SBX_LEDGER_READ)
         return false;
-    note->process = (uint32_t)json_integer_value(json_object_get(document, "process"));
-    note->started = (uint64_t)json_integer_value(json_object_get(document, "started"));
-    if (parse_paths(arena, document, "placeholders", &note->placeholders) &&
+    const char *group = sbx_json_get_text(document, "group");
+    if (group && parse_group(group, &note->group) &&
+        parse_paths(arena, document, "placeholders", &note->placeholders) &&
         parse_paths(arena, document, "denied", &note->lease.denied) &&
         parse_paths(arena, document, "allowed", &note->lease.allowed) &&
         parse_paths(arena, document, "needed", &note->lease.needed))
@@ -190,9 +194,8 @@ static bool set_paths(struct sbx_arena *arena, json_t *document, const char *key
 bool sbx_run_note_format(struct sbx_arena *arena, const struct sbx_run_note *note,
                          const char **text, struct sbx_error *err)
 {
-    json_t *document = sbx_json_keep(
-        arena, json_pack("{s:i, s:I, s:I}", "version", SBX_LEDGER_VERSION, "process",
-                         (json_int_t)note->process, "started", (json_int_t)note->started));
+    json_t *document = sbx_json_keep(arena, json_pack("{s:i, s:s}", "version", SBX_LEDGER_VERSION,
+                                                      "group", group_text(arena, &note->group)));
     return set_paths(arena, document, "placeholders", note->placeholders, err) &&
            set_paths(arena, document, "denied", note->lease.denied, err) &&
            set_paths(arena, document, "allowed", note->lease.allowed, err) &&

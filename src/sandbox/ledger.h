@@ -34,8 +34,7 @@ struct sbx_lease {
 };
 
 struct sbx_run_note {
-    uint32_t process;
-    uint64_t started; /* the process's creation time, which tells it from a later one */
+    struct sbx_sid group; /* as in the identity */
     struct sbx_strings placeholders;
     struct sbx_lease lease;
 };

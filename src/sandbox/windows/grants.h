@@ -94,9 +94,10 @@ struct sbx_removal_request {
     void (*progress)(const char *message); /* may be NULL */
 };
 
-/* Ends the runs that are live, takes out every entry in the ledger, and removes placeholders, temp
- * and cache folders and the ledger. `left` gets a line for each thing that is still there; the
- * ledger then keeps it for the next try. False only if the work could not be done at all. */
+/* Call once every run has ended. Stops the background stage, takes out every entry in the ledger,
+ * and removes placeholders, temp and cache folders and the ledger. `left` gets a line for each
+ * thing that is still there; the ledger keeps what a later try could remove. False only if the work
+ * could not be done at all. */
 bool sbx_grants_remove(struct sbx_arena *arena, const struct sbx_removal_request *request,
                        struct sbx_strings *left, struct sbx_error *err);
 
