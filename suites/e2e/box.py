@@ -1,0 +1,137 @@
+"""A decoy home, a workspace and a folder outside it, with sbx run as one user."""
+
+import json
+import os
+import pwd
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+PATIENCE = 120
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def processes_with(word):
+    """The living processes that have this word on their command line."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            if word.encode() in (entry / "cmdline").read_bytes():
+                found.append(int(entry.name))
+        except OSError:
+            pass
+    return found
+
+
+class Box:
+    def __init__(self, folder, program, account=None):
+        """`account` is another user's name, which needs root; None is this user."""
+        self.folder = folder
+        self.program = program
+        self.account = pwd.getpwnam(account) if account else None
+        self.is_root = not account and os.geteuid() == 0
+        self.home = self.mkdir(folder / "home")
+        self.workspace = self.mkdir(folder / "workspace")
+        self.outside = self.mkdir(folder / "outside")
+        self.own(folder)
+        self.env = {"HOME": str(self.home), "PATH": SYSTEM_PATH, "LANG": "C.UTF-8"}
+
+    def own(self, path):
+        if self.account:
+            os.lchown(path, self.account.pw_uid, self.account.pw_gid)
+        return path
+
+    def mkdir(self, path):
+        """As in write and link, a relative path counts from the workspace."""
+        path = Path(path) if os.path.isabs(path) else self.workspace / path
+        if not path.is_dir():
+            self.mkdir(path.parent)
+            path.mkdir()
+            self.own(path)
+        return path
+
+    def write(self, path, content="decoy", mode=0o644):
+        path = self.workspace / path
+        self.mkdir(path.parent)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path.chmod(mode)
+        return self.own(path)
+
+    def link(self, path, target):
+        path = self.workspace / path
+        self.mkdir(path.parent)
+        path.symlink_to(target)
+        return self.own(path)
+
+    def popen(self, *words, env=None, **options):
+        """Starts any program as the user, outside the sandbox."""
+        settings = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        settings |= {"cwd": self.workspace, "encoding": "utf-8", "errors": "surrogateescape"}
+        if self.account:
+            settings |= {"user": self.account.pw_uid, "group": self.account.pw_gid}
+            settings |= {"extra_groups": []}
+        return subprocess.Popen(words, env=self.env | (env or {}), **settings | options)
+
+    def host(self, *words, input=None, **options):
+        with self.popen(*words, **options) as process:
+            try:
+                out, errors = process.communicate(input, timeout=options.get("timeout", 600))
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(words, process.returncode, out, errors)
+
+    def git(self, *words, **options):
+        identity = ["-c", "user.name=sbx", "-c", "user.email=sbx@example.invalid"]
+        result = self.host("git", *identity, *words, **options)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def repository(self, path="."):
+        folder = self.mkdir(path)
+        self.write(folder / "file.txt", "one\n")
+        for words in (["init", "-q"], ["add", "file.txt"], ["commit", "-qm", "first"]):
+            self.git(*words, cwd=folder)
+        return folder
+
+    def sbx(self, *words, **options):
+        return self.host(self.program, *words, **options)
+
+    def sh(self, script, *flags, **options):
+        """Runs a shell script in the sandbox."""
+        return self.sbx("run", *flags, "--", "sh", "-c", script, **options)
+
+    def succeeds(self, script, *flags, **options):
+        result = self.sh(script, *flags, **options)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def refuses(self, script, *flags, **options):
+        """The script started, and failed."""
+        result = self.sh(f"echo started; {script}", *flags, **options)
+        assert result.stdout.startswith("started\n"), result.stderr
+        assert result.returncode not in (0, 127), f"{script}: {result.stdout}{result.stderr}"
+
+    def start(self, script, *flags, **options):
+        """Returns once the script has printed its first line, which must be "ready"."""
+        process = self.popen(self.program, "run", *flags, "--", "sh", "-c", script, **options)
+        assert process.stdout.readline() == "ready\n", process.communicate()
+        return process
+
+    def policy(self, *flags, **options):
+        result = self.sbx("run", "--dry-run", *flags, **options)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def error(self, *flags, **options):
+        """sbx refused, and did not start the command. Returns what it said."""
+        result = self.sbx("run", *flags, "--", "echo", "started", **options)
+        assert (result.returncode, result.stdout) == (125, ""), result.stderr
+        return result.stderr

@@ -1,0 +1,59 @@
+"""Fixtures that run the real Linux binaries, as root and as an ordinary user."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from box import ROOT, Box
+
+ORDINARY = "nobody" if os.geteuid() == 0 else None
+
+
+def remove(folder):
+    subprocess.run(["chmod", "-R", "u+rwX", folder], check=False)
+    subprocess.run(["rm", "-rf", folder], check=True)
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    """Open to every user, and not in a temp folder, whose contents the sandbox would hide."""
+    parent = Path("/var/cache") if ORDINARY else Path.home() / ".cache"
+    parent.mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="sbx-tests-", dir=parent)).resolve()
+    folder.chmod(0o755)
+    yield folder
+    remove(folder)
+
+
+@pytest.fixture(scope="session")
+def programs(scratch):
+    """A copy of the build, since the checkout may be closed to the ordinary user."""
+    return Path(shutil.copytree(ROOT / "build/native/bin", scratch / "bin"))
+
+
+def make_box(scratch, programs, account):
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    folder.chmod(0o755)
+    yield Box(folder, programs / "sbx", account)
+    remove(folder)
+
+
+@pytest.fixture
+def ordinary_box(scratch, programs):
+    yield from make_box(scratch, programs, ORDINARY)
+
+
+@pytest.fixture
+def root_box(scratch, programs):
+    if not ORDINARY:
+        pytest.skip("needs root")
+    yield from make_box(scratch, programs, None)
+
+
+@pytest.fixture(params=["root", "ordinary"])
+def box(request):
+    return request.getfixturevalue(f"{request.param}_box")
