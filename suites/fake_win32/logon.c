@@ -169,6 +169,8 @@ static BOOL WINAPI fake_CreateProcessWithLogonW(LPCWSTR name, LPCWSTR domain, LP
     json_object_set_new(record, "is_runner", json_true());
     struct sbx_strings env = entries_of(block);
     sbx_environment_set(&fake_heap, &env, FAKE_MACHINE_VARIABLE, fake_path(&fake_heap, ""));
+    if (getenv("GCOV_PREFIX"))
+        sbx_environment_set(&fake_heap, &env, "GCOV_PREFIX", getenv("GCOV_PREFIX"));
     STARTUPINFOW plain = {.cb = sizeof plain};
     if (!FAKE_REAL(L"kernel32.dll", CreateProcessW)(
             program, line, NULL, NULL, FALSE, flags | CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP,
@@ -193,7 +195,9 @@ static BOOL WINAPI fake_CreateProcessAsUserW(HANDLE handle, LPCWSTR program, LPW
     if (!token || !program || !block || !(flags & CREATE_UNICODE_ENVIRONMENT) ||
         !(flags & EXTENDED_STARTUPINFO_PRESENT))
         fake_misuse("CreateProcessAsUserW is not faked for these arguments");
-    if (!fake_handle_has(handle, TOKEN_QUERY | TOKEN_DUPLICATE | TOKEN_ASSIGN_PRIMARY))
+    const DWORD own_rights = TOKEN_DUPLICATE | TOKEN_IMPERSONATE;
+    if (!fake_handle_has(handle, TOKEN_QUERY | TOKEN_DUPLICATE | TOKEN_ASSIGN_PRIMARY) ||
+        (own_rights & ~fake_granted("Token", sbx_json_get_text(own, "self"), own)))
         return fake_refuse(ERROR_ACCESS_DENIED);
     if (!sbx_equal(sbx_json_get_text(token, "user"), sbx_json_get_text(own, "user")))
         return fake_refuse(ERROR_PRIVILEGE_NOT_HELD);
