@@ -13,6 +13,7 @@ struct command {
 
 static const struct command commands[] = {
     {"run", sbx_command_run, "run a command in the sandbox"},
+    {"diff", sbx_command_diff, "compare two reports of verify"},
     {"internal", sbx_sandbox_internal, NULL},
 };
 
