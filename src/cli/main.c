@@ -14,6 +14,7 @@ struct command {
 static const struct command commands[] = {
     {"run", sbx_command_run, "run a command in the sandbox"},
     {"diff", sbx_command_diff, "compare two reports of verify"},
+    {"setup", sbx_command_setup, "create, check or remove the Windows sandbox accounts"},
     {"internal", sbx_sandbox_internal, NULL},
 };
 

@@ -217,18 +217,3 @@ uint32_t fake_account_logon(const wchar_t *name, const wchar_t *password, struct
     fake_lock();
     return fake_end(&call, log_on(&call, name, password, logon));
 }
-
-/* The handle is good for closing and nothing else. */
-static BOOL WINAPI fake_LogonUserW(LPCWSTR name, LPCWSTR domain, LPCWSTR password, DWORD type,
-                                   DWORD provider, HANDLE *token)
-{
-    if (!domain || wcscmp(domain, L".") != 0 || type != LOGON32_LOGON_INTERACTIVE ||
-        provider != LOGON32_PROVIDER_DEFAULT)
-        fake_misuse("LogonUserW for anything but a local, interactive logon");
-    struct fake_logon logon;
-    FAKE_CALL(fake_begin, "LogonUserW", log_on(call, name, password, &logon));
-    if (code == 0)
-        *token = CreateEventW(NULL, FALSE, FALSE, NULL);
-    return code == 0;
-}
-FAKE_IMPORT(LogonUserW);
