@@ -127,11 +127,30 @@ static bool set_named_objects_rights(struct sbx_arena *arena, const char *accoun
     return set_rights(arena, directory, account, rights, err);
 }
 
+static void close_station(void *station)
+{
+    CloseWindowStation(station);
+}
+
+/* The handle that a process starts with need not have these rights. */
+static bool set_station_rights(struct sbx_arena *arena, const char *account, uint32_t rights,
+                               struct sbx_error *err)
+{
+    const char *name = NULL;
+    if (!station_name(arena, &name, err))
+        return false;
+    HWINSTA handle = OpenWindowStationW(sbx_wide(arena, name), FALSE, READ_CONTROL | WRITE_DAC);
+    if (!handle)
+        return sbx_fail_native(err, GetLastError(), "cannot open the window station %s", name);
+    struct sbx_securable station = {sbx_defer(arena, close_station, handle), "the window station",
+                                    true};
+    return set_rights(arena, station, account, rights, err);
+}
+
 static bool set_session_rights(struct sbx_arena *arena, const char *account, bool granted,
                                struct sbx_error *err)
 {
-    struct sbx_securable station = {GetProcessWindowStation(), "the window station", true};
-    return (set_rights(arena, station, account, granted ? STATION_RIGHTS : 0, err) &&
+    return (set_station_rights(arena, account, granted ? STATION_RIGHTS : 0, err) &&
             set_named_objects_rights(arena, account, granted ? NAMED_OBJECTS_RIGHTS : 0, err)) ||
            advise(err);
 }
