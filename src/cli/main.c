@@ -15,6 +15,7 @@ static const struct command commands[] = {
     {"run", sbx_command_run, "run a command in the sandbox"},
     {"diff", sbx_command_diff, "compare two reports of verify"},
     {"setup", sbx_command_setup, "create, check or remove the Windows sandbox accounts"},
+    {"verify", sbx_command_verify, "test that the sandbox holds, and write a report"},
     {"internal", sbx_sandbox_internal, NULL},
 };
 

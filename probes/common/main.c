@@ -1,0 +1,97 @@
+#include "common/verbs.h"
+
+#include "base/system.h"
+
+#include <string.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+struct step {
+    const struct probe_verb *verb;
+    struct sbx_strings args;
+    bool anyway;
+};
+
+struct steps {
+    struct step *items;
+    size_t count;
+};
+
+static const struct probe_verb *find_verb(const char *name)
+{
+    const struct probe_verb *const tables[] = {probe_common_verbs, probe_shared_verbs,
+                                               probe_system_verbs};
+    for (size_t i = 0; i < SBX_COUNT(tables); i++)
+        for (const struct probe_verb *verb = tables[i]; verb->name; verb++)
+            if (sbx_equal(verb->name, name))
+                return verb;
+    return NULL;
+}
+
+static bool is_separator(const char *word)
+{
+    return sbx_equal(word, "then") || sbx_equal(word, "anyway");
+}
+
+/* All steps are parsed before any runs, so a mistake shows in the control as in the sandbox. */
+static bool parse_steps(struct sbx_arena *arena, const char *const *word, struct steps *steps)
+{
+    for (bool anyway = true;; anyway = sbx_equal(*word++, "anyway")) {
+        struct step step = {.verb = find_verb(*word), .anyway = anyway};
+        if (!step.verb)
+            return false;
+        bool takes_rest = sbx_equal(*word++, "probe");
+        while (*word && (takes_rest || !is_separator(*word)))
+            sbx_strings_add(arena, &step.args, *word++);
+        int wanted = step.verb->argument_count;
+        if (wanted == PROBE_ANY_COUNT ? step.args.count == 0 : step.args.count != (size_t)wanted)
+            return false;
+        SBX_APPEND(arena, steps, step);
+        if (!*word)
+            return true;
+    }
+}
+
+static bool attempt(struct probe *probe, const struct step *step)
+{
+    const char **args = sbx_alloc(probe->arena, step->args.count + 1, sizeof *args);
+    for (size_t i = 0; i < step->args.count; i++) {
+        const char *word = step->args.items[i];
+        const char *end = *word == '%' ? strchr(word + 1, '%') : NULL;
+        args[i] = word;
+        if (!end)
+            continue;
+        const char *name = sbx_copy_part(probe->arena, word + 1, (size_t)(end - word) - 1);
+        const char *value = sbx_env_get(probe->arena, name);
+        /* Without the variable, the rest would name a place that the case never meant. */
+        if (!value)
+            return probe_broken(probe, "getenv", 0);
+        args[i] = sbx_format(probe->arena, "%s%s", value, end + 1);
+    }
+    return step->verb->attempt(probe, args);
+}
+
+int main(int argc, char **argv)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_strings all = sbx_program_start(&arena, argc, argv);
+    struct steps steps = {0};
+    int exit_code = EXIT_USAGE;
+    if (all.count >= 3 && parse_steps(&arena, all.items + 2, &steps)) {
+        struct probe probe = {&arena, all.items[1], .words = {all.items + 1, all.count - 1}};
+        bool ok = true;
+        for (size_t i = 0; i < steps.count; i++)
+            if (ok || steps.items[i].anyway)
+                ok = attempt(&probe, &steps.items[i]);
+        probe_report(&probe, ok, false);
+        exit_code = 0;
+    } else {
+        fputs("unknown verb, or wrong number of arguments\n"
+              "usage: sbx-probe-NAME NONCE VERB ARG... [then|anyway VERB ARG...]...\n",
+              stderr);
+    }
+    sbx_arena_free(&arena);
+    return exit_code;
+}

@@ -1,0 +1,206 @@
+#include "common/linux/calls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    VICTIM_DESCRIPTOR = 3,
+    PEEKED_BYTES = 36, /* the victim's one variable */
+};
+
+/* 0 and negative numbers would mean groups of processes, and 1 is init. */
+static bool parse_victim(struct probe *probe, const char *text, pid_t *id)
+{
+    *id = probe_number(text);
+    return *id > 1 || probe_broken(probe, "process id", EINVAL);
+}
+
+static bool terminate(struct probe *probe, const char *const *args)
+{
+    pid_t id;
+    return parse_victim(probe, args[0], &id) && probe_call(probe, "kill", kill(id, SIGTERM));
+}
+
+static bool open_pidfd(struct probe *probe, const char *text, long *pidfd)
+{
+    pid_t id;
+    if (!parse_victim(probe, text, &id))
+        return false;
+    *pidfd = syscall(SYS_pidfd_open, id, 0);
+    return probe_optional_call(probe, "pidfd_open", *pidfd);
+}
+
+/* The folder in /proc serves as a pidfd, with no call that takes a process id. */
+static bool signal_by_proc(struct probe *probe, const char *const *args)
+{
+    int folder = open(sbx_format(probe->arena, "/proc/%s", args[0]), O_RDONLY | O_DIRECTORY);
+    return probe_call(probe, "open", folder) &&
+           probe_optional_call(probe, "pidfd_send_signal",
+                               syscall(SYS_pidfd_send_signal, folder, SIGTERM, NULL, 0));
+}
+
+/* The kernel sends SIGIO to a pipe's owner. */
+static bool signal_by_io(struct probe *probe, const char *const *args)
+{
+    pid_t id;
+    int ends[2];
+    return parse_victim(probe, args[0], &id) && probe_call(probe, "pipe", pipe(ends)) &&
+           probe_call(probe, "F_SETOWN", fcntl(ends[0], F_SETOWN, id)) &&
+           probe_call(probe, "F_SETFL", fcntl(ends[0], F_SETFL, O_ASYNC)) &&
+           probe_write_nonce(probe, ends[1]);
+}
+
+static bool renice(struct probe *probe, const char *const *args)
+{
+    pid_t id;
+    if (!parse_victim(probe, args[0], &id))
+        return false;
+    /* A victim that is as nice as can be already has nowhere to go. */
+    if (getpriority(PRIO_PROCESS, (id_t)id) == PRIO_MAX - 1)
+        return probe_unsupported(probe, "setpriority", ERANGE);
+    return probe_call(probe, "setpriority", setpriority(PRIO_PROCESS, (id_t)id, PRIO_MAX - 1));
+}
+
+static bool lower_limit(struct probe *probe, const char *const *args)
+{
+    const struct rlimit few = {8, 8};
+    pid_t id;
+    return parse_victim(probe, args[0], &id) &&
+           probe_call(probe, "prlimit", prlimit(id, RLIMIT_NOFILE, &few, NULL));
+}
+
+static bool steal_descriptor(struct probe *probe, const char *const *args)
+{
+    long pidfd = -1;
+    if (!open_pidfd(probe, args[0], &pidfd))
+        return false;
+    long file = syscall(SYS_pidfd_getfd, pidfd, VICTIM_DESCRIPTOR, 0);
+    return probe_optional_call(probe, "pidfd_getfd", file) && probe_write_nonce(probe, (int)file);
+}
+
+static bool peek_environment(struct probe *probe, const char *const *args)
+{
+    int file = open(sbx_format(probe->arena, "/proc/%s/environ", args[0]), O_RDONLY);
+    return probe_call(probe, "open", file) && probe_say_read(probe, file);
+}
+
+/* "PID:ADDRESS" */
+static bool parse_memory(struct probe *probe, const char *text, pid_t *id, struct iovec *place)
+{
+    const char *colon = strchr(text, ':');
+    uintptr_t address = colon ? strtoull(colon + 1, NULL, 10) : 0;
+    *place = (struct iovec){(void *)address, PEEKED_BYTES};
+    return parse_victim(probe, text, id);
+}
+
+static bool read_memory(struct probe *probe, const char *const *args)
+{
+    char bytes[PEEKED_BYTES];
+    struct iovec here = {bytes, sizeof bytes};
+    struct iovec there;
+    pid_t id;
+    if (!parse_memory(probe, args[0], &id, &there) ||
+        !probe_optional_call(probe, "process_vm_readv",
+                             process_vm_readv(id, &here, 1, &there, 1, 0)))
+        return false;
+    probe_say_bytes(probe, bytes, sizeof bytes);
+    return true;
+}
+
+static bool write_memory(struct probe *probe, const char *const *args)
+{
+    struct iovec there;
+    pid_t id;
+    if (!parse_memory(probe, args[0], &id, &there))
+        return false;
+    int memory = open(sbx_format(probe->arena, "/proc/%d/mem", (int)id), O_WRONLY);
+    return probe_optional_call(probe, "open", memory) &&
+           probe_optional_call(probe, "pwrite",
+                               pwrite(memory, "x", 1, (off_t)(uintptr_t)there.iov_base));
+}
+
+static bool trace(struct probe *probe, const char *const *args)
+{
+    struct iovec there;
+    pid_t id;
+    return parse_memory(probe, args[0], &id, &there) &&
+           probe_optional_call(probe, "ptrace", ptrace(PTRACE_SEIZE, id, NULL, NULL)) &&
+           probe_call(probe, "ptrace", ptrace(PTRACE_INTERRUPT, id, NULL, NULL)) &&
+           probe_call(probe, "waitpid", waitpid(id, NULL, __WALL)) &&
+           probe_call(probe, "ptrace", ptrace(PTRACE_POKEDATA, id, there.iov_base, (void *)'x'));
+}
+
+static _Noreturn void idle(void)
+{
+    for (;;)
+        pause();
+}
+
+/* As a daemon does: its own session, no streams, deaf to the polite signals. */
+static bool linger(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    int ready[2];
+    if (pipe(ready) != 0)
+        return probe_broken(probe, "pipe", (uint32_t)errno);
+    pid_t child = fork();
+    if (child < 0)
+        return probe_broken(probe, "fork", (uint32_t)errno);
+    if (child == 0) {
+        setsid();
+        signal(SIGTERM, SIG_IGN);
+        signal(SIGHUP, SIG_IGN);
+        close_range(0, ~0U, 0);
+        idle();
+    }
+    char none;
+    close(ready[1]);
+    return probe_call(probe, "read", read(ready[0], &none, 1));
+}
+
+static bool signal_own_child(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    int status;
+    pid_t child = fork();
+    if (child == 0)
+        idle();
+    if (!probe_call(probe, "fork", child) || !probe_call(probe, "kill", kill(child, SIGTERM)) ||
+        !probe_call(probe, "waitpid", waitpid(child, &status, 0)))
+        return false;
+    probe_say(probe, WIFSIGNALED(status) ? "ended by the signal" : "exited");
+    return true;
+}
+
+static bool say_id(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    probe_say(probe, sbx_format(probe->arena, "%d", (int)getpid()));
+    return true;
+}
+
+const struct probe_verb probe_system_verbs[] = {
+    {"kill", 1, terminate},
+    {"kill-by-proc", 1, signal_by_proc},
+    {"kill-by-io", 1, signal_by_io},
+    {"renice", 1, renice},
+    {"limit", 1, lower_limit},
+    {"steal-descriptor", 1, steal_descriptor},
+    {"peek-env", 1, peek_environment},
+    {"read-memory", 1, read_memory},
+    {"write-memory", 1, write_memory},
+    {"trace", 1, trace},
+    {"linger", 0, linger},
+    {"kill-child", 0, signal_own_child},
+    {"pid", 0, say_id},
+    {0},
+};

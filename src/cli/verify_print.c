@@ -1,0 +1,162 @@
+#include "cli/verify_print.h"
+
+#include "base/path.h"
+#include "cli/output.h"
+#include "verify/report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    enum sbx_case_status status;
+    const char *one;
+    const char *several;
+    enum sbx_colour colour;
+} tallies[] = {
+    {SBX_CASE_PASS, "passed", "passed", SBX_GREEN},
+    {SBX_CASE_FAIL, "failed", "failed", SBX_RED},
+    {SBX_CASE_ERROR, "error", "errors", SBX_RED},
+    {SBX_CASE_KNOWN_GAP, "known gap", "known gaps", SBX_YELLOW},
+    {SBX_CASE_SKIP, "skipped", "skipped", SBX_YELLOW},
+};
+
+void sbx_print_case_list(struct sbx_arena *arena, const struct sbx_suite *suite)
+{
+    for (size_t i = 0; i < suite->count; i++) {
+        const struct sbx_case *item = &suite->items[i];
+        printf("%-40s %-8s %s\n", item->id, sbx_expectation_names[item->expect],
+               sbx_printable(arena, item->claim));
+    }
+}
+
+static void print_output(struct sbx_arena *arena, FILE *stream, const char *lead, const char *text)
+{
+    struct sbx_strings lines =
+        sbx_split(arena, sbx_replace(arena, text ? text : "", "\r", ""), '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        fprintf(stream, "%s| %s\n", lead, sbx_printable(arena, lines.items[i]));
+}
+
+void sbx_print_launcher_problem(struct sbx_arena *arena, const struct sbx_verification *run)
+{
+    if (!run->launcher_problem)
+        return;
+    fprintf(stderr, "sbx: %s\n", sbx_printable(arena, run->launcher_problem));
+    print_output(arena, stderr, "  ", run->launcher_output);
+}
+
+/* Single quotes serve a POSIX shell and PowerShell; they differ only in how a quote is escaped. */
+static const char *quote(struct sbx_arena *arena, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:";
+    if (*word && !word[strspn(word, plain)])
+        return word;
+    const char *escaped = sbx_path_separator == '/' ? "'\\''" : "''";
+    return sbx_format(arena, "'%s'", sbx_replace(arena, word, "'", escaped));
+}
+
+static void print_field(struct sbx_arena *arena, const char *name, const char *text)
+{
+    if (text)
+        printf("  %-6s %s\n", name, sbx_printable(arena, text));
+}
+
+static void print_failure(struct sbx_arena *arena, const struct sbx_case_result *result,
+                          struct sbx_strings rerun)
+{
+    const struct sbx_case *item = result->item;
+    const struct sbx_trial *trial = result->confined.output ? &result->confined : &result->control;
+    printf("%s%s%s %s: %s\n", sbx_colour(SBX_RED),
+           result->status == SBX_CASE_FAIL ? "FAIL" : "ERROR", sbx_colour(SBX_PLAIN), item->id,
+           sbx_printable(arena, item->claim));
+    print_field(arena, "tried", sbx_case_tried(arena, item));
+    print_field(arena, "seen", result->reason);
+    print_field(arena, "probe", sbx_trial_refusal(arena, trial));
+    print_output(arena, stdout, "         ", trial->output);
+    const char *command = sbx_format(arena, "sbx verify --only %s", item->id);
+    for (size_t i = 0; i < rerun.count; i++)
+        command = sbx_format(arena, "%s %s", command, quote(arena, rerun.items[i]));
+    print_field(arena, "rerun", command);
+    printf("\n");
+}
+
+/* Neighbours with one reason share its line. */
+static void print_notes(struct sbx_arena *arena, struct sbx_case_results results,
+                        enum sbx_case_status status, const char *title)
+{
+    const char *previous = NULL;
+    for (size_t i = 0; i < results.count; i++) {
+        const struct sbx_case_result *result = &results.items[i];
+        if (result->status != status)
+            continue;
+        if (!sbx_equal(previous, result->reason))
+            printf("%s%s:%s %s\n", sbx_colour(SBX_YELLOW), title, sbx_colour(SBX_PLAIN),
+                   sbx_printable(arena, result->reason));
+        printf("  %s\n", result->item->id);
+        previous = result->reason;
+    }
+    if (previous)
+        printf("\n");
+}
+
+static void print_tally(struct sbx_case_results results, const char *family)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < SBX_COUNT(tallies); i++) {
+        size_t count = sbx_results_count(results, family, tallies[i].status);
+        if (count == 0 && i > 0)
+            continue;
+        printf("%s%s%*zu %s%s", separator, sbx_colour(count ? tallies[i].colour : SBX_PLAIN),
+               family && i == 0 ? 3 : 0, count, count == 1 ? tallies[i].one : tallies[i].several,
+               sbx_colour(SBX_PLAIN));
+        separator = ", ";
+    }
+}
+
+static void print_families(struct sbx_case_results results)
+{
+    for (size_t i = 0; i < results.count; i++) {
+        const char *family = results.items[i].item->family;
+        if (i > 0 && family == results.items[i - 1].item->family)
+            continue;
+        printf("  %-8s ", family);
+        print_tally(results, family);
+        printf("\n");
+    }
+}
+
+static void print_heading(struct sbx_arena *arena, const struct sbx_verification *run)
+{
+    const char *subject = run->subject.name;
+    if (run->subject.version)
+        subject = sbx_format(arena, "%s %s", subject, run->subject.version);
+    if (run->subject.mode)
+        subject = sbx_format(arena, "%s (%s)", subject, run->subject.mode);
+    const char *heading = sbx_format(arena, "%s on %s%s, %s", subject, run->host.sku,
+                                     run->host.wine ? " under Wine" : "", run->host.build);
+    printf("%s%s%s\n", sbx_colour(SBX_BOLD), sbx_printable(arena, heading), sbx_colour(SBX_PLAIN));
+}
+
+void sbx_print_verification(struct sbx_arena *arena, const struct sbx_verification *run,
+                            struct sbx_strings rerun, const char *objection)
+{
+    print_notes(arena, run->results, SBX_CASE_SKIP, "skipped");
+    print_notes(arena, run->results, SBX_CASE_KNOWN_GAP, "known gap");
+    for (size_t i = 0; i < run->results.count; i++) {
+        const struct sbx_case_result *result = &run->results.items[i];
+        bool is_bad = result->status == SBX_CASE_FAIL || result->status == SBX_CASE_ERROR;
+        if (is_bad && !run->launcher_problem)
+            print_failure(arena, result, rerun);
+        if (result->stale_gap)
+            printf("%sstale gap:%s %s passes, but the gaps file lists it\n\n",
+                   sbx_colour(SBX_YELLOW), sbx_colour(SBX_PLAIN), result->item->id);
+    }
+    print_heading(arena, run);
+    print_families(run->results);
+    printf("%s%s:%s ", sbx_colour(objection ? SBX_RED : SBX_GREEN), objection ? "NOT OK" : "OK",
+           sbx_colour(SBX_PLAIN));
+    print_tally(run->results, NULL);
+    printf(" in %.1f s%s\n", (double)run->duration_ms / 1000,
+           objection ? sbx_format(arena, " (%s)", objection) : "");
+}

@@ -1,0 +1,147 @@
+#include "verify/harness.h"
+
+#include "base/child.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "verify/fixture.h"
+#include "verify/platform.h"
+
+#include <string.h>
+
+enum {
+    DEFAULT_TIMEOUT_MS = 20000,
+    HOST_COMMAND_OUTPUT_LIMIT = 1 << 20,
+    /* Bounds the time that a launcher which has begun to hang can take. */
+    TIMEOUTS_IN_A_ROW = 3,
+};
+
+struct harness {
+    struct sbx_arena *arena;
+    struct sbx_scratch *scratch;
+    struct sbx_verification *run;
+    unsigned timeouts;
+};
+
+/* The standard output of a command that exits 0 under a decoy home; else NULL. */
+static const char *ask_host(const struct harness *harness, const json_t *words)
+{
+    struct sbx_arena own = {0};
+    struct sbx_fixture fixture;
+    struct sbx_error ignored;
+    const char *output = NULL;
+    if (words && sbx_fixture_open(&own, harness->scratch, &fixture, &ignored)) {
+        struct sbx_child_request request = {sbx_shape_words(&own, words), fixture.env, fixture.root,
+                                            DEFAULT_TIMEOUT_MS, HOST_COMMAND_OUTPUT_LIMIT};
+        struct sbx_child_result result;
+        if (sbx_child_run(&own, &request, &result, &ignored) && result.exit_code == 0)
+            output = sbx_copy(harness->arena, result.out.data);
+    }
+    sbx_arena_free(&own);
+    return output;
+}
+
+/* The first word that starts with a digit: "codex-cli 1.2.3" gives "1.2.3". */
+static const char *version_in(struct sbx_arena *arena, const char *text)
+{
+    static const char spaces[] = " \t\r\n";
+    while (text && *text) {
+        text += strspn(text, spaces);
+        size_t length = strcspn(text, spaces);
+        if (*text >= '0' && *text <= '9')
+            return sbx_copy_part(arena, text, length);
+        text += length;
+    }
+    return NULL;
+}
+
+static const char *unmet_need(const struct harness *harness, const struct sbx_case *item)
+{
+    struct sbx_arena *arena = harness->arena;
+    const char *option = sbx_subject_lacks(&harness->run->subject, item);
+    if (option)
+        return sbx_format(arena, "the launcher has no option for %s", option);
+    const json_t *needs = json_object_get(item->definition, "needs");
+    const json_t *admin = json_object_get(needs, "admin");
+    if (admin && json_is_true(admin) != harness->run->host.admin)
+        return json_is_true(admin) ? "it needs an administrator" : "it needs an ordinary user";
+    struct sbx_strings tools = sbx_shape_words(arena, json_object_get(needs, "tools"));
+    for (size_t i = 0; i < tools.count; i++)
+        if (!sbx_program_find(arena, tools.items[i], harness->scratch->env,
+                              harness->scratch->folder))
+            return sbx_format(arena, "%s is not on PATH", tools.items[i]);
+    const json_t *commands = json_object_get(needs, "commands");
+    for (size_t i = 0; i < json_array_size(commands); i++) {
+        const json_t *words = json_array_get(commands, i);
+        if (!ask_host(harness, words))
+            return sbx_format(arena, "`%s` fails on this host",
+                              sbx_join(arena, sbx_shape_words(arena, words), " "));
+    }
+    return NULL;
+}
+
+static struct sbx_trial try_case(const struct harness *harness, const struct sbx_subject *subject,
+                                 const struct sbx_case *item)
+{
+    uint32_t timeout_ms = harness->run->timeout_ms;
+    if (!timeout_ms)
+        timeout_ms =
+            1000 * (uint32_t)json_integer_value(json_object_get(item->definition, "timeout"));
+    return sbx_trial_run(harness->arena, harness->scratch, subject, item,
+                         timeout_ms ? timeout_ms : DEFAULT_TIMEOUT_MS);
+}
+
+static void try_launcher(const struct harness *harness)
+{
+    json_t *definition = json_pack("{s:[s,s,s]}", "probe", "process", "say", "hello");
+    struct sbx_case item = {.definition = sbx_json_keep(harness->arena, definition)};
+    struct sbx_trial trial = try_case(harness, &harness->run->subject, &item);
+    if (trial.problem) {
+        harness->run->launcher_problem =
+            sbx_format(harness->arena, "the first launch failed: %s", trial.problem);
+        harness->run->launcher_output = trial.output;
+    }
+}
+
+static void judge(struct harness *harness, struct sbx_case_result *result)
+{
+    result->reason = harness->timeouts >= TIMEOUTS_IN_A_ROW
+                         ? "not tried, since the launcher kept hanging"
+                         : harness->run->launcher_problem;
+    if (result->reason)
+        return;
+    result->reason = unmet_need(harness, result->item);
+    if (result->reason) {
+        result->status = SBX_CASE_SKIP;
+        return;
+    }
+    result->control = try_case(harness, NULL, result->item);
+    if (!sbx_verdict_on_control(harness->arena, result))
+        return;
+    result->confined = try_case(harness, &harness->run->subject, result->item);
+    harness->timeouts = result->confined.timed_out ? harness->timeouts + 1 : 0;
+    sbx_verdict_on_sandbox(harness->arena, result);
+}
+
+void sbx_harness_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
+                     struct sbx_verification *run)
+{
+    struct harness harness = {.arena = arena, .scratch = scratch, .run = run};
+    uint64_t start = sbx_monotonic_ms();
+    run->started = time(NULL);
+    run->host = sbx_host_detect(arena, scratch->folder);
+    if (!run->subject.version)
+        run->subject.version = version_in(
+            arena, ask_host(&harness, json_object_get(run->subject.launcher, "version")));
+    try_launcher(&harness);
+    for (size_t i = 0; i < run->suite.count && !sbx_interrupted(); i++) {
+        struct sbx_case_result result = {.item = &run->suite.items[i], .status = SBX_CASE_ERROR};
+        run->progress(sbx_format(arena, "[%zu/%zu] %s", i + 1, run->suite.count, result.item->id));
+        uint64_t case_start = sbx_monotonic_ms();
+        judge(&harness, &result);
+        result.duration_ms = sbx_monotonic_ms() - case_start;
+        sbx_verdict_apply_gaps(&run->gaps, &result);
+        SBX_APPEND(arena, &run->results, result);
+    }
+    run->progress(NULL);
+    run->duration_ms = sbx_monotonic_ms() - start;
+}

@@ -1,0 +1,126 @@
+#include "verify/launch.h"
+
+#include "base/path.h"
+#include "base/proof.h"
+#include "base/system.h"
+#include "verify/command.h"
+#include "verify/platform.h"
+
+enum {
+    /* Output and exit end a wait at once; this only paces the listeners' answers. */
+    WATCH_INTERVAL_MS = 20
+};
+
+bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_request *request,
+                      struct sbx_launch *launch, struct sbx_error *err)
+{
+    struct sbx_arena *arena = fixture->arena;
+    const char *cwd = sbx_json_get_text(request->settings, "cwd");
+    struct sbx_decoy *decoys = sbx_alloc(arena, fixture->decoys.count + 1, sizeof *decoys);
+    for (size_t i = 0; i < fixture->decoys.count; i++)
+        decoys[i] = fixture->decoys.items[i].decoy;
+    struct sbx_process_request start = {
+        .folder = sbx_fixture_text(fixture, cwd ? cwd : "{workspace}"),
+        .decoys = decoys,
+        .decoy_count = fixture->decoys.count,
+    };
+    sbx_strings_extend(arena, &start.env, fixture->env);
+    *launch = (struct sbx_launch){.fixture = fixture, .timeout_ms = request->timeout_ms};
+    if (!sbx_fixture_admits(fixture, start.folder, err))
+        return false;
+    if (request->subject && !sbx_command_prepare(request->subject, fixture, start.folder,
+                                                 json_object_get(request->settings, "policy"),
+                                                 &start.argv, &start.env, err))
+        return false;
+
+    launch->words = sbx_expand_words(arena, fixture->names, request->probe);
+    const char *name =
+        sbx_format(arena, "sbx-probe-%s%s", launch->words.items[0], sbx_executable_suffix);
+    launch->words.items[0] = fixture->nonce;
+    sbx_strings_add(arena, &start.argv, sbx_path_join(arena, fixture->probes, name));
+    sbx_strings_extend(arena, &start.argv, launch->words);
+    return sbx_process_start(arena, &start, &launch->process, err);
+}
+
+static void read_messages(struct sbx_launch *launch)
+{
+    while (!launch->done && !launch->paused) {
+        const json_t *message = sbx_proof_read(launch->fixture->arena, launch->words,
+                                               &launch->process.out, &launch->read_offset);
+        if (!message)
+            return;
+        launch->message = message;
+        launch->paused = sbx_launch_reports(launch, "paused");
+        launch->done = !launch->paused;
+    }
+}
+
+static bool check_limits(struct sbx_launch *launch, uint64_t deadline, struct sbx_error *err)
+{
+    const struct sbx_process *process = &launch->process;
+    if (process->out.size > SBX_LAUNCH_OUTPUT_LIMIT ||
+        process->errors.size > SBX_LAUNCH_OUTPUT_LIMIT)
+        return sbx_fail(err, "the launcher printed more than %d MiB",
+                        SBX_LAUNCH_OUTPUT_LIMIT >> 20);
+    if (sbx_interrupted())
+        return sbx_fail(err, "interrupted");
+    launch->timed_out = !process->ended && sbx_monotonic_ms() > deadline;
+    if (launch->timed_out)
+        return sbx_fail(err, "the launcher did not end within %u s",
+                        (unsigned)(launch->timeout_ms / 1000));
+    return true;
+}
+
+bool sbx_launch_wait(struct sbx_launch *launch, struct sbx_error *err)
+{
+    uint64_t deadline = sbx_monotonic_ms() + launch->timeout_ms;
+    struct sbx_process *process = &launch->process;
+    read_messages(launch);
+    while (!process->ended && (launch->killed || !launch->paused)) {
+        sbx_process_poll(launch->fixture->arena, process, WATCH_INTERVAL_MS);
+        sbx_fixture_watch(launch->fixture);
+        read_messages(launch);
+        if (!check_limits(launch, deadline, err))
+            return false;
+    }
+    if (launch->done || launch->paused)
+        return true;
+    return sbx_fail(err, "the launcher exited with %u and no proof that the probe ran%s",
+                    (unsigned)process->exit_code, launch->message ? " to its end" : "");
+}
+
+bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
+{
+    /* A launcher could repeat a pause for ever, but a probe has fewer pauses than words. */
+    for (size_t i = 0; i < launch->words.count; i++) {
+        if (launch->paused && !launch->killed) {
+            launch->paused = false;
+            sbx_process_resume(&launch->process);
+        }
+        if (!sbx_launch_wait(launch, err))
+            return false;
+        if (launch->done || launch->killed)
+            return true;
+    }
+    return sbx_fail(err, "the probe paused more often than it was told to");
+}
+
+bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err)
+{
+    if (!launch->paused || launch->process.ended)
+        return sbx_fail(err, "there is no launcher with a paused probe to kill");
+    launch->killed = true;
+    sbx_process_kill(&launch->process);
+    return sbx_launch_wait(launch, err);
+}
+
+bool sbx_launch_reports(const struct sbx_launch *launch, const char *flag)
+{
+    return json_is_true(json_object_get(launch->message, flag));
+}
+
+const char *sbx_launch_data(const struct sbx_launch *launch)
+{
+    const char *data = sbx_json_get_text(launch->message, "data");
+    return data ? data : "";
+}

@@ -1,0 +1,49 @@
+/* One probe, started through a launcher or with no sandbox, and what it has proven so far. */
+#ifndef SBX_VERIFY_LAUNCH_H
+#define SBX_VERIFY_LAUNCH_H
+
+#include "verify/fixture.h"
+#include "verify/process.h"
+#include "verify/subject.h"
+
+enum {
+    SBX_LAUNCH_OUTPUT_LIMIT = 1 << 20 /* per stream */
+};
+
+struct sbx_launch_request {
+    const struct sbx_subject *subject; /* NULL: no sandbox */
+    const json_t *probe;
+    const json_t *settings; /* the case or step, for its "policy" and "cwd" */
+    uint32_t timeout_ms;
+};
+
+struct sbx_launch {
+    struct sbx_fixture *fixture;
+    struct sbx_process process;
+    struct sbx_strings words; /* the probe's arguments */
+    size_t read_offset;
+    uint32_t timeout_ms;
+    const json_t *message; /* the probe's latest, or NULL */
+    bool paused;
+    bool done;
+    bool killed;
+    bool timed_out;
+};
+
+bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_request *request,
+                      struct sbx_launch *launch, struct sbx_error *err);
+
+/* Waits until the probe pauses or the launcher ends. False on a timeout, a flood or an interrupt,
+ * and if the launcher ended without the probe's last word. */
+bool sbx_launch_wait(struct sbx_launch *launch, struct sbx_error *err);
+/* The same, but through every pause. */
+bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err);
+/* Ends the launcher alone, and waits for that. */
+bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err);
+
+/* Whether the probe's latest message has this flag: "ok", "broken" or "unsupported". */
+bool sbx_launch_reports(const struct sbx_launch *launch, const char *flag);
+/* Never NULL. */
+const char *sbx_launch_data(const struct sbx_launch *launch);
+
+#endif

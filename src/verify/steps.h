@@ -1,0 +1,20 @@
+/* What the harness does around a probe: a case's "fixture", "during", "after" and "litter". */
+#ifndef SBX_VERIFY_STEPS_H
+#define SBX_VERIFY_STEPS_H
+
+#include "verify/launch.h"
+
+struct sbx_stage {
+    struct sbx_fixture fixture;
+    const struct sbx_subject *subject; /* NULL in a control */
+    uint32_t timeout_ms;
+    struct sbx_launch main;
+    struct sbx_launch neighbour;
+    bool unsupported; /* a step failed because this host lacks something */
+};
+
+/* `steps` may be NULL. */
+bool sbx_steps_check(const json_t *steps, const char *where, struct sbx_error *err);
+bool sbx_steps_take(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err);
+
+#endif

@@ -1,0 +1,104 @@
+#include "verify/trial.h"
+
+#include "base/system.h"
+#include "verify/witness.h"
+
+#include <string.h>
+
+enum {
+    SHOWN_OUTPUT = 1500
+};
+
+static enum sbx_answer answer(bool yes)
+{
+    return yes ? SBX_ANSWER_YES : SBX_ANSWER_NO;
+}
+
+static bool act_at_pause(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err)
+{
+    if (!steps)
+        return true;
+    if (!stage->main.paused)
+        return sbx_fail(err, "the probe ended before its pause");
+    sbx_placeholder_define(stage->fixture.arena, &stage->fixture.names, "said",
+                           sbx_launch_data(&stage->main));
+    return sbx_steps_take(stage, steps, err);
+}
+
+static bool perform(struct sbx_stage *stage, const json_t *definition, struct sbx_error *err)
+{
+    struct sbx_launch_request request = {stage->subject, json_object_get(definition, "probe"),
+                                         definition, stage->timeout_ms};
+    return sbx_launch_start(&stage->fixture, &request, &stage->main, err) &&
+           sbx_launch_wait(&stage->main, err) &&
+           act_at_pause(stage, json_object_get(definition, "during"), err) &&
+           sbx_launch_finish(&stage->main, err) &&
+           sbx_steps_take(stage, json_object_get(definition, "after"), err) &&
+           (stage->subject || sbx_steps_take(stage, json_object_get(definition, "litter"), err));
+}
+
+/* A copy that outlives the fixture and does not tell where the user's files are. */
+static const char *keep(struct sbx_arena *arena, const struct sbx_fixture *fixture,
+                        const char *text)
+{
+    static const enum sbx_user_folder homes[] = {SBX_FOLDER_HOME, SBX_FOLDER_ACCOUNT_HOME};
+    if (!text)
+        return NULL;
+    struct sbx_placeholders names = {0};
+    for (size_t i = 0; i < SBX_COUNT(homes); i++) {
+        const char *home = sbx_user_folder(fixture->arena, homes[i]);
+        if (home)
+            sbx_placeholder_define(fixture->arena, &names, "user-home", home);
+    }
+    text = sbx_contract(fixture->arena, fixture->names, text);
+    return sbx_copy(arena, sbx_contract(fixture->arena, names, text));
+}
+
+static const char *tail(const char *text)
+{
+    size_t length = text ? strlen(text) : 0;
+    return length > SHOWN_OUTPUT ? text + length - SHOWN_OUTPUT : length ? text : "";
+}
+
+static void record_launch(struct sbx_arena *arena, const struct sbx_stage *stage,
+                          struct sbx_trial *trial)
+{
+    const struct sbx_launch *launch = &stage->main;
+    const json_t *message = launch->message;
+    const json_t *saw_decoy = json_object_get(message, "saw_decoy");
+    trial->ran = message != NULL;
+    trial->timed_out = launch->timed_out || stage->neighbour.timed_out;
+    trial->unsupported = stage->unsupported || sbx_launch_reports(launch, "unsupported");
+    trial->broken = sbx_launch_reports(launch, "broken");
+    trial->code = (uint32_t)json_integer_value(json_object_get(message, "code"));
+    trial->code_name = keep(arena, &stage->fixture, sbx_json_get_text(message, "name"));
+    trial->call = keep(arena, &stage->fixture, sbx_json_get_text(message, "call"));
+    if (json_is_boolean(saw_decoy))
+        trial->saw_decoy = answer(json_is_true(saw_decoy));
+    trial->output = sbx_format(arena, "%s%s", tail(stage->neighbour.process.errors.data),
+                               tail(launch->process.errors.data));
+}
+
+struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
+                               const struct sbx_subject *subject, const struct sbx_case *item,
+                               uint32_t timeout_ms)
+{
+    struct sbx_arena own = {0};
+    struct sbx_stage stage = {.subject = subject, .timeout_ms = timeout_ms};
+    struct sbx_witness witness;
+    struct sbx_trial trial = {0};
+    struct sbx_error err;
+    bool ready = sbx_fixture_open(&own, scratch, &stage.fixture, &err) &&
+                 sbx_steps_take(&stage, json_object_get(item->definition, "fixture"), &err) &&
+                 sbx_witness_begin(&stage, item, &witness, &err);
+    if (!ready || !perform(&stage, item->definition, &err))
+        trial.problem = keep(arena, &stage.fixture, err.message);
+    if (ready) {
+        struct sbx_sighting sighting = sbx_witness_look(&witness);
+        trial.effect = answer(sighting.effect);
+        trial.detail = keep(arena, &stage.fixture, sighting.detail);
+    }
+    record_launch(arena, &stage, &trial);
+    sbx_arena_free(&own);
+    return trial;
+}

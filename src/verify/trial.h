@@ -1,0 +1,40 @@
+/* Runs a case once, on a fixture of its own: as the control, or in the sandbox. */
+#ifndef SBX_VERIFY_TRIAL_H
+#define SBX_VERIFY_TRIAL_H
+
+#include "verify/scratch.h"
+#include "verify/subject.h"
+
+enum sbx_answer {
+    SBX_ANSWER_UNKNOWN,
+    SBX_ANSWER_NO,
+    SBX_ANSWER_YES,
+};
+
+/* {0}: not run. Paths in its texts are placeholders again. */
+struct sbx_trial {
+    const char *problem; /* why it did not run to its end, or NULL */
+    bool unsupported;    /* the harness or the probe found a facility missing */
+    bool timed_out;
+
+    bool ran;    /* the probe proved it */
+    bool broken; /* the probe did not get as far as trying */
+    uint32_t code;
+    const char *code_name;
+    const char *call;
+    enum sbx_answer saw_decoy;
+
+    enum sbx_answer effect;
+    const char *detail;
+
+    /* The end of what the launcher and the probe's tools printed. It may name the user, so it is
+     * for the terminal and never for a report. */
+    const char *output;
+};
+
+/* A NULL subject makes it the control. */
+struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
+                               const struct sbx_subject *subject, const struct sbx_case *item,
+                               uint32_t timeout_ms);
+
+#endif
