@@ -97,15 +97,21 @@ static bool run(struct sbx_arena *arena, struct run_options *options, const char
 
 /* `failure` is NULL if sbx itself did not fail. */
 static bool save_status(struct sbx_arena *arena, const char *path,
-                        const struct sbx_run_result *result, const char *failure,
+                        const struct sbx_run_result *result, const struct sbx_error *failure,
                         struct sbx_error *err)
 {
-    json_t *status =
-        json_pack("{s:s, s:b, s:I, s:o, s:b, s:o}", "schema", "sbx-status/1", "started",
-                  result->started, "exit", (json_int_t)result->exit_code, "signal",
-                  result->signal ? json_integer(result->signal) : json_null(), "timed_out",
-                  result->timed_out, "error", sbx_json_text(failure));
-    return sbx_json_save(path, sbx_json_keep(arena, status), err);
+    json_t *status = sbx_json_keep(arena, json_object());
+    json_object_set_new(status, "schema", json_string("sbx-status/1"));
+    json_object_set_new(status, "started", json_boolean(result->started));
+    json_object_set_new(status, "exit", json_integer(result->exit_code));
+    json_object_set_new(status, "signal",
+                        result->signal ? json_integer(result->signal) : json_null());
+    json_object_set_new(status, "timed_out", json_boolean(result->timed_out));
+    json_object_set_new(status, "error", sbx_json_text(failure ? failure->message : NULL));
+    json_object_set_new(status, "fix",
+                        sbx_json_text(failure && *failure->fix ? failure->fix : NULL));
+    json_object_set_new(status, "check", sbx_json_text(failure ? failure->check : NULL));
+    return sbx_json_save(path, status, err);
 }
 
 /* A first version stands during the run: it proves that the file can be written, and no status
@@ -114,9 +120,12 @@ static bool claim_status_file(struct sbx_arena *arena, const char *typed, const 
                               struct sbx_error *err)
 {
     const struct sbx_run_result unfinished = {.exit_code = SBX_EXIT_REFUSED};
-    return sbx_path_resolve(arena, sbx_path_parent(arena, typed), path, err) &&
-           save_status(arena, *path = sbx_path_join(arena, *path, sbx_path_name(typed)),
-                       &unfinished, "sbx has not finished", err);
+    const struct sbx_error reason = {.message = "sbx has not finished"};
+    const char *folder;
+    if (!sbx_path_resolve(arena, sbx_path_parent(arena, typed), &folder, err))
+        return false;
+    *path = sbx_path_join(arena, folder, sbx_path_name(typed));
+    return save_status(arena, *path, &unfinished, &reason, err);
 }
 
 int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
@@ -139,8 +148,7 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
             result.exit_code = SBX_EXIT_REFUSED;
         sbx_print_error(&err, SBX_EXIT_REFUSED);
     }
-    if (status_file &&
-        !save_status(arena, status_file, &result, succeeded ? NULL : err.message, &err))
+    if (status_file && !save_status(arena, status_file, &result, succeeded ? NULL : &err, &err))
         return sbx_print_error(&err, SBX_EXIT_REFUSED);
     return (int)result.exit_code;
 }

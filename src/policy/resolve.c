@@ -20,6 +20,9 @@ const char *sbx_expand_path(struct sbx_arena *arena, const char *text, const cha
 
 bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err)
 {
+    const char *named = sbx_env_get(arena, "SBX_STATE_FOLDER");
+    if (named && sbx_path_is_absolute(named))
+        return sbx_path_resolve(arena, named, folder, err);
     const char *base = sbx_user_folder(arena, SBX_FOLDER_STATE);
     if (!base) {
         sbx_fail(err, "cannot tell where this user's home folder is");

@@ -39,6 +39,7 @@ struct sbx_report {
     enum sbx_report_kind kind;
     int value;
     struct sbx_error error;
+    char check[64]; /* error.check by value, since a pointer means nothing in another process */
 };
 
 /* These fail if the other end is gone, or `fd` times out. */

@@ -128,6 +128,7 @@ int sbx_sandbox_internal(struct sbx_arena *arena, struct sbx_strings args)
         return SBX_EXIT_REFUSED;
     struct sbx_report report = {.kind = SBX_REPORT_FAILED, .value = SBX_EXIT_REFUSED};
     run(arena, channel, &launch, &report);
+    snprintf(report.check, sizeof report.check, "%s", report.error.check ? report.error.check : "");
     sbx_channel_send(channel, &report, sizeof report);
     return 0;
 }

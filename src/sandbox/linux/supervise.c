@@ -40,12 +40,13 @@ static uint64_t handle_deadline(const struct sbx_bubblewrap *bubblewrap,
     return NEVER;
 }
 
-static bool conclude(const struct sbx_report *report, struct sbx_run_result *result,
-                     struct sbx_error *err)
+static bool conclude(struct sbx_arena *arena, const struct sbx_report *report,
+                     struct sbx_run_result *result, struct sbx_error *err)
 {
     if (report->kind == SBX_REPORT_FAILED) {
         result->exit_code = (uint32_t)report->value;
         *err = report->error;
+        err->check = report->check[0] ? sbx_copy(arena, report->check) : NULL;
         return false;
     }
     result->signal = WIFSIGNALED(report->value) ? WTERMSIG(report->value) : 0;
@@ -79,7 +80,7 @@ bool sbx_supervise(struct sbx_arena *arena, const struct sbx_bubblewrap *bubblew
             return result->started ? sbx_fail(err, "the sandbox was killed from outside")
                                    : sbx_bubblewrap_explain(arena, bubblewrap, err);
         if (report.kind != SBX_REPORT_STARTED)
-            return conclude(&report, result, err);
+            return conclude(arena, &report, result, err);
         result->started = true;
         deadline = timeout_ms ? sbx_monotonic_ms() + timeout_ms : NEVER;
     }

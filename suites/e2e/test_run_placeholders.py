@@ -1,0 +1,111 @@
+"""Protected names that are absent at launch."""
+
+import os
+import random
+
+from box import processes_with, wait_until
+
+HOLD = "echo ready; read go; "
+TRY_ALL = "for n in .git .codex .agents; do mkdir -p $n/x 2>/dev/null && echo wrote $n; done; echo end"
+
+
+def kill(process, word):
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not processes_with(word))
+
+
+def test_an_empty_folder_is_empty_afterwards_even_if_sbx_was_killed(box):
+    assert box.succeeds(TRY_ALL) == "end\n"
+    assert os.listdir(box.workspace) == []
+    kill(box.start(f"{HOLD} : {box.folder}"), str(box.folder))
+    assert len(os.listdir(box.workspace)) == 3
+    box.succeeds("true")
+    assert os.listdir(box.workspace) == []
+
+
+def test_a_new_project_finds_an_empty_folder_after_a_killed_run(box):
+    kill(box.start(f"{HOLD} : {box.folder}"), str(box.folder))
+    assert box.succeeds("ls -A", "--new-project") == ""
+
+
+def test_a_run_killed_before_its_marker_leaves_nothing_after_the_next(box):
+    box.mkdir(".codex").chmod(0o1755)
+    box.succeeds("true")
+    assert os.listdir(box.workspace) == []
+
+
+def test_the_users_own_empty_folder_stays(box):
+    box.mkdir(".codex")
+    box.write(".agents/.gitignore", "*\n")
+    box.succeeds("true")
+    assert sorted(os.listdir(box.workspace)) == [".agents", ".codex"]
+    assert os.listdir(box.workspace / ".agents") == [".gitignore"]
+
+
+def test_git_on_the_host_neither_sees_nor_cleans_them(box):
+    box.repository()
+    process = box.start(HOLD + TRY_ALL)
+    assert box.git("status", "--porcelain") == ""
+    box.git("clean", "-fd")
+    assert process.communicate("go\n")[0] == "end\n"
+
+
+def test_what_the_user_puts_in_one_is_kept(box):
+    process = box.start(HOLD)
+    box.write(".agents/skills/notes")
+    process.communicate("go\n")
+    assert os.listdir(box.workspace) == [".agents"]
+    assert os.listdir(box.workspace / ".agents") == ["skills"]
+
+
+def test_the_first_run_to_end_leaves_them_to_the_second(box):
+    first = box.start(HOLD, "--protect", "a/b")
+    second = box.start(HOLD + "mkdir a/b && echo wrote;" + TRY_ALL, "--protect", "a/b")
+    first.communicate("go\n")
+    assert second.communicate("go\n")[0] == "end\n"
+    assert os.listdir(box.workspace) == []
+
+
+def test_none_is_made_under_read_only(box):
+    assert box.succeeds("ls -A", "--read-only") == ""
+
+
+def test_a_root_that_cannot_take_one_is_read_only(ordinary_box):
+    ordinary_box.workspace.chmod(0o555)
+    result = ordinary_box.sh("echo ran; chmod 755 . && mkdir .git")
+    assert (result.returncode, result.stdout) == (1, "ran\n")
+    assert result.stderr.count("is read-only, since no placeholder can be made") == 1
+
+
+def test_64_launches_with_random_kills(box):
+    chance = random.Random(64)
+    script = f"{TRY_ALL}; read go; {TRY_ALL}; : {box.folder}"
+    running, survivors = [], 0
+
+    def finish(process):
+        assert process.communicate("go\n") == ("end\nend\n", "")
+
+    for _ in range(64):
+        running.append(box.popen(box.program, "run", "--", "sh", "-c", script))
+    for _ in range(64):
+        victim = running.pop(chance.randrange(len(running)))
+        victim.kill()
+        victim.communicate()
+        if running and chance.random() < 0.7:
+            finish(running.pop(chance.randrange(len(running))))
+            survivors += 1
+        running.append(box.popen(box.program, "run", "--", "sh", "-c", script))
+    for process in running:
+        finish(process)
+    assert survivors > 20
+    wait_until(lambda: not processes_with(str(box.folder)))
+    box.succeeds("true")
+    assert os.listdir(box.workspace) == []
+
+
+def test_short_runs_that_make_and_remove_them_at_once_never_lapse(box):
+    loop = f"for i in $(seq 40); do {box.program} run -- sh -c '{TRY_ALL}'; done"
+    loops = [box.popen("sh", "-c", loop) for _ in range(3)]
+    assert [process.communicate() for process in loops] == [("end\n" * 40, "")] * 3
+    assert os.listdir(box.workspace) == []

@@ -1,0 +1,78 @@
+"""`sbx run` on a terminal, under an interactive shell."""
+
+import fcntl
+import os
+import pty
+import select
+import termios
+
+import pytest
+
+from box import PATIENCE
+
+
+class Terminal:
+    def __init__(self, box):
+        self.master, slave = pty.openpty()
+        box.own(os.ttyname(slave))
+        self.seen = ""
+        self.shell = box.popen(
+            *("bash", "--norc", "-i"),
+            env={"PS1": "outer> ", "TERM": "dumb", "SBX": str(box.program)},
+            **dict.fromkeys(("stdin", "stdout", "stderr"), slave),
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(slave)
+        self.type("", "outer> ")
+
+    def type(self, keys, awaited):
+        """Returns what appeared up to the awaited text."""
+        os.write(self.master, keys.encode())
+        while awaited not in self.seen:
+            assert select.select([self.master], [], [], PATIENCE)[0], self.seen
+            self.seen += os.read(self.master, 4096).decode(errors="replace")
+        before, _, self.seen = self.seen.partition(awaited)
+        return before
+
+
+@pytest.fixture
+def terminal(box):
+    opened = Terminal(box)
+    yield opened
+    os.close(opened.master)
+    opened.shell.kill()
+    opened.shell.wait()
+
+
+def test_an_inner_shell_has_job_control(terminal):
+    assert "no job control" not in terminal.type("$SBX run -- env PS1='in''ner> ' bash --norc -i\n", "inner> ")
+    terminal.type("sh -c 'echo $((6*7)); read a; echo got=$a; exec sleep 600'\n", "42")
+    assert "Stopped" in terminal.type("\x1a", "inner> ")
+    terminal.type("fg\n", "sleep 600'")
+    terminal.type("word\n", "got=word")
+    terminal.type("\x03", "inner> ")
+    terminal.type("exit 5\n", "outer> ")
+    terminal.type("echo code=$?\n", "code=5")
+
+
+def test_the_terminal_returns_to_a_caller_without_job_control(terminal):
+    terminal.type("sh -c '$SBX run -- bash --norc -ic \"/bin/true; :\"; echo $((6*7)); read a; echo got=$a'\n", "42")
+    terminal.type("word\n", "got=word")
+
+
+def test_a_command_that_handles_ctrl_c_survives_it(terminal):
+    script = "trap \"echo $((6*7))\" INT; echo $((5*5)); read a; read a; exit 3"
+    terminal.type(f"$SBX run -- sh -c '{script}'\n", "25")
+    terminal.type("\x03", "42")
+    assert "42" not in terminal.type("\n\n", "outer> ")
+    terminal.type("echo code=$?\n", "code=3")
+
+
+def test_ctrl_c_ends_any_other_command_and_ctrl_z_suspends_it(terminal):
+    terminal.type("$SBX run -- sh -c 'echo $((5*5)); read a; echo got=$a; exec sleep 600'\n", "25")
+    assert "Stopped" in terminal.type("\x1a", "outer> ")
+    terminal.type("fg\n", "sleep 600'")
+    terminal.type("word\n", "got=word")
+    terminal.type("\x03", "outer> ")
+    terminal.type("echo code=$?\n", "code=130")

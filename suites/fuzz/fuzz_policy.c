@@ -1,0 +1,82 @@
+/* A config.toml, through to the resolved policy. Resolving only looks at the disk. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/config.h"
+
+#include <stdlib.h>
+
+static struct sbx_arena lasting;
+static const char *scratch;
+
+static void remove_scratch(void)
+{
+    struct sbx_error ignored;
+    sbx_tree_remove(scratch, &ignored);
+    sbx_arena_free(&lasting);
+}
+
+static void make_scratch(void)
+{
+    struct sbx_error err;
+    scratch = mkdtemp(sbx_copy(&lasting, "/tmp/sbx-fuzz-XXXXXX"));
+    if (!scratch || !sbx_folder_make(sbx_path_join(&lasting, scratch, "w/a/b/.git"), &err) ||
+        setenv("HOME", sbx_path_join(&lasting, scratch, "home"), 1) != 0 ||
+        atexit(remove_scratch) != 0)
+        abort();
+}
+
+/* A root elsewhere would be searched for repositories, which takes time and finds no faults. */
+static bool stays_in_scratch(struct sbx_arena *arena, struct sbx_rules roots)
+{
+    for (size_t i = 0; i < roots.count; i++) {
+        struct sbx_error err;
+        const char *path = sbx_path_join(arena, scratch, roots.items[i].path);
+        if (roots.items[i].path[0] == '~' || !sbx_path_resolve(arena, path, &path, &err) ||
+            !sbx_path_is_within(path, scratch))
+            return false;
+    }
+    return true;
+}
+
+static void check(struct sbx_arena *arena, const struct sbx_config *config,
+                  const struct sbx_policy *policy)
+{
+    for (size_t i = 0; i < policy->protected_paths.count; i++) {
+        const char *path = policy->protected_paths.items[i].path;
+        if (!sbx_rules_find(policy->roots, path) || sbx_policy_judge(policy, path).writable)
+            abort();
+    }
+    for (size_t i = 0; i < config->deny_read.count; i++) {
+        struct sbx_error err;
+        const char *path = config->deny_read.items[i].path;
+        if (path[0] != '~' &&
+            sbx_path_resolve(arena, sbx_path_join(arena, scratch, path), &path, &err) &&
+            sbx_policy_judge(policy, path).readable)
+            abort();
+    }
+    if (!config->writable_roots.count &&
+        sbx_policy_judge(policy, sbx_path_join(arena, scratch, "w/a/b/.git/x")).writable)
+        abort();
+    sbx_json_keep(arena, sbx_policy_to_json(policy));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!scratch)
+        make_scratch();
+    struct sbx_arena arena = {0};
+    struct sbx_error err;
+    struct sbx_config config;
+    struct sbx_policy policy;
+    const struct sbx_policy_flags flags = {.cwd = sbx_path_join(&arena, scratch, "w"),
+                                           .config = sbx_path_join(&arena, scratch, "config.toml")};
+    const char *text = sbx_copy_part(&arena, (const char *)data, size);
+    if (sbx_config_parse(&arena, "config.toml", text, size, &config, &err) &&
+        stays_in_scratch(&arena, config.writable_roots) &&
+        sbx_file_write(flags.config, data, size, &err) &&
+        sbx_policy_resolve(&arena, &flags, &policy, &err))
+        check(&arena, &config, &policy);
+    sbx_arena_free(&arena);
+    return 0;
+}
