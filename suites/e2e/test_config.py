@@ -39,7 +39,9 @@ def save(box, content):
     return box.write(box.home / ".config/sbx/config.toml", content)
 
 
-@pytest.mark.parametrize("content", [CONFIG, "\ufeff" + CONFIG.replace("\n", "\r\n")], ids=["clean", "notepad"])
+@pytest.mark.parametrize(
+    "content", [CONFIG, "\ufeff" + CONFIG.replace("\n", "\r\n")], ids=["clean", "notepad"]
+)
 def test_every_key(box, content):
     extra = box.mkdir(save(box, content).parent / "résumé 文")
     policy = box.policy("--write", box.outside)
@@ -49,7 +51,9 @@ def test_every_key(box, content):
     assert str(box.home / "diary") in policy["deny_read"]
     assert str(box.home / ".npmrc") not in policy["deny_read"]
     env = {"AWS_KEY": "a", "GH_TOKEN": "b", "OTHER": "c", "KEPT": "d"}
-    assert box.succeeds("echo $AWS_KEY$GH_TOKEN$OTHER$KEPT", "--unset-env", "OT?ER", env=env) == "d\n"
+    assert (
+        box.succeeds("echo $AWS_KEY$GH_TOKEN$OTHER$KEPT", "--unset-env", "OT?ER", env=env) == "d\n"
+    )
 
 
 def test_read_only_mode(box):
@@ -134,7 +138,9 @@ def test_past_a_limit_the_config_is_refused(box, content, cause):
 
 
 def test_an_endless_config_is_refused(box):
-    assert "larger than the limit" in box.error("--config", "/dev/zero", preexec_fn=cap_memory_and_time)
+    assert "larger than the limit" in box.error(
+        "--config", "/dev/zero", preexec_fn=cap_memory_and_time
+    )
 
 
 def test_thousands_of_protected_paths_all_hold(box):

@@ -49,7 +49,9 @@ def test_spellings_of_one_folder_are_one_root(box):
 
 def test_flags_count_from_the_current_folder_and_expand_tilde(box):
     extra = box.mkdir(box.home / "extra")
-    policy = box.policy("-C", "workspace", "--write", "outside", "--write", "~/extra", cwd=box.folder)
+    policy = box.policy(
+        "-C", "workspace", "--write", "outside", "--write", "~/extra", cwd=box.folder
+    )
     assert policy["writable_roots"] == [str(extra), str(box.outside), str(box.workspace)]
 
 
@@ -138,7 +140,12 @@ def test_standing_in_a_protected_folder_does_not_lift_it(box):
 def test_own_config_and_state_are_protected_inside_a_root(box):
     box.write("sbx.toml", "")
     env = {"XDG_STATE_HOME": str(box.mkdir("state")), "XDG_CONFIG_HOME": str(box.mkdir("conf"))}
-    assert protected(box, "--config", "sbx.toml", env=env) == [*NAMES, "conf/sbx", "sbx.toml", "state/sbx"]
+    assert protected(box, "--config", "sbx.toml", env=env) == [
+        *NAMES,
+        "conf/sbx",
+        "sbx.toml",
+        "state/sbx",
+    ]
 
 
 def test_own_executables_are_protected_inside_a_root(root_box):
@@ -151,7 +158,9 @@ def test_allow_read_lifts_a_default_or_part_of_one_but_no_deny_read(box):
     flags = ["--allow-read", "~/.npmrc", "--allow-read", "~/.ssh/known_hosts"]
     denied = box.policy(*flags, "--allow-read", "~/.aws", "--deny-read", "~/.aws")["deny_read"]
     assert {str(key), str(box.home / ".aws")} <= set(denied)
-    assert not {str(box.home / name) for name in (".npmrc", ".ssh", ".ssh/known_hosts")} & set(denied)
+    assert not {str(box.home / name) for name in (".npmrc", ".ssh", ".ssh/known_hosts")} & set(
+        denied
+    )
 
 
 @pytest.mark.parametrize(

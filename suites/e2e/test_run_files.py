@@ -68,10 +68,13 @@ def test_a_protected_name_that_is_a_link(box, name, target):
 def test_roots_and_protected_paths_nest(box):
     box.mkdir("a/b/c")
     flags = ["--protect", "a", "--write", "a/b", "--protect", "a/b/c"]
-    assert box.succeeds("for d in . a a/b a/b/c; do touch $d/x && echo $d; done; :", *flags) == ".\na/b\n"
+    assert (
+        box.succeeds("for d in . a a/b a/b/c; do touch $d/x && echo $d; done; :", *flags)
+        == ".\na/b\n"
+    )
 
 
-@pytest.mark.parametrize("name", ["a b", "it's \"q\"", "line\nbreak", "-dash", "é文", "bad\udcff"])
+@pytest.mark.parametrize("name", ["a b", 'it\'s "q"', "line\nbreak", "-dash", "é文", "bad\udcff"])
 def test_odd_names_keep_their_protection(box, name):
     root = box.mkdir(box.folder / name)
     for part in (f"{name}/.git", f"{name}.kept"):

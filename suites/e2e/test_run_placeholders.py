@@ -6,7 +6,9 @@ import random
 from box import processes_with, wait_until
 
 HOLD = "echo ready; read go; "
-TRY_ALL = "for n in .git .codex .agents; do mkdir -p $n/x 2>/dev/null && echo wrote $n; done; echo end"
+TRY_ALL = (
+    "for n in .git .codex .agents; do mkdir -p $n/x 2>/dev/null && echo wrote $n; done; echo end"
+)
 
 
 def kill(process, word):

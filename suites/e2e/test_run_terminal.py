@@ -46,7 +46,9 @@ def terminal(box):
 
 
 def test_an_inner_shell_has_job_control(terminal):
-    assert "no job control" not in terminal.type("$SBX run -- env PS1='in''ner> ' bash --norc -i\n", "inner> ")
+    assert "no job control" not in terminal.type(
+        "$SBX run -- env PS1='in''ner> ' bash --norc -i\n", "inner> "
+    )
     terminal.type("sh -c 'echo $((6*7)); read a; echo got=$a; exec sleep 600'\n", "42")
     assert "Stopped" in terminal.type("\x1a", "inner> ")
     terminal.type("fg\n", "sleep 600'")
@@ -57,12 +59,15 @@ def test_an_inner_shell_has_job_control(terminal):
 
 
 def test_the_terminal_returns_to_a_caller_without_job_control(terminal):
-    terminal.type("sh -c '$SBX run -- bash --norc -ic \"/bin/true; :\"; echo $((6*7)); read a; echo got=$a'\n", "42")
+    terminal.type(
+        "sh -c '$SBX run -- bash --norc -ic \"/bin/true; :\"; echo $((6*7)); read a; echo got=$a'\n",
+        "42",
+    )
     terminal.type("word\n", "got=word")
 
 
 def test_a_command_that_handles_ctrl_c_survives_it(terminal):
-    script = "trap \"echo $((6*7))\" INT; echo $((5*5)); read a; read a; exit 3"
+    script = 'trap "echo $((6*7))" INT; echo $((5*5)); read a; read a; exit 3'
     terminal.type(f"$SBX run -- sh -c '{script}'\n", "25")
     terminal.type("\x03", "42")
     assert "42" not in terminal.type("\n\n", "outer> ")

@@ -12,6 +12,8 @@
 
 /* Any other order is the number of a signal to pass on. */
 #define SBX_ORDER_TERMINATE_ALL 0
+/* Added to the number: it is a repeat of one that went to the whole group. */
+#define SBX_ORDER_REPEAT 0x80
 
 struct sbx_launch_settings {
     int landlock_abi;
@@ -31,8 +33,9 @@ struct sbx_launch {
 
 enum sbx_report_kind {
     SBX_REPORT_STARTED,
-    SBX_REPORT_ENDED,  /* value: the wait status. No process of the command is left */
-    SBX_REPORT_FAILED, /* value: the exit code for sbx */
+    SBX_REPORT_SIGNALLED, /* value: the signal if it went to the whole group, or else 0 */
+    SBX_REPORT_ENDED,     /* value: the wait status. No process of the command is left */
+    SBX_REPORT_FAILED,    /* value: the exit code for sbx */
 };
 
 struct sbx_report {
@@ -50,5 +53,7 @@ bool sbx_launch_receive(struct sbx_arena *arena, int fd, struct sbx_launch *laun
 
 /* The signals that sbx passes on to the command. */
 sigset_t sbx_forwarded_signals(void);
+/* Whether this blocked signal was pending. It no longer is. */
+bool sbx_signal_take(int number);
 
 #endif

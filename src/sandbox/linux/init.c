@@ -14,24 +14,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool take_pending(int number)
-{
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, number);
-    return sigtimedwait(&one, NULL, &(struct timespec){0}) == number;
-}
-
 /* sbx, init and the command share a process group. So a signal that init has too went to the
  * whole group, as Ctrl+C does, and the command has it already. */
-static void obey(pid_t command, int order)
+static void obey(int channel, pid_t command, int order)
 {
     if (order == SBX_ORDER_TERMINATE_ALL) {
         kill(-1, SIGTERM);
         kill(-1, SIGCONT);
-    } else if (!take_pending(order) || getpgid(command) != getpgrp()) {
-        kill(command, order);
+        return;
     }
+    int number = order & ~SBX_ORDER_REPEAT;
+    bool went_to_group = sbx_signal_take(number) || (order & SBX_ORDER_REPEAT);
+    if (!went_to_group || getpgid(command) != getpgrp())
+        kill(command, number);
+    struct sbx_report report = {.kind = SBX_REPORT_SIGNALLED, .value = went_to_group ? number : 0};
+    sbx_channel_send(channel, &report, sizeof report);
 }
 
 /* True once the command is among the reaped. */
@@ -62,7 +59,7 @@ static int serve(int channel, int children, pid_t command)
         if (events[0].revents) {
             if (!sbx_channel_receive(channel, &order, sizeof order))
                 break;
-            obey(command, order);
+            obey(channel, command, order);
         }
     }
     kill(-1, SIGKILL);

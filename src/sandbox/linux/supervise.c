@@ -27,6 +27,16 @@ static void give_order(int channel, unsigned char order)
     sbx_channel_send(channel, &order, sizeof order);
 }
 
+/* Two quick signals to the group can merge in init but not here. The second must not then pass
+ * for one that was sent to sbx alone. */
+static bool order_repeat(int channel, int group_signal)
+{
+    if (!group_signal || !sbx_signal_take(group_signal))
+        return false;
+    give_order(channel, (unsigned char)(group_signal | SBX_ORDER_REPEAT));
+    return true;
+}
+
 /* Returns the next deadline. */
 static uint64_t handle_deadline(const struct sbx_bubblewrap *bubblewrap,
                                 struct sbx_run_result *result)
@@ -68,8 +78,10 @@ bool sbx_supervise(struct sbx_arena *arena, const struct sbx_bubblewrap *bubblew
             TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), wait_ms(deadline))) < 0)
             return sbx_fail_native(err, errno, "cannot wait for the command");
         struct signalfd_siginfo notice;
-        if (events[1].revents && read(signals, &notice, sizeof notice) > 0)
+        if (events[1].revents && read(signals, &notice, sizeof notice) > 0) {
             give_order(bubblewrap->channel, (unsigned char)notice.ssi_signo);
+            events[1].fd = -1; /* one at a time */
+        }
         if (!events[0].revents) {
             if (wait_ms(deadline) == 0)
                 deadline = handle_deadline(bubblewrap, result);
@@ -79,9 +91,13 @@ bool sbx_supervise(struct sbx_arena *arena, const struct sbx_bubblewrap *bubblew
         if (!sbx_channel_receive(bubblewrap->channel, &report, sizeof report))
             return result->started ? sbx_fail(err, "the sandbox was killed from outside")
                                    : sbx_bubblewrap_explain(arena, bubblewrap, err);
-        if (report.kind != SBX_REPORT_STARTED)
+        if (report.kind == SBX_REPORT_STARTED) {
+            result->started = true;
+            deadline = timeout_ms ? sbx_monotonic_ms() + timeout_ms : NEVER;
+        } else if (report.kind != SBX_REPORT_SIGNALLED) {
             return conclude(arena, &report, result, err);
-        result->started = true;
-        deadline = timeout_ms ? sbx_monotonic_ms() + timeout_ms : NEVER;
+        } else if (!order_repeat(bubblewrap->channel, report.value)) {
+            events[1].fd = signals;
+        }
     }
 }
