@@ -145,17 +145,14 @@ static bool remove_traces(struct sbx_arena *arena, const struct sbx_setup_order 
     sbx_sid_from_text(machine.state.user_sid, &request.user);
     if (!sbx_runs_end_all(arena, err) || !read_ledger(arena, &request.state, &ledger, err) ||
         !release_accounts(&machine, folders_of_accounts(&ledger), &request.accounts, err) ||
+        !sbx_setup_password_forget_refusals(arena, err) ||
         !sbx_grants_remove(arena, &request, &left, err))
         return false;
-    if (left.count > 0) {
-        /* The accounts stay, since a second try may need them. */
-        sbx_fail(err, "%s", sbx_join(arena, left, "; "));
-        return sbx_advise(err, NULL, "Put that right, and run `sbx setup --remove` again.");
-    }
-    if (!sbx_setup_password_forget_refusals(arena, err))
-        return false;
-    RemoveDirectoryW(sbx_wide_path(arena, request.state)); /* unless the user keeps more in it */
-    return true;
+    if (left.count == 0)
+        return true;
+    /* The accounts stay, since a second try may need them. */
+    sbx_fail(err, "%s", sbx_join(arena, left, "; "));
+    return sbx_advise(err, NULL, "Put that right, and run `sbx setup --remove` again.");
 }
 
 static bool was_refused(const struct sbx_setup_inspection *machine)
