@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 
+#include <objbase.h>
 #include <shellapi.h>
 #include <stdlib.h>
 #include <wincrypt.h>
@@ -126,3 +127,10 @@ static BOOL WINAPI fake_RemoveDirectoryW(LPCWSTR path)
     return delete_entry("RemoveDirectoryW", FAKE_REAL(L"kernel32.dll", RemoveDirectoryW), path);
 }
 FAKE_IMPORT(RemoveDirectoryW);
+
+/* For a single-threaded apartment Wine starts its desktop, which takes a second. */
+static HRESULT WINAPI fake_CoInitializeEx(void *reserved, DWORD model)
+{
+    return FAKE_REAL(L"ole32.dll", CoInitializeEx)(reserved, model & ~COINIT_APARTMENTTHREADED);
+}
+FAKE_IMPORT(CoInitializeEx);
