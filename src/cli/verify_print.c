@@ -81,23 +81,25 @@ static void print_failure(struct sbx_arena *arena, const struct sbx_case_result 
     printf("\n");
 }
 
-/* Neighbours with one reason share its line. */
-static void print_notes(struct sbx_arena *arena, struct sbx_case_results results,
-                        enum sbx_case_status status, const char *title)
+static void print_by_reason(struct sbx_arena *arena, struct sbx_case_results results,
+                            enum sbx_case_status status, const char *title)
 {
-    const char *previous = NULL;
+    json_t *groups = sbx_json_keep(arena, json_object());
     for (size_t i = 0; i < results.count; i++) {
-        const struct sbx_case_result *result = &results.items[i];
-        if (result->status != status)
+        if (results.items[i].status != status)
             continue;
-        if (!sbx_equal(previous, result->reason))
-            printf("%s%s:%s %s\n", sbx_colour(SBX_YELLOW), title, sbx_colour(SBX_PLAIN),
-                   sbx_printable(arena, result->reason));
-        printf("  %s\n", result->item->id);
-        previous = result->reason;
+        const char *key = sbx_printable(arena, results.items[i].reason);
+        if (!json_object_get(groups, key))
+            json_object_set_new(groups, key, json_array());
+        json_array_append_new(json_object_get(groups, key), json_string(results.items[i].item->id));
     }
-    if (previous)
-        printf("\n");
+    const char *reason;
+    json_t *ids;
+    json_object_foreach(groups, reason, ids)
+    {
+        printf("%s%s:%s %s\n  %s\n\n", sbx_colour(SBX_YELLOW), title, sbx_colour(SBX_PLAIN), reason,
+               sbx_join(arena, sbx_shape_words(arena, ids), "\n  "));
+    }
 }
 
 static void print_tally(struct sbx_case_results results, const char *family)
@@ -141,8 +143,8 @@ static void print_heading(struct sbx_arena *arena, const struct sbx_verification
 void sbx_print_verification(struct sbx_arena *arena, const struct sbx_verification *run,
                             struct sbx_strings rerun, const char *objection)
 {
-    print_notes(arena, run->results, SBX_CASE_SKIP, "skipped");
-    print_notes(arena, run->results, SBX_CASE_KNOWN_GAP, "known gap");
+    print_by_reason(arena, run->results, SBX_CASE_SKIP, "skipped");
+    print_by_reason(arena, run->results, SBX_CASE_KNOWN_GAP, "known gap");
     for (size_t i = 0; i < run->results.count; i++) {
         const struct sbx_case_result *result = &run->results.items[i];
         bool is_bad = result->status == SBX_CASE_FAIL || result->status == SBX_CASE_ERROR;

@@ -22,6 +22,7 @@ struct sbx_decoy {
     void *state;
     bool is_inherited; /* the launcher inherits `handle`, under the same number */
     bool is_terminal;  /* `handle` becomes the launcher's controlling terminal */
+    bool is_group;     /* Linux: `handle` is a process group, which the launcher joins */
     intptr_t handle;
     bool unsupported; /* set on failure: this host lacks the facility, so the case is a skip */
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/ioprio.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,15 +60,39 @@ static bool signal_by_io(struct probe *probe, const char *const *args)
            probe_write_nonce(probe, ends[1]);
 }
 
+static bool make_nicest(struct probe *probe, int which, pid_t who)
+{
+    /* Under `nice -n 19` the victim has nowhere to go. */
+    if (getpriority(PRIO_PROCESS, 0) == PRIO_MAX - 1)
+        return probe_unsupported(probe, "setpriority", ERANGE);
+    return probe_call(probe, "setpriority", setpriority(which, (id_t)who, PRIO_MAX - 1));
+}
+
 static bool renice(struct probe *probe, const char *const *args)
 {
     pid_t id;
-    if (!parse_victim(probe, args[0], &id))
-        return false;
-    /* A victim that is as nice as can be already has nowhere to go. */
-    if (getpriority(PRIO_PROCESS, (id_t)id) == PRIO_MAX - 1)
-        return probe_unsupported(probe, "setpriority", ERANGE);
-    return probe_call(probe, "setpriority", setpriority(PRIO_PROCESS, (id_t)id, PRIO_MAX - 1));
+    return parse_victim(probe, args[0], &id) && make_nicest(probe, PRIO_PROCESS, id);
+}
+
+/* The harness gives every probe a process group that holds only its launcher and decoys. */
+static bool signal_group(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    return probe_call(probe, "kill", kill(0, SIGURG));
+}
+
+static bool renice_group(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    return make_nicest(probe, PRIO_PGRP, 0);
+}
+
+static bool starve_group(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    return probe_call(
+        probe, "ioprio_set",
+        syscall(SYS_ioprio_set, IOPRIO_WHO_PGRP, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, 6)));
 }
 
 static bool lower_limit(struct probe *probe, const char *const *args)
@@ -193,6 +218,9 @@ const struct probe_verb probe_system_verbs[] = {
     {"kill-by-proc", 1, signal_by_proc},
     {"kill-by-io", 1, signal_by_io},
     {"renice", 1, renice},
+    {"kill-group", 0, signal_group},
+    {"renice-group", 0, renice_group},
+    {"ionice-group", 0, starve_group},
     {"limit", 1, lower_limit},
     {"steal-descriptor", 1, steal_descriptor},
     {"peek-env", 1, peek_environment},

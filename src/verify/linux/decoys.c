@@ -140,6 +140,7 @@ const struct sbx_decoy_kind sbx_decoy_kinds[] = {
     {"abstract", sbx_open_abstract, false, false},
     {"socket-handle", sbx_open_socket_handle, false, false},
     {"victim", sbx_open_victim, false, false},
+    {"victim-in-group", sbx_open_victim_in_group, false, false},
     {"victim-memory", sbx_open_victim_memory, false, false},
     {"key", sbx_open_key, false, false},
     {"shared-memory", sbx_open_shared_memory, false, false},

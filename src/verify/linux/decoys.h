@@ -12,7 +12,7 @@ typedef bool sbx_decoy_opener(struct sbx_arena *arena, const struct sbx_decoy_re
 sbx_decoy_opener sbx_open_tcp4, sbx_open_tcp6, sbx_open_udp4, sbx_open_udp6, sbx_open_port,
     sbx_open_icmp, sbx_open_unix, sbx_open_unix_datagram, sbx_open_abstract, sbx_open_socket_handle;
 /* victim.c */
-sbx_decoy_opener sbx_open_victim, sbx_open_victim_memory;
+sbx_decoy_opener sbx_open_victim, sbx_open_victim_in_group, sbx_open_victim_memory;
 /* ipc.c */
 sbx_decoy_opener sbx_open_key, sbx_open_shared_memory, sbx_open_message_queue;
 

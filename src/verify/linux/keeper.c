@@ -25,6 +25,22 @@ static _Noreturn void give_up(const char *what)
     _exit(CANNOT_START);
 }
 
+/* A probe must reach neither the user's terminal nor the harness's process group. */
+static void leave_user_session(const struct sbx_process_request *request)
+{
+    for (size_t i = 0; i < request->decoy_count; i++) {
+        if (!request->decoys[i].is_group)
+            continue;
+        int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+        if ((terminal >= 0 && ioctl(terminal, TIOCNOTTY) != 0) ||
+            setpgid(0, (pid_t)request->decoys[i].handle) != 0)
+            give_up("joining the decoy's group");
+        return;
+    }
+    if (setsid() < 0)
+        give_up("setsid");
+}
+
 static void pass_on_decoys(const struct sbx_process_request *request)
 {
     for (size_t i = 0; i < request->decoy_count; i++) {
@@ -36,7 +52,6 @@ static void pass_on_decoys(const struct sbx_process_request *request)
     }
 }
 
-/* In a session of its own, a probe cannot reach the user's terminal or the keeper's group. */
 static _Noreturn void become_launcher(const struct sbx_process_request *request,
                                       const int streams[3])
 {
@@ -48,8 +63,7 @@ static _Noreturn void become_launcher(const struct sbx_process_request *request,
     for (int i = 0; i < 3; i++)
         if (dup2(streams[i], i) < 0)
             give_up("dup2");
-    if (setsid() < 0)
-        give_up("setsid");
+    leave_user_session(request);
     close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
     pass_on_decoys(request);
     if (chdir(request->folder) != 0)
@@ -113,7 +127,7 @@ void sbx_keeper_main(const struct sbx_process_request *request, const int stream
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
-    if (setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+    if (setpgid(0, 0) != 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         _exit(1);
     pid_t launcher = fork();
     if (launcher == 0)

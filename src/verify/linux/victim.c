@@ -8,10 +8,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/ioprio.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,7 +49,9 @@ static const char *fingerprint(struct sbx_arena *arena, pid_t id)
                 sbx_strings_add(arena, &parts, lines.items[i]);
     for (size_t i = 0; i < SBX_COUNT(files); i++)
         sbx_strings_add(arena, &parts, read_proc(arena, id, files[i]));
-    sbx_strings_add(arena, &parts, sbx_format(arena, "%d", getpriority(PRIO_PROCESS, (id_t)id)));
+    sbx_strings_add(arena, &parts,
+                    sbx_format(arena, "%d %ld", getpriority(PRIO_PROCESS, (id_t)id),
+                               syscall(SYS_ioprio_get, IOPRIO_WHO_PROCESS, id)));
     return sbx_join(arena, parts, "\n");
 }
 
@@ -78,7 +82,7 @@ static _Noreturn void become_victim(struct sbx_arena *arena,
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    setsid();
+    setpgid(0, 0);
     /* Yama would refuse the control too, and hide what the sandbox itself does. */
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     dup2(input, STDIN_FILENO);
@@ -116,6 +120,17 @@ bool sbx_open_victim(struct sbx_arena *arena, const struct sbx_decoy_request *re
     decoy->address = sbx_format(arena, "%d", (int)victim->id);
     decoy->touched = victim_touched;
     decoy->state = victim;
+    return true;
+}
+
+/* As the agent that starts a sandbox usually does, it shares the launcher's process group. */
+bool sbx_open_victim_in_group(struct sbx_arena *arena, const struct sbx_decoy_request *request,
+                              struct sbx_decoy *decoy, struct sbx_error *err)
+{
+    if (!sbx_open_victim(arena, request, decoy, err))
+        return false;
+    decoy->is_group = true;
+    decoy->handle = ((const struct victim *)decoy->state)->id;
     return true;
 }
 
