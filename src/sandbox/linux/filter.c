@@ -52,10 +52,11 @@ static const struct refusal refusals[] = {
     {SCMP_SYS(mount_setattr), .code = EPERM},
     {SCMP_SYS(fsopen), .code = EPERM},
     {SCMP_SYS(fspick), .code = EPERM},
-    /* Some later families, such as vsock, ignore network namespaces. */
-    {SCMP_SYS(socket), EAFNOSUPPORT, .when = {{0, SCMP_CMP_GT, AF_NETLINK, 0}}},
+    /* Some later families, such as vsock, ignore network namespaces. The socket rules share one
+     * errno, since on 32-bit x86 they are all one system call. */
+    {SCMP_SYS(socket), EACCES, .when = {{0, SCMP_CMP_GT, AF_NETLINK, 0}}},
     {SCMP_SYS(socket), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{0, SCMP_CMP_EQ, AF_UNIX, 0}}},
-    {SCMP_SYS(socketpair), EAFNOSUPPORT, .when = {{0, SCMP_CMP_NE, AF_UNIX, 0}}},
+    {SCMP_SYS(socketpair), EACCES, .when = {{0, SCMP_CMP_NE, AF_UNIX, 0}}},
     /* A datagram pair can still send to any name. */
     {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_DGRAM}}},
     {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_RAW}}},

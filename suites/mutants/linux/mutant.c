@@ -1,0 +1,214 @@
+/* The name of this executable's folder says what to take out, as in "pins" or "landlock+net". It
+ * is the one thing that sbx, its inner stage and `sbx verify` all see. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/git_config.h"
+#include "sandbox/linux/bubblewrap.h"
+#include "sandbox/linux/confine.h"
+
+#include <seccomp.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl37-c,cert-dcl51-cpp):
+ * the linker's names */
+#define WRAP(result, name, ...)                                                                    \
+    result __real_##name(__VA_ARGS__);                                                             \
+    result __wrap_##name(__VA_ARGS__);                                                             \
+    result __wrap_##name(__VA_ARGS__)
+
+static bool without(const char *protection)
+{
+    static struct sbx_arena arena;
+    static struct sbx_strings removed;
+    struct sbx_error err;
+    const char *own;
+    if (!removed.count && sbx_own_path(&arena, &own, &err))
+        removed = sbx_split(&arena, sbx_path_name(sbx_path_parent(&arena, own)), '+');
+    return sbx_strings_contain(removed, protection);
+}
+
+/* The policy */
+
+WRAP(bool, sbx_tree_find, struct sbx_arena *arena, const char *folder, const char *name,
+     const char *skipped, struct sbx_strings *found, struct sbx_error *err)
+{
+    return without("nested-search") ||
+           __real_sbx_tree_find(arena, folder, name, skipped, found, err);
+}
+
+WRAP(struct sbx_git_pointers, sbx_git_config_parse, struct sbx_arena *arena, const char *text)
+{
+    return __real_sbx_git_config_parse(arena, without("git-config") ? "" : text);
+}
+
+/* Mounts */
+
+static bool is_removed(const struct sbx_mount *mount)
+{
+    switch (mount->kind) {
+    case SBX_MOUNT_PRIVATE:
+        return without("private-temp");
+    case SBX_MOUNT_WRITABLE:
+        return without("writable-mounts");
+    case SBX_MOUNT_PROTECTED:
+        return without("protected-mounts") || sbx_file_kind(mount->path) == SBX_FILE_ABSENT ||
+               (without("link-mounts") && sbx_file_kind(mount->path) == SBX_FILE_LINK);
+    case SBX_MOUNT_EMPTY:
+        return without("credential-masks");
+    case SBX_MOUNT_CLOSED:
+        return without("deny-read-masks");
+    default:
+        return false;
+    }
+}
+
+WRAP(struct sbx_linux_plan, sbx_linux_plan, struct sbx_arena *arena,
+     const struct sbx_policy *policy, const char *program)
+{
+    struct sbx_linux_plan plan = __real_sbx_linux_plan(arena, policy, program);
+    size_t kept = 0;
+    for (size_t i = 0; i < plan.mounts.count; i++)
+        if (!is_removed(&plan.mounts.items[i]))
+            plan.mounts.items[kept++] = plan.mounts.items[i];
+    plan.mounts.count = kept;
+    if (without("pins"))
+        plan.pins.count = 0;
+    if (without("landlock-reads"))
+        plan.unreadable.count = 0;
+    return plan;
+}
+
+WRAP(int, mount_setattr, int fd, const char *path, unsigned flags, struct mount_attr *attributes,
+     size_t size)
+{
+    if (sbx_equal(path, "/") && without("read-only-root"))
+        attributes->attr_set = 0;
+    return __real_mount_setattr(fd, path, flags, attributes, size);
+}
+
+WRAP(bool, sbx_mounts_check, const struct sbx_launch *launch, struct sbx_error *err)
+{
+    return without("read-only-root") || __real_sbx_mounts_check(launch, err);
+}
+
+WRAP(struct sbx_placeholders, sbx_placeholders_hold, struct sbx_arena *arena,
+     struct sbx_policy *policy, void (*warn)(const char *))
+{
+    return without("placeholders") ? (struct sbx_placeholders){0}
+                                   : __real_sbx_placeholders_hold(arena, policy, warn);
+}
+
+WRAP(void, sbx_placeholders_release, struct sbx_placeholders held)
+{
+    if (!without("clean-up"))
+        __real_sbx_placeholders_release(held);
+}
+
+/* Namespaces */
+
+WRAP(int, posix_spawn, pid_t *pid, const char *program, const posix_spawn_file_actions_t *actions,
+     const posix_spawnattr_t *attributes, char **argv, char **env)
+{
+    char **kept = argv;
+    for (char **word = argv; *word; word++) {
+        if (sbx_equal(*word, "--proc") && without("own-proc"))
+            word++;
+        else if (!(sbx_equal(*word, "--unshare-net") && without("net-namespace")) &&
+                 !(sbx_equal(*word, "--unshare-ipc") && without("ipc-namespace")) &&
+                 !(sbx_equal(*word, "--unshare-uts") && without("uts-namespace")))
+            *kept++ = *word;
+    }
+    *kept = NULL;
+    return __real_posix_spawn(pid, program, actions, attributes, argv, env);
+}
+
+WRAP(bool, sbx_host_namespaces, struct sbx_arena *arena, const struct sbx_policy *policy,
+     struct sbx_strings *names, struct sbx_error *err)
+{
+    return without("net-namespace") || without("ipc-namespace") || without("uts-namespace") ||
+           __real_sbx_host_namespaces(arena, policy, names, err);
+}
+
+/* Landlock */
+
+WRAP(int, sbx_landlock_abi, void)
+{
+    int abi = __real_sbx_landlock_abi(), older = without("abi-2") ? 2 : without("abi-6") ? 6 : abi;
+    return older < abi ? older : abi;
+}
+
+WRAP(bool, sbx_landlock_apply, struct sbx_arena *arena, const struct sbx_launch *launch,
+     struct sbx_error *err)
+{
+    return without("landlock") || __real_sbx_landlock_apply(arena, launch, err);
+}
+
+WRAP(long, syscall, long number, ...)
+{
+    void *args[6];
+    va_list list;
+    va_start(list, number);
+    for (size_t i = 0; i < SBX_COUNT(args); i++)
+        args[i] = va_arg(list, void *);
+    va_end(list);
+    if (number == SYS_landlock_create_ruleset && args[0]) {
+        uint64_t *handled = args[0]; /* files, network, scopes */
+        handled[0] &= ~(without("landlock-sockets") ? 1ULL << 16 : 0);
+        handled[2] &=
+            ~(without("abstract-scope") ? 1ULL : 0) & ~(without("signal-scope") ? 2ULL : 0);
+    }
+    return __real_syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+}
+
+/* seccomp, capabilities and descriptors */
+
+static const char *rule_name(int call, const struct scmp_arg_cmp *when)
+{
+    switch (call) {
+    case SCMP_SYS(ioctl):
+        return when->datum_b == TIOCSTI ? "filter-tiocsti" : "filter-tioclinux";
+    case SCMP_SYS(setpriority):
+    case SCMP_SYS(ioprio_set):
+        return "filter-group-priority";
+    case SCMP_SYS(kill):
+        return "filter-group-kill";
+    case SCMP_SYS(io_uring_setup):
+        return "filter-io-uring";
+    case SCMP_SYS(keyctl):
+    case SCMP_SYS(add_key):
+    case SCMP_SYS(request_key):
+        return "filter-keyrings";
+    case SCMP_SYS(socket):
+        return when->datum_a == AF_UNIX ? "filter-unix" : "filter-families";
+    case SCMP_SYS(socketpair):
+        return when->arg ? "filter-datagram-pairs" : "filter-families";
+    default:
+        return "filter-mounts";
+    }
+}
+
+WRAP(int, seccomp_rule_add_array, scmp_filter_ctx context, uint32_t action, int call,
+     unsigned count, const struct scmp_arg_cmp *when)
+{
+    return without(rule_name(call, when))
+               ? 0
+               : __real_seccomp_rule_add_array(context, action, call, count, when);
+}
+
+WRAP(bool, sbx_capabilities_drop, bool is_root, struct sbx_error *err)
+{
+    return without("capability-drop") || __real_sbx_capabilities_drop(is_root, err);
+}
+
+WRAP(int, close_range, unsigned first, unsigned last, int flags)
+{
+    return flags && without("descriptor-closing") ? 0 : __real_close_range(first, last, flags);
+}
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl37-c,cert-dcl51-cpp) */
