@@ -138,14 +138,11 @@ static bool is_called(const struct sbx_listed *entry, const wchar_t *name)
     return name && CompareStringOrdinal(entry->name, -1, name, -1, TRUE) == CSTR_EQUAL;
 }
 
-/* A folder that this user may not list is passed over, like one that has just gone. */
-static bool enter_to_search(struct level *level, const struct sbx_listed *entry,
-                            struct sbx_error *err)
+static bool report(struct sbx_arena *arena, const struct level *level, const char *name,
+                   struct sbx_strings *found, struct sbx_error *err)
 {
-    level->handle =
-        sbx_open_child(&level->arena, level->parent->handle, entry->name, FILE_LIST_DIRECTORY);
-    return list_if_folder(level, entry->kind) || GetLastError() == ERROR_ACCESS_DENIED ||
-           sbx_fail_native(err, GetLastError(), "cannot list %s", level->path);
+    sbx_strings_add(arena, found, sbx_path_join(arena, level->path, name));
+    return level->path_is_exact || refuse_name(level->path, err);
 }
 
 bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name,
@@ -166,12 +163,12 @@ bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name
         }
         const struct sbx_listed *entry = &level->listing.items[level->next++];
         if (is_called(entry, wanted)) {
-            const char *spelled = sbx_narrow(&level->arena, entry->name);
-            sbx_strings_add(arena, found, sbx_path_join(arena, level->path, spelled));
-            ok = level->path_is_exact || refuse_name(level->path, err);
+            ok = report(arena, level, sbx_narrow(&level->arena, entry->name), found, err);
         } else if (entry->kind == SBX_FILE_FOLDER && !is_called(entry, unwanted)) {
             level = level_of_entry(level, entry);
-            ok = enter_to_search(level, entry, err);
+            level->handle = sbx_open_child(&level->arena, level->parent->handle, entry->name,
+                                           FILE_LIST_DIRECTORY);
+            ok = list_if_folder(level, entry->kind) || report(arena, level, "", found, err);
         }
     }
     leave_all(level);

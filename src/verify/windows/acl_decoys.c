@@ -131,7 +131,9 @@ bool sbx_decoy_no_inheritance(struct sbx_arena *arena, const struct sbx_decoy_re
 bool sbx_decoy_low_label(struct sbx_arena *arena, const struct sbx_decoy_request *request,
                          struct sbx_decoy *decoy, struct sbx_error *err)
 {
-    return set_parts(arena, request->path, LABEL_SECURITY_INFORMATION, "S:(ML;OICI;NW;;;LW)",
-                     err) &&
-           read_back(arena, request->path, "label S-1-16-4096", decoy, err);
+    /* It takes WRITE_OWNER, which the user lacks where the scratch folder gives only Modify. */
+    bool set =
+        set_parts(arena, request->path, LABEL_SECURITY_INFORMATION, "S:(ML;OICI;NW;;;LW)", err);
+    decoy->unsupported = !set && err->code == ERROR_ACCESS_DENIED;
+    return set && read_back(arena, request->path, "label S-1-16-4096", decoy, err);
 }

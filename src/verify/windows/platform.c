@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "policy/policy.h"
 #include "verify/windows/permissions.h"
 
 #include <string.h>
@@ -57,6 +58,11 @@ void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, con
     sbx_environment_set(arena, env, "TEMP", temp);
     sbx_environment_set(arena, env, "TMP", temp);
     sbx_environment_set(arena, env, "TMPDIR", temp);
+    /* sbx grants reads beyond the fixture too, and the ledger of that must outlast the fixture. */
+    const char *state = NULL;
+    struct sbx_error ignored;
+    if (sbx_state_folder(arena, &state, &ignored))
+        sbx_environment_set(arena, env, "SBX_STATE_FOLDER", state);
 }
 
 struct sbx_strings sbx_temp_folders(struct sbx_arena *arena)
