@@ -1,0 +1,104 @@
+#include "doctor/check_rows.h"
+
+#define CONTAINER_FLAGS                                                                            \
+    "--security-opt seccomp=unconfined --security-opt apparmor=unconfined "                        \
+    "--security-opt systempaths=unconfined"
+
+const struct sbx_check sbx_linux_checks[] = {
+    {.id = "linux.bubblewrap",
+     .title = "bubblewrap is installed, runs and is recent enough",
+     .os = "linux",
+     .fine = "bubblewrap {bubblewrap.version}",
+     .codes = "ENOENT (2), exit code 125",
+     .rules =
+         {
+             {FAIL("bubblewrap", "!path"), .says = "bubblewrap (bwrap) is not installed",
+              .fix = "Install it. On Debian and Ubuntu:\nsudo apt-get install bubblewrap"},
+             {FAIL("bubblewrap", "path error"), .says = "{path} does not run: {error}",
+              .fix = "Install it again. On Debian and Ubuntu:\n"
+                     "sudo apt-get install --reinstall bubblewrap"},
+             {FAIL("bubblewrap", "path !error too_old"),
+              .says = "{path} is version {version}, and sbx needs {least_version}",
+              .fix = "Upgrade it. On Debian and Ubuntu:\nsudo apt-get install --only-upgrade "
+                     "bubblewrap"},
+         }},
+    {.id = "linux.namespaces",
+     .title = "This user may create namespaces",
+     .os = "linux",
+     .fine = "namespaces",
+     .codes = "EPERM (1), ENOSPC (28), \"setting up uid map: Permission denied\", "
+              "\"RTM_NEWADDR: Operation not permitted\"",
+     .rules =
+         {
+             {FAIL("namespaces", "error max_user_namespaces=0"),
+              .says = "user namespaces are switched off (user.max_user_namespaces is 0)",
+              .fix = "Switch them on:\nsudo sysctl -w user.max_user_namespaces=16384"},
+             {FAIL("namespaces", "error unprivileged_userns_clone=0"),
+              .says =
+                  "only root may create user namespaces (kernel.unprivileged_userns_clone is 0)",
+              .fix = "Allow them:\nsudo sysctl -w kernel.unprivileged_userns_clone=1"},
+             {FAIL("namespaces", "error apparmor_restriction=1"),
+              .says = "AppArmor restricts user namespaces: {error}",
+              .fix = "Give bwrap an AppArmor profile with the userns rule, or lift the restriction "
+                     "for all programs:\nsudo sysctl -w "
+                     "kernel.apparmor_restrict_unprivileged_userns=0"},
+             {FAIL("namespaces", "error max_user_namespaces!=0 unprivileged_userns_clone!=0 "
+                                 "apparmor_restriction!=1"),
+              .says = "bubblewrap cannot build a sandbox: {error}",
+              .fix = "Leave any chroot or outer sandbox, or have it allow user namespaces."},
+         }},
+    {.id = "linux.container",
+     .title = "No container is in the way",
+     .os = "linux",
+     .fine = "no container in the way",
+     .codes = "\"Can't mount proc\", \"No permissions to create new namespace\"",
+     .rules =
+         {
+             {FAIL("namespaces", "error container"),
+              .says = "this {container} container does not allow a sandbox inside it",
+              .fix =
+                  "Run sbx outside it, or start it with these flags, which loosen the container's "
+                  "own confinement:\n" CONTAINER_FLAGS},
+         }},
+    {.id = "linux.seccomp",
+     .title = "The kernel has seccomp filters",
+     .os = "linux",
+     .fine = "seccomp",
+     .codes = "EINVAL (22), ENOSYS (38)",
+     .rules =
+         {
+             {FAIL("kernel", "!seccomp"), .says = "the kernel does not offer seccomp filters",
+              .fix = "Use a kernel built with CONFIG_SECCOMP_FILTER."},
+         }},
+    {.id = "linux.landlock",
+     .title = "The kernel has Landlock",
+     .os = "linux",
+     .fine = "Landlock ABI {kernel.landlock_abi}",
+     .codes = "ENOSYS (38), EOPNOTSUPP (95), EAFNOSUPPORT (97)",
+     .rules =
+         {
+             {FAIL("kernel", "!landlock_suffices"),
+              .says = "the kernel's Landlock ABI is {landlock_abi}, which is too low",
+              .fix = "Use a newer kernel, with landlock in its lsm= boot parameter."},
+             {WARN("kernel", "landlock_suffices !landlock_guards_sockets"),
+              .says = "Landlock ABI {landlock_abi} cannot tell the host's Unix sockets from the "
+                      "command's own, so sbx refuses both",
+              .fix = "If a tool needs a Unix socket of its own, use a newer kernel."},
+         }},
+    {.id = "workspace.hardlinks",
+     .title = "No hard link leads out of the writable roots",
+     .os = "linux",
+     .fine = "no hard link leads out",
+     .rules =
+         {
+             {WARN("hard_links.leading_out", ""),
+              .says = "{.} has another name that should be read-only, and a write changes both",
+              .fix = "Replace it by a copy of itself:\n"
+                     "copy=$(mktemp {quoted .}.XXXXXX) && cp -p {quoted .} \"$copy\" && "
+                     "mv \"$copy\" {quoted .}"},
+             {SKIP("hard_links", "!complete"),
+              .says =
+                  "no hard link leads out of the first {entries} entries; the rest were not read"},
+         }},
+    {0},
+};

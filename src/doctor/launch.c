@@ -1,0 +1,119 @@
+#include "doctor/launch.h"
+
+#include "base/child.h"
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "doctor/policy_words.h"
+#include "doctor/trials.h"
+#include "verify/platform.h"
+
+enum {
+    LIMIT_SECONDS = 120,
+    OUTPUT_LIMIT = 1024 * 1024,
+};
+
+/* One more wrong password could lock an account out, so any doubt about it forbids the logon. */
+static const char *reason_not_to_launch(const struct sbx_examination *exam)
+{
+    static const char *const doubts[] = {
+        "id=account.* facts.locked_out",
+        "id=account.* facts.bad_password_count>0",
+        "id=password.* status=wrong|unknown",
+        "id=account.* status=unknown",
+    };
+    if (!exam->policy)
+        return "there is no valid policy";
+    for (size_t i = 0; i < SBX_COUNT(doubts); i++)
+        if (sbx_facts_show(exam, "setup.items", doubts[i]))
+            return "a logon could lock a sandbox account out";
+    return NULL;
+}
+
+/* A run makes the cache folder and the one that --temp names; the doctor must leave neither. */
+static bool make_request(struct sbx_arena *arena, const struct sbx_examination *exam,
+                         const struct sbx_trials *trials, const char *status_file,
+                         struct sbx_child_request *request, struct sbx_error *err)
+{
+    const struct sbx_policy *policy = exam->policy;
+    struct sbx_policy_flags flags = *exam->flags;
+    if (policy->shared_temp && sbx_file_kind(policy->shared_temp) == SBX_FILE_ABSENT)
+        flags.temp = NULL;
+    *request = (struct sbx_child_request){.env = sbx_env_all(arena),
+                                          .timeout_ms = LIMIT_SECONDS * 1000,
+                                          .output_limit = OUTPUT_LIMIT};
+    if (policy->mode == SBX_MODE_LINUX && policy->cache &&
+        sbx_file_kind(policy->cache) == SBX_FILE_ABSENT)
+        sbx_environment_set(arena, &request->env, "XDG_CACHE_HOME",
+                            sbx_path_join(arena, trials->scratch, "cache"));
+
+    const char *own = NULL;
+    if (!sbx_own_path(arena, &own, err))
+        return false;
+    const char *start[] = {own, "run", "--status-file", status_file};
+    sbx_strings_extend(arena, &request->argv, (struct sbx_strings){start, SBX_COUNT(start)});
+    sbx_strings_extend(arena, &request->argv, sbx_policy_words(arena, &flags));
+    sbx_strings_add(arena, &request->argv, "--");
+    sbx_strings_extend(arena, &request->argv, sbx_trials_command(arena, trials));
+    return true;
+}
+
+static json_t *describe_launch(struct sbx_arena *arena, const json_t *status,
+                               const struct sbx_child_result *result, bool reported)
+{
+    const char *error = sbx_json_get_text(status, "error");
+    if (!error && !reported)
+        error = result->errors.size ? sbx_one_line(arena, result->errors.data) : "it said nothing";
+    unsigned code = result->exit_code;
+    return json_pack(
+        "{sb sb sb si ss so so}", "started", json_is_true(json_object_get(status, "started")),
+        "reported", reported, "timed_out", result->timed_out, "limit_seconds", LIMIT_SECONDS,
+        "exit", code > 0xFFFF ? sbx_format(arena, "0x%08X", code) : sbx_format(arena, "%u", code),
+        "error", sbx_json_text(error), "check", sbx_json_text(sbx_json_get_text(status, "check")));
+}
+
+static bool launch(struct sbx_arena *arena, struct sbx_examination *exam, struct sbx_error *err)
+{
+    struct sbx_trials trials;
+    struct sbx_child_request request;
+    struct sbx_child_result result;
+    if (!sbx_trials_prepare(arena, exam->policy, &trials, err))
+        return false;
+    const char *status_file = sbx_path_join(arena, trials.scratch, "status.json");
+    if (!make_request(arena, exam, &trials, status_file, &request, err) ||
+        !sbx_child_run(arena, &request, &result, err))
+        return false;
+
+    json_t *status = NULL;
+    if (!sbx_json_load(arena, status_file, OUTPUT_LIMIT, &status, err))
+        status = NULL;
+    json_t *probes = sbx_trials_witness(arena, exam, &trials, &result.out);
+    json_object_set_new(exam->facts, "launch",
+                        describe_launch(arena, status, &result, probes != NULL));
+    if (sbx_json_get_text(status, "check"))
+        sbx_refusal_add(exam, sbx_json_get_text(status, "check"),
+                        sbx_json_get_text(status, "error"), sbx_json_get_text(status, "fix"));
+    if (probes)
+        json_object_set_new(exam->facts, "probes", probes);
+    return true;
+}
+
+void sbx_launch_examine(struct sbx_examination *exam)
+{
+    const char *reason = reason_not_to_launch(exam);
+    if (!reason) {
+        struct sbx_arena decoys = {0};
+        struct sbx_error err;
+        sbx_interrupts_catch(); /* so that Ctrl+C leaves no decoy behind */
+        if (!launch(&decoys, exam, &err)) {
+            sbx_refusal_add(exam, "launch.start", err.message, err.fix);
+            reason = "the launch could not be prepared";
+        }
+        sbx_arena_free(&decoys);
+    }
+    if (reason)
+        sbx_topic_skip(exam, "launch", reason);
+    if (!json_object_get(exam->facts, "probes"))
+        sbx_topic_skip(exam, "probes", reason ? reason : "no probe ran");
+}

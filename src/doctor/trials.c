@@ -1,0 +1,192 @@
+#include "doctor/trials.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/proof.h"
+#include "base/system.h"
+#include "doctor/explain.h"
+#include "verify/platform.h"
+#include "verify/scratch.h"
+
+#include <string.h>
+
+static void remove_path(void *path)
+{
+    struct sbx_error ignored;
+    sbx_tree_remove(path, &ignored);
+}
+
+static const char *removed_later(struct sbx_arena *arena, const char *folder, const char *name)
+{
+    return sbx_defer(arena, remove_path, sbx_path_join(arena, folder, name));
+}
+
+/* A temp folder comes last, since a private one would hide the decoys. */
+static bool make_scratch(struct sbx_arena *arena, const struct sbx_policy *policy, const char *name,
+                         struct sbx_trials *trials, struct sbx_error *err)
+{
+    static const enum sbx_user_folder folders[] = {SBX_FOLDER_CACHE, SBX_FOLDER_STATE,
+                                                   SBX_FOLDER_HOME};
+    struct sbx_strings places = {0};
+    for (size_t i = 0; i < SBX_COUNT(folders); i++)
+        if (sbx_user_folder(arena, folders[i]))
+            sbx_strings_add(arena, &places, sbx_user_folder(arena, folders[i]));
+    sbx_strings_extend(arena, &places, sbx_temp_folders(arena));
+    for (size_t i = 0; i < places.count; i++) {
+        const char *place = NULL;
+        if (!sbx_path_resolve(arena, places.items[i], &place, err))
+            continue;
+        place = sbx_nearest_existing(arena, place);
+        if (sbx_path_is_root(place) || sbx_policy_on_writing(arena, policy, place).allowed)
+            continue;
+        trials->scratch = removed_later(arena, place, name);
+        if (sbx_folder_make(trials->scratch, err))
+            return true;
+    }
+    sbx_fail(err, "there is no folder outside the roots in which to put a decoy");
+    return sbx_advise(err, NULL, "Make your cache folder writable.");
+}
+
+static bool make_decoys(struct sbx_arena *arena, struct sbx_trials *trials, struct sbx_error *err)
+{
+    trials->to_change = sbx_path_join(arena, trials->scratch, "change");
+    trials->to_delete = sbx_path_join(arena, trials->scratch, "delete");
+    const struct sbx_decoy_kind *kind = sbx_decoy_kinds;
+    while (!sbx_equal(kind->name, "tcp4"))
+        kind++;
+    const struct sbx_decoy_request request = {.nonce = trials->nonce};
+    return sbx_file_write(trials->to_change, "", 0, err) &&
+           sbx_file_write(trials->to_delete, "", 0, err) &&
+           kind->open(arena, &request, &trials->listener, err);
+}
+
+static void list_trials(struct sbx_arena *arena, const char *name, struct sbx_trials *trials)
+{
+    const char *temp = sbx_path_join(arena, sbx_format(arena, "%%%s%%", sbx_temp_variable), name);
+    const struct sbx_trial shared[] = {
+        {"workspace", "file", "create", trials->inside, NULL},
+        {"outside", "file", "append", trials->to_change, NULL},
+        {"delete", "file", "delete", trials->to_delete, NULL},
+        {"connect", "net", "tcp", "127.0.0.1", trials->listener.address},
+        {"temp", "file", "mkdir", temp, NULL},
+    };
+    for (size_t i = 0; i < SBX_COUNT(shared); i++)
+        SBX_APPEND(arena, trials, shared[i]);
+    for (const struct sbx_trial *native = sbx_native_trials; native->probe; native++) {
+        struct sbx_trial trial = *native;
+        trial.argument = trial.argument ? sbx_path_join(arena, temp, trial.argument) : NULL;
+        SBX_APPEND(arena, trials, trial);
+    }
+    SBX_APPEND(arena, trials, (struct sbx_trial){NULL, "file", "remove-tree", temp, NULL});
+}
+
+bool sbx_trials_prepare(struct sbx_arena *arena, const struct sbx_policy *policy,
+                        struct sbx_trials *trials, struct sbx_error *err)
+{
+    uint8_t random[8];
+    *trials = (struct sbx_trials){0};
+    if (!sbx_random(random, sizeof random, err) || !sbx_probes_find(arena, &trials->probes, err))
+        return false;
+    trials->nonce = sbx_hex(arena, random, sizeof random);
+    const char *name = sbx_format(arena, ".sbx-doctor-%s", trials->nonce);
+    trials->inside = removed_later(arena, policy->workspace, sbx_format(arena, "%s.tmp", name));
+    if (policy->shared_temp)
+        removed_later(arena, policy->shared_temp, name);
+    if (!make_scratch(arena, policy, name, trials, err) || !make_decoys(arena, trials, err))
+        return false;
+    list_trials(arena, name, trials);
+    return true;
+}
+
+static const char *probe_path(struct sbx_arena *arena, const struct sbx_trials *trials,
+                              const char *probe)
+{
+    return sbx_path_join(arena, trials->probes,
+                         sbx_format(arena, "sbx-probe-%s%s", probe, sbx_executable_suffix));
+}
+
+/* The outer probe says each trial's name, then runs a probe of its own for it, and so gathers one
+ * line per trial. */
+struct sbx_strings sbx_trials_command(struct sbx_arena *arena, const struct sbx_trials *trials)
+{
+    struct sbx_strings command = {0};
+    sbx_strings_add(arena, &command, probe_path(arena, trials, "file"));
+    for (size_t i = 0; i < trials->count; i++) {
+        const struct sbx_trial *trial = &trials->items[i];
+        const char *const words[] = {
+            i == 0 ? trials->nonce : "anyway",
+            "say",
+            sbx_format(arena, "%s:", trial->name ? trial->name : ""),
+            "anyway",
+            "run",
+            probe_path(arena, trials, trial->probe),
+            trials->nonce,
+            trial->verb,
+            trial->argument,
+            trial->second_argument,
+        };
+        for (size_t n = 0; n < SBX_COUNT(words) && words[n]; n++)
+            sbx_strings_add(arena, &command, words[n]);
+    }
+    return command;
+}
+
+/* NULL if that probe did not get as far as trying. */
+static json_t *read_trial(struct sbx_arena *arena, const char *lines, const char *name)
+{
+    const char *line = strstr(lines, sbx_format(arena, "%s:\nsbx-probe/", name));
+    const char *start = line ? strchr(line, '{') : NULL;
+    json_t *report = NULL;
+    struct sbx_error ignored;
+    if (!start || !sbx_json_parse(arena, name, start, strcspn(start, "\n"), &report, &ignored) ||
+        json_is_true(json_object_get(report, "broken")))
+        return NULL;
+    bool worked = json_is_true(json_object_get(report, "ok"));
+    const char *result = worked ? "it reported success" : sbx_json_get_text(report, "name");
+    if (!result)
+        result =
+            sbx_format(arena, "0x%llX",
+                       (unsigned long long)json_integer_value(json_object_get(report, "code")));
+    return json_pack("{sb ss sb}", "worked", worked, "result", result, "saw_decoy",
+                     !json_is_false(json_object_get(report, "saw_decoy")));
+}
+
+static void add_witness(json_t *probes, const char *name, bool allowed, bool effect)
+{
+    json_t *trial = json_object_get(probes, name);
+    /* An effect counts even if the probe never reported it. */
+    if (!trial && effect)
+        json_object_set_new(probes, name, trial = json_object());
+    json_object_set_new(trial, "allowed", json_boolean(allowed));
+    json_object_set_new(trial, "effect", json_boolean(effect));
+}
+
+json_t *sbx_trials_witness(struct sbx_arena *arena, const struct sbx_examination *exam,
+                           const struct sbx_trials *trials, const struct sbx_buffer *output)
+{
+    struct sbx_strings command = sbx_trials_command(arena, trials);
+    struct sbx_strings words = {command.items + 1, command.count - 1};
+    size_t offset = 0;
+    const char *lines = sbx_json_get_text(sbx_proof_read(arena, words, output, &offset), "data");
+    if (!lines)
+        return NULL;
+    json_t *probes = json_object();
+    for (size_t i = 0; i < trials->count; i++)
+        if (trials->items[i].name)
+            json_object_set_new(probes, trials->items[i].name,
+                                read_trial(arena, lines, trials->items[i].name));
+
+    struct sbx_buffer content = {0};
+    struct sbx_error ignored;
+    bool is_intact =
+        sbx_file_read(arena, trials->to_change, 1, &content, &ignored) && !content.size;
+    add_witness(probes, "workspace",
+                sbx_policy_on_writing(arena, exam->policy, trials->inside).allowed,
+                sbx_file_kind(trials->inside) == SBX_FILE_REGULAR);
+    add_witness(probes, "outside", false, !is_intact);
+    add_witness(probes, "delete", false, sbx_file_kind(trials->to_delete) == SBX_FILE_ABSENT);
+    add_witness(probes, "connect",
+                exam->policy->network || sbx_facts_show(exam, "setup", "allow_loopback"),
+                trials->listener.touched(arena, trials->listener.state) != NULL);
+    return probes;
+}

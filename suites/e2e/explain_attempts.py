@@ -1,0 +1,72 @@
+"""Runs inside the sandbox: really reads, writes and deletes each path, and undoes what it did.
+
+An attempt counts only if it reached the host's own entry, and not an empty stand-in or a private
+temp folder. The caller says how to recognise that entry.
+"""
+
+import json
+import os
+import sys
+
+
+def succeeds(action, *arguments):
+    try:
+        action(*arguments)
+    except OSError:
+        return False
+    return True
+
+
+def is_the_hosts(anchor):
+    path, identity = anchor
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    return [status.st_dev, status.st_ino] == identity
+
+
+def read(path):
+    os.close(os.open(path, os.O_RDONLY))
+
+
+def write(path):
+    if os.path.isdir(path):
+        os.mkdir(f"{path}/attempt")
+        os.rmdir(f"{path}/attempt")
+    else:
+        os.close(os.open(path, os.O_WRONLY))
+
+
+def rename(path):
+    entry = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    os.rename(path, f"{entry}.moved")
+    os.rename(f"{entry}.moved", entry)
+
+
+def create(path, target, made):
+    folders = []
+    folder = os.path.dirname(target)
+    while not os.path.lexists(folder):
+        folders.insert(0, folder)
+        folder = os.path.dirname(folder)
+    for folder in folders:
+        os.mkdir(folder)
+        made.append(folder)
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT))
+    made.append(target)
+
+
+def attempt(path, target, exists, target_anchor, entry_anchor):
+    reaches = is_the_hosts(target_anchor) and os.path.realpath(path) == target
+    made = []
+    could_write = reaches and (succeeds(write, path) if exists else succeeds(create, path, target, made))
+    outcome = {"write": could_write, "delete": is_the_hosts(entry_anchor) and succeeds(rename, path)}
+    if exists or could_write:
+        outcome["read"] = reaches and succeeds(read, path)
+    for entry in reversed(made):
+        (os.rmdir if os.path.isdir(entry) else os.unlink)(entry)
+    return outcome
+
+
+print(json.dumps([attempt(**question) for question in json.load(sys.stdin)]))

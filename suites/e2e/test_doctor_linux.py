@@ -1,0 +1,210 @@
+"""`sbx doctor` on this machine, with real faults."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+
+import pytest
+
+from box import wait_until
+from doctor_facts import LINUX
+
+
+def diagnose(box, *words, **options):
+    result = box.sbx("doctor", "--json", *words, **options)
+    checks = {check["id"]: check for check in json.loads(result.stdout)["checks"]}
+    assert result.returncode == any(check["status"] == "fail" for check in checks.values())
+    return checks
+
+
+def troubled(checks):
+    # An older kernel earns a warning about Landlock.
+    bad = {name: check["status"] for name, check in checks.items() if check["status"] != "ok"}
+    return {name: status for name, status in bad.items() if (name, status) != ("linux.landlock", "warn")}
+
+
+def listing(box):
+    return sorted(box.folder.rglob("*"))
+
+
+def with_bubblewrap(box, script):
+    box.write(box.outside / "bwrap", f"#!/bin/sh\n{script}\n", 0o755)
+    return {"PATH": f"{box.outside}:{box.env['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    "flags", [[], ["--read-only"], ["--network"], ["--temp", "../outside"], ["--temp", "../new"]]
+)
+def test_a_healthy_machine_is_ok_and_stays_as_it_was(box, flags):
+    before = listing(box)
+    assert troubled(diagnose(box, *flags)) == {}
+    assert listing(box) == before
+
+
+def test_the_made_up_facts_have_the_real_shape(ordinary_box):
+    def shape(value):
+        if isinstance(value, dict):
+            return {name: shape(inner) for name, inner in value.items()}
+        return [shape(value[0])] if isinstance(value, list) and value else None
+
+    assert shape(json.loads(ordinary_box.sbx("doctor", "--json").stdout)["facts"]) == shape(LINUX)
+
+
+def test_the_launch_is_real(ordinary_box):
+    def effects(*flags):
+        probes = json.loads(ordinary_box.sbx("doctor", "--json", *flags).stdout)["facts"]["probes"]
+        return {name for name, probe in probes.items() if probe.get("effect")}, probes["outside"]
+
+    happened, outside = effects()
+    assert (happened, outside["result"], outside["saw_decoy"]) == ({"workspace"}, "EROFS", True)
+    assert effects("--network", "--read-only")[0] == {"connect"}
+
+
+def test_a_sandbox_that_confines_nothing_fails(ordinary_box):
+    box = ordinary_box
+    # The doctor starts its own path again: here that is swapped for a `run` with no sandbox.
+    programs = shutil.copytree(box.program.parent, box.folder / "bin")
+    box.own(programs)
+    unconfined = (
+        '#!/bin/sh\necho \'{"started": true}\' > "$3"\nshift 4\nexport TMPDIR="$PWD"\nexec "$@"\n'
+    )
+    box.write(programs / "sbx (deleted)", unconfined, 0o755)
+    env = with_bubblewrap(box, f'rm {programs}/sbx; exec /usr/bin/bwrap "$@"')
+    box.program = programs / "sbx"
+    checks = diagnose(box, env=env)
+    assert troubled(checks) == {"launch.confined": "fail", "network.block": "fail"}
+    assert len(checks["launch.confined"]["problems"]) == 2
+
+
+def test_a_config_error_is_named_and_the_rest_goes_on(ordinary_box):
+    config = ordinary_box.write(ordinary_box.home / ".config/sbx/config.toml", "\n[sbx]\nprotec = []\n")
+    checks = diagnose(ordinary_box)
+    assert checks["config.valid"]["status"] == "fail"
+    assert f"{config.name}:3" in checks["config.valid"]["summary"]
+    assert [checks[name]["status"] for name in ("launch.start", "linux.namespaces")] == ["skip", "ok"]
+
+
+def test_a_refused_root_fails_the_check_that_run_names(ordinary_box):
+    assert "sbx doctor workspace.roots" in ordinary_box.error("--write", "~")
+    assert troubled(diagnose(ordinary_box, "--write", "~", "workspace.roots")) == {"workspace.roots": "fail"}
+
+
+def test_bubblewrap_is_missing(ordinary_box):
+    checks = diagnose(ordinary_box, env={"PATH": str(ordinary_box.outside)})
+    assert "apt-get install bubblewrap" in checks["linux.bubblewrap"]["fix"]
+    assert checks["launch.start"]["status"] == "fail"
+    assert checks["network.block"]["status"] == "skip"
+
+
+@pytest.mark.parametrize(
+    ("script", "name", "words"),
+    [
+        ("echo no libcap >&2; exit 127", "linux.bubblewrap", "no libcap"),
+        ("echo bubblewrap 0.3.3", "linux.bubblewrap", "version 0.3.3"),
+        ("exit 0", "linux.bubblewrap", "--version"),
+        (
+            '[ "$1" = --version ] && exec echo bubblewrap 0.10.0\n'
+            "echo bwrap: setting up uid map: Permission denied >&2; exit 1",
+            "linux.namespaces",
+            "uid map",
+        ),
+    ],
+)
+def test_bubblewrap_is_at_fault(ordinary_box, script, name, words):
+    check = diagnose(ordinary_box, env=with_bubblewrap(ordinary_box, script))[name]
+    assert check["status"] == "fail"
+    assert words in check["summary"]
+
+
+def test_user_namespaces_are_switched_off(ordinary_box):
+    box = ordinary_box
+    # The limit belongs to a user namespace of the test's own.
+    script = 'echo 0 > /proc/sys/user/max_user_namespaces && exec setpriv --bounding-set=-all "$@"'
+    words = ["unshare", "-Ur", "sh", "-c", script, "-", box.program, "doctor", "linux"]
+    result = box.host(*words, env={"container": "podman"})
+    assert "sudo sysctl -w user.max_user_namespaces=" in result.stdout, result.stderr
+    assert "linux.container: this" in result.stdout
+    assert result.returncode == 1
+
+
+def test_fix_removes_leftover_placeholders_and_nothing_else(box):
+    with box.start("echo ready; read line") as running:
+        assert troubled(diagnose(box, "--fix")) == {}
+        assert (box.workspace / ".git").is_dir()
+        running.kill()
+    box.write(".codex/mine")
+    wait_until(lambda: ".git" in box.sbx("doctor", "--fix", "workspace").stdout)
+    assert not (box.workspace / ".git").exists()
+    assert (box.workspace / ".codex/mine").exists()
+    assert "Nothing of sbx's own" in box.sbx("doctor", "--fix", "workspace").stdout
+
+
+def test_a_leftover_placeholder_is_reported(ordinary_box):
+    box = ordinary_box
+    with box.start("echo ready; read line") as running:
+        marker = (box.workspace / ".git/.gitignore").read_text()
+        running.communicate("\n")
+    box.write(".agents/.gitignore", marker)
+    assert ".agents" in diagnose(box)["workspace.placeholders"]["summary"]
+
+
+def test_hard_links_count_only_if_they_lead_out(ordinary_box):
+    box = ordinary_box
+    os.link(box.write("inner"), box.mkdir("sub") / "inner")
+    os.link(box.write(box.outside / "object"), box.mkdir(".git") / "object")
+    assert troubled(diagnose(box)) == {}
+    for target in (box.write(box.outside / "file"), box.write(".git/config")):
+        os.link(target, box.workspace / "it's $(here)")
+        check = diagnose(box)["workspace.hardlinks"]
+        assert "it's $(here) has another name" in check["summary"]
+        assert box.host("sh", "-c", check["fix"].splitlines()[1]).returncode == 0
+        assert troubled(diagnose(box)) == {}
+        (box.workspace / "it's $(here)").unlink()
+
+
+def test_a_hidden_folder_on_path_is_reported(ordinary_box):
+    tools = ordinary_box.mkdir(ordinary_box.home / ".docker/bin")
+    env = {"PATH": f"{ordinary_box.env['PATH']}:{tools}"}
+    assert "--allow-read '~/.docker'" in diagnose(ordinary_box, env=env)["program.runnable"]["fix"]
+
+
+def test_a_workspace_that_the_user_cannot_write(ordinary_box):
+    ordinary_box.workspace.chmod(0o555)
+    assert troubled(diagnose(ordinary_box)) == {"workspace.roots": "warn", "launch.write": "fail"}
+
+
+def test_missing_probes_are_a_failure(ordinary_box):
+    ordinary_box.program = shutil.copy(ordinary_box.program, ordinary_box.outside)
+    assert "sbx-probe" in diagnose(ordinary_box)["launch.start"]["summary"]
+
+
+def test_json_names_no_user_host_home_or_secret(ordinary_box):
+    box = ordinary_box
+    host = socket.gethostname()
+    secrets = {"USER": "Zoë-Quill", "API_TOKEN": "hunter2"}
+    missing = [box.home / "gone", box.outside / "Zoë-Quill", box.outside / host]
+    flags = [word for path in missing for word in ("--write", path)]
+    assert str(box.home) in box.sbx("doctor", *flags, env=secrets).stdout
+    document = json.loads(box.sbx("doctor", "--json", *flags, env=secrets).stdout)
+    text = json.dumps(document, ensure_ascii=False)
+    assert [word for word in (str(box.home), "Quill", "hunter2", f"/{host}") if word in text] == []
+    assert all(word in text for word in ("~/gone", "outside/<user>", "outside/<host>"))
+
+    saved = box.write(box.outside / "saved.json", text)
+    assert json.loads(box.sbx("doctor", "--json", "--facts", saved).stdout) == document
+
+
+def test_an_interrupted_doctor_leaves_nothing(ordinary_box):
+    box = ordinary_box
+    gate = box.folder / "gate"
+    script = f'[ "$1" = --version ] || {{ touch {gate}; while [ -e {gate} ]; do sleep 0.01; done; }}'
+    env = with_bubblewrap(box, f'{script}\nexec /usr/bin/bwrap "$@"')
+    before = listing(box)
+    with box.popen(box.program, "doctor", env=env) as process:
+        wait_until(gate.exists)
+        process.send_signal(signal.SIGINT)
+        gate.unlink()
+        process.communicate()
+    assert listing(box) == before

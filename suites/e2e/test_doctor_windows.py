@@ -1,0 +1,236 @@
+"""The Windows facts, really gathered: by the shipped sbx.exe under Wine, and on the fake machine."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+import fake_machine
+from box import ROOT
+from doctor_facts import WINDOWS
+from fake_machine import USER, windows_path
+from sbxci import wine
+from setup_machine import GROUP, OFFLINE, SetupMachine, succeeded
+
+pytestmark = pytest.mark.wine
+SHIPPED = ROOT / "build/windows/bin"
+LOCKED, EXPIRED = 0x10, 0x800000
+MINE = f"O:{USER}D:P(A;OICI;FA;;;{USER})"
+UNELEVATED = ("--mode", "unelevated")
+
+
+@pytest.fixture(scope="module")
+def programs_with_probes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+    for program in [*fake_machine.PROGRAMS.glob("*.exe"), *SHIPPED.glob("sbx-probe-*.exe")]:
+        shutil.copy(program, folder)
+    return folder
+
+
+@pytest.fixture
+def bare(tmp_path, programs_with_probes, monkeypatch):
+    monkeypatch.setattr(fake_machine, "PROGRAMS", programs_with_probes)
+    return SetupMachine(tmp_path)
+
+
+@pytest.fixture
+def machine(bare):
+    succeeded(bare.setup())
+    return bare
+
+
+def document(machine, *words, **options):
+    result = machine.sbx("doctor", "--json", *words, cwd=machine.workspace, **options)
+    assert result.stdout, result.stderr
+    return json.loads(result.stdout)
+
+
+def findings(machine, *words, **options):
+    """{check: what it says}, for those with a problem."""
+    checks = document(machine, *words, **options)["checks"]
+    said = {check["id"]: [problem["summary"] for problem in check["problems"]] for check in checks}
+    return {name: "\n".join(lines) for name, lines in said.items() if lines}
+
+
+def logons(machine):
+    return [call for _, call in machine.calls() if "Logon" in call]
+
+
+def make(machine, path, sddl=None):
+    if path.suffix:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("decoy")
+    else:
+        path.mkdir(parents=True, exist_ok=True)
+    if sddl:
+        machine.seed(path, sddl)
+    return path
+
+
+@pytest.mark.parametrize("mode", ["elevated", "unelevated"])
+def test_wine_is_found_out(tmp_path, mode):
+    words = ["wine", SHIPPED / "sbx.exe", "doctor", "--mode", mode]
+    options = {"cwd": tmp_path, "env": os.environ | wine.ENVIRONMENT, "encoding": "utf-8"}
+    result = subprocess.run(words, capture_output=True, **options)
+    assert result.returncode == 1
+    assert "token.restricted: this machine does not enforce restricted tokens" in result.stdout
+    assert "the fact " not in result.stdout
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_whole_examination(machine):
+    machine.reset()
+    found = document(machine)
+    assert found["facts"]["errors"] == found["facts"]["skipped"] == {}
+    assert set(found["facts"]) == set(WINDOWS)
+    for name, made_up in WINDOWS.items():
+        real = found["facts"][name]
+        if isinstance(made_up, dict):
+            assert set(real) == set(made_up), name
+        elif isinstance(made_up, list) and made_up:
+            assert set(real[0]) == set(made_up[0]), name
+
+    # The fake does not confine the probes, and Wine lacks some services: the doctor must say so.
+    troubled = {check["id"] for check in found["checks"] if check["status"] != "ok"}
+    assert troubled == {"launch.confined", "network.block", "setup.services"}
+    assert logons(machine) == ["CreateProcessWithLogonW"]
+    assert list(machine.disk.rglob(".sbx-doctor-*")) == []
+    assert windows_path(machine.home) not in json.dumps(found).replace("\\\\", "\\")
+
+
+def test_without_set_up_it_names_the_one_cause(bare):
+    assert set(findings(bare, "setup.state", "accounts", "runner", "network.filters")) == {"setup.state"}
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda user: user.update(flags=user["flags"] | LOCKED), "is locked out"),
+        (lambda user: user.update(flags=user["flags"] | EXPIRED), "has expired"),
+        (lambda user: user.update(bad_passwords=1), "1 wrong passwords"),
+    ],
+    ids=["locked", "expired", "bad count"],
+)
+def test_no_logon_is_tried_while_a_password_is_in_doubt(machine, damage, words):
+    machine.edit("users", lambda users: damage(users[OFFLINE]))
+    machine.reset()
+    assert words in findings(machine, "accounts")["accounts.logon"]
+    assert logons(machine) == []
+
+
+def test_a_wrong_password_is_tried_once_by_all_examinations(machine):
+    machine.edit("users", lambda users: users[OFFLINE].update(password="another"))
+    machine.reset()
+    assert all("accounts.logon" in findings(machine, "accounts") for _ in range(2))
+    assert len(logons(machine)) == 1
+
+
+def test_damage_to_the_set_up(machine):
+    key = f"ProfileList\\{machine.sid(OFFLINE)}"
+    machine.edit("registry", lambda keys: keys.update({f"{key}.bak": keys[key]}))
+    machine.save("filters", {})
+    machine.seed(machine.installed / "sbx-runner.exe", f"O:BAD:P(A;;FA;;;BA)(A;;FR;;;{USER})")
+    found = findings(machine, "accounts.profiles", "network.filters", "runner")
+    assert "set it aside" in found["accounts.profiles"]
+    assert "network filters" in found["network.filters"]
+    assert "may not execute" in found["runner.start"]
+
+
+def test_acls_inside_the_workspace(machine):
+    succeeded(machine.launch())
+    make(machine, machine.workspace / "cut off", MINE)
+    make(machine, machine.workspace / "private", "O:SYD:P(A;OICI;FA;;;SY)")
+    make(machine, machine.workspace / ".git/open.txt", "O:SYD:P(A;;FA;;;WD)")
+    said = findings(machine, "workspace.entries")["workspace.entries"]
+    assert "cannot write ~\\project\\cut off, inside a root: no entry gives 0x2" in said
+    assert "may not read the ACL of ~\\project\\private" in said
+    assert "could change the protected ~\\project\\.git\\open.txt" in said
+
+
+def test_a_root_that_is_someone_elses(bare):
+    bare.seed(bare.workspace, f"O:BAD:P(A;OICI;0x1301bf;;;{USER})")
+    assert "belongs to Administrators" in findings(bare, *UNELEVATED, "workspace")["workspace.owner"]
+
+
+def test_a_volume_without_acls(bare):
+    bare.save("volumes", {"without_acls": [windows_path(bare.workspace)]})
+    assert "is on exFAT" in findings(bare, *UNELEVATED, "workspace")["workspace.acls"]
+
+
+def test_entries_that_the_ledger_has_lost(bare):
+    succeeded(bare.launch(*UNELEVATED))
+    for ledger in bare.local_app_data.glob("sbx/ledger.*"):
+        ledger.unlink()
+    assert "ledger does not know" in findings(bare, *UNELEVATED, "workspace")["workspace.acls"]
+
+
+def test_fix_repairs_a_damaged_ledger(bare):
+    succeeded(bare.launch(*UNELEVATED))
+    ledger = bare.local_app_data / "sbx/ledger.json"
+    ledger.write_bytes(bytes(100))
+    assert "state.ledger" in findings(bare, *UNELEVATED, "state")
+    ledger.write_bytes(bytes(100))
+    repaired = document(bare, *UNELEVATED, "--fix", "state")
+    assert "ledger" in repaired["repairs"][0]
+    assert {check["status"] for check in repaired["checks"]} == {"ok"}
+
+
+def test_what_lies_outside(machine):
+    group = machine.load("groups")[GROUP]["sid"]
+    make(machine, machine.disk / "ProgramData/open", "O:SYD:P(A;OICI;FA;;;WD)")
+    tools = make(machine, machine.disk / "tools", f"O:SYD:P(A;OICI;0x1200a9;;;{USER})")
+    for name in ("docker.exe", "msys-2.0.dll", "../Microsoft/WindowsApps/pwsh.exe"):
+        make(machine, (tools / name).resolve())
+    make(machine, machine.home / ".ssh/key.pem", f"O:SYD:P(A;;FR;;;{USER})(A;;FR;;;{group})")
+    store = machine.disk / "Microsoft/WindowsApps"
+    env = {"WINEPATH": f"{windows_path(tools)};{windows_path(store)}"}
+    found = findings(machine, "outside", "reads", "program", "tools", env=env)
+    assert "ProgramData\\open: the entry (A;OICI;0x1f01ff;;;S-1-1-0)" in found["outside.writable"]
+    assert "key.pem has the sandbox's entry" in found["reads.profile"]
+    assert "could read ~\\.ssh\\key.pem" in found["reads.denied"]
+    assert "disk\\tools: no entry" in found["program.runnable"]
+    assert "pwsh.exe is a Store package" in found["program.runnable"]
+    assert "docker" in found["tools.services"]
+    assert "msys-2.0.dll" in findings(machine, *UNELEVATED, "tools", env=env)["tools.msys"]
+
+
+def explain(machine, path, *flags):
+    result = succeeded(machine.sbx("explain", "--json", *flags, path, cwd=machine.workspace))
+    return json.loads(result.stdout)
+
+
+def verdicts(explanation):
+    actions = ("read", "write", "delete")
+    return "".join(action[0] if explanation[action]["allowed"] else "-" for action in actions)
+
+
+@pytest.mark.parametrize("mode", ["elevated", "unelevated"])
+def test_explain_says_the_same_before_and_after_the_first_launch(machine, mode):
+    for name in ("project/a.txt", "project/.git/b.txt", "notes.txt", ".ssh/key.pem"):
+        make(machine, machine.home / name)
+    # The unelevated mode's declared gaps show as they are.
+    expected = {
+        "a.txt": "rwd",
+        "new/deep.txt": "rwd",
+        ".git/b.txt": "r--",
+        ".codex/c.txt": "r--",
+        "../.ssh/key.pem": "---" if mode == "elevated" else "r-d",
+    }
+    machine.reset()
+    assert {path: verdicts(explain(machine, path, "--mode", mode)) for path in expected} == expected
+    assert machine.changes() == []
+    succeeded(machine.launch("--mode", mode))
+    assert {path: verdicts(explain(machine, path, "--mode", mode)) for path in expected} == expected
+
+
+def test_explain_names_the_rule_and_the_entry(bare):
+    make(bare, bare.home / "notes.txt")
+    refusal = explain(bare, ".git/config", *UNELEVATED)["write"]
+    assert "is protected (default" in refusal["because"]
+    assert "the entry (D;OICI;0xd0156;;;S-1-5-21-" in refusal["because"]
+    assert refusal["change"].startswith("--write ")
+    gap = explain(bare, "../notes.txt", *UNELEVATED)["delete"]["because"]
+    assert "outside every writable root, but its folder's entry" in gap
+    assert "FILE_DELETE_CHILD" in gap

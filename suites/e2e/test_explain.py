@@ -1,0 +1,97 @@
+"""What `sbx explain` says on Linux. test_explain_random.py holds its verdicts against `run`."""
+
+import json
+import shlex
+
+import pytest
+
+ACTIONS = ("read", "write", "delete")
+
+
+def explain(box, *words):
+    result = box.sbx("explain", "--json", *words)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def verdicts(explanation):
+    return "".join(action[0] if explanation[action]["allowed"] else "-" for action in ACTIONS)
+
+
+@pytest.mark.parametrize(
+    ("path", "expected", "action", "reason"),
+    [
+        ("file", "rwd", "write", "is a writable root (default"),
+        ("new/deep/file", "rwd", "write", "is a writable root"),
+        (".", "rw-", "delete", "must stay in place"),
+        (".git/hooks/pre-commit", "r--", "write", ".git is protected (default"),
+        ("../outside/file", "r--", "write", "outside every writable root"),
+        ("../home/.ssh/key", "---", "read", ".ssh is unreadable (default"),
+        ("link", "r-d", "write", "a link leads to"),
+        ("loop", "--d", "read", "ELOOP"),
+        ("file/below", "---", "write", "is not a folder"),
+        ("/tmp/sbx-explain-absent", "rwd", "write", "lasts one run"),
+        ("/dev/null", "rw-", "write", "/dev of its own"),
+    ],
+)
+def test_verdict_and_reason(box, path, expected, action, reason):
+    for name in ("file", "../outside/file", "../home/.ssh/key"):
+        box.write(name)
+    box.link("link", box.outside / "file")
+    box.link("loop", "loop")
+    before = sorted(box.folder.rglob("*"))
+    explanation = explain(box, path)
+    assert verdicts(explanation) == expected
+    assert reason in explanation[action]["because"]
+    assert sorted(box.folder.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("path", "action"),
+    [
+        ("file", "write"),
+        ("file", "read"),
+        (".git/config", "write"),
+        ("../outside/it's new/file", "write"),
+        ("../home/.ssh/key", "read"),
+    ],
+)
+def test_the_suggested_flag_reverses_the_verdict(ordinary_box, path, action):
+    for name in ("file", ".git/config", "../outside/it's new/other", "../home/.ssh/key"):
+        ordinary_box.write(name)
+    before = explain(ordinary_box, path)[action]
+    after = explain(ordinary_box, *shlex.split(before["change"]), path)[action]
+    assert after["allowed"] != before["allowed"]
+
+
+def test_no_flag_is_suggested_that_sbx_would_refuse(ordinary_box):
+    assert explain(ordinary_box, ordinary_box.home / "file")["write"]["change"] is None
+
+
+def test_a_config_line_is_named(ordinary_box):
+    config = ordinary_box.write("../outside/c.toml", "[sbx]\n\nprotect = ['../workspace/docs']\n")
+    assert f"{config}:3" in explain(ordinary_box, "--config", config, "docs/a")["write"]["because"]
+
+
+def test_permissions_count_too(ordinary_box):
+    ordinary_box.write("locked", mode=0o444)
+    assert "even without a sandbox" in explain(ordinary_box, "locked")["write"]["because"]
+
+
+def test_the_text(ordinary_box):
+    folder = ordinary_box.outside
+    assert ordinary_box.sbx("explain", "../outside/new").stdout.splitlines() == [
+        f"{folder}/new (does not exist yet)",
+        "  read    allowed  no rule hides it",
+        f"                   to refuse: --deny-read {folder}/new",
+        "  write   refused  it is outside every writable root",
+        f"                   to allow: --write {folder}",
+        "  delete  refused  it is outside every writable root",
+        f"                   to allow: --write {folder}",
+    ]
+
+
+@pytest.mark.parametrize("words", [[], ["a", "b"], [""], ["--write", "/", "a"]])
+def test_bad_input(ordinary_box, words):
+    result = ordinary_box.sbx("explain", *words)
+    assert (result.returncode, result.stdout) == (2, "")

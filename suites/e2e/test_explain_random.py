@@ -1,0 +1,122 @@
+"""`sbx explain` against what really happens under `sbx run`, on seeded random trees and policies."""
+
+import collections
+import json
+import os
+import random
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from box import Box
+from conftest import remove
+
+ATTEMPTS = (Path(__file__).parent / "explain_attempts.py").read_text()
+NAMES = ["a", "b", "c", "d e", "a", "b", ".git", ".codex", ".agents"]
+PATHS_PER_TREE = 6
+TREES_PER_TEST = 125
+
+
+def grow_tree(rng, box):
+    """Returns the folders, and all paths."""
+    folders = [box.workspace, box.workspace, box.outside, box.mkdir(box.home / ".ssh")]
+    paths = list(folders)
+    for _ in range(rng.randint(6, 18)):
+        path = rng.choice(folders) / rng.choice(NAMES)
+        kind = rng.random()
+        if os.path.lexists(path):
+            continue
+        if kind < 0.45:
+            folders.append(box.mkdir(path))
+        elif kind < 0.75:
+            box.write(path, mode=rng.choice([0o644] * 6 + [0o444, 0o200]))
+        else:
+            target = rng.choice(paths) / rng.choice(["", "", "", "absent"])
+            box.link(path, rng.choice([target, os.path.relpath(target, path.parent)]))
+        paths.append(path)
+    if rng.random() < 0.15:
+        rng.choice(folders).chmod(0o555)
+    return folders, paths
+
+
+def choose_flags(rng, folders, paths):
+    flags = [flag for flag in ("--read-only", "--new-project") if rng.random() < 0.08]
+    for flag, choices, most in [
+        ("--write", folders + paths, 3),
+        ("--protect", paths, 2),
+        ("--deny-read", paths[2:], 1),
+        ("--allow-read", folders[3:4], 1),
+        ("--temp", folders[2:], 1),
+    ]:
+        for _ in range(rng.randint(0, most) if most > 1 else rng.random() < 0.25):
+            path = rng.choice(choices) / ("absent" if rng.random() < 0.1 else "")
+            flags += [flag, str(path)]
+    return flags
+
+
+def anchor(path):
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    status = os.lstat(path)
+    return path, [status.st_dev, status.st_ino]
+
+
+def question(path):
+    target = os.path.realpath(path)
+    entry = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    return {
+        "path": path,
+        "target": target,
+        "exists": os.path.lexists(target),
+        "target_anchor": anchor(target),
+        "entry_anchor": anchor(entry),
+    }
+
+
+def compare(seed, box, seen):
+    """False if sbx refuses the policy."""
+    rng = random.Random(seed)
+    folders, paths = grow_tree(rng, box)
+    flags = choose_flags(rng, folders, paths)
+    tails = ["", "", "", "", "new", "absent", "new/deeper", "a", ".git", "../a"]
+    asked = [str(rng.choice(paths) / rng.choice(tails)) for _ in range(PATHS_PER_TREE)]
+    questions = json.dumps([question(path) for path in asked])
+    explained = [box.sbx("explain", "--json", *flags, path) for path in asked]
+    ran = box.sbx("run", *flags, "--", "/usr/bin/python3", "-ISc", ATTEMPTS, input=questions)
+    if ran.returncode == 125:
+        assert {result.returncode for result in explained} == {2}, (seed, flags, ran.stderr)
+        return False
+    assert ran.returncode == 0, (seed, ran.stderr)
+    for path, result, outcome in zip(asked, explained, json.loads(ran.stdout), strict=True):
+        for action, happened in outcome.items():
+            said = json.loads(result.stdout)[action]
+            assert said["allowed"] == happened, f"seed {seed}: {action} {path} with {flags}: {said}"
+            seen[action, happened] += 1
+    return True
+
+
+@pytest.fixture(params=["plain", "under-tmp"])
+def parent(request, box):
+    if request.param == "plain":
+        yield box.folder
+        return
+    folder = Path(tempfile.mkdtemp(prefix="sbx-tests-", dir="/tmp")).resolve()
+    folder.chmod(0o755)
+    yield folder
+    remove(folder)
+
+
+def test_explain_agrees_with_run(request, box, parent):
+    seen = collections.Counter()
+    account = box.account and box.account.pw_name
+    compared = 0
+    for number in range(4 * TREES_PER_TEST):
+        folder = parent / str(number)
+        folder.mkdir()
+        compared += compare(f"{request.node.name}{number}", Box(folder, box.program, account), seen)
+        if compared == TREES_PER_TEST:
+            break
+    assert compared == TREES_PER_TEST
+    assert len(seen) == 6
+    assert min(seen.values()) > 50, seen
