@@ -31,13 +31,11 @@ const struct sbx_check sbx_windows_setup_checks[] = {
               .says = "this is a domain controller, which has no local accounts",
               .fix = "Use another machine, or accept the gaps of --mode unelevated.",
               .covers = "logon-right-missing"},
-             {FAIL("setup", "!begun"),
-              .says = "sbx is not set up for this user", .fix = RUN_SETUP},
+             {FAIL("setup", "!begun"), .says = "sbx is not set up for this user", .fix = RUN_SETUP},
              {FAIL("setup.items", "/setup.begun id=state|folder|hidden.* status=missing|wrong"),
               .says = "{title}: {detail}", .fix = RUN_SETUP,
               .covers = "state-file-corrupt own-dir-acl-denied"},
-             {FAIL("setup.items", "status=foreign"),
-              .says = "sbx did not make {title}: {detail}",
+             {FAIL("setup.items", "status=foreign"), .says = "sbx did not make {title}: {detail}",
               .fix = "Have an administrator find out whose it is, and rename or remove it."},
              {WARN("setup.items", "status=unknown"), .says = "{title} cannot be read: {detail}",
               .fix = "Look again from an administrator's terminal:\nsbx setup --check"},
@@ -117,7 +115,7 @@ const struct sbx_check sbx_windows_setup_checks[] = {
      .rules =
          {
              {NOT_SET_UP},
-{FAIL("setup.items", "/setup.begun id=account.*|group|rights.* status=missing"),
+             {FAIL("setup.items", "/setup.begun id=account.*|group|rights.* status=missing"),
               .says = "{title}: missing", .fix = RUN_SETUP, .covers = "account-missing"},
              {FAIL("setup.items", "id=account.*|group|rights.* status=wrong"),
               .says = "{title}: {detail}", .fix = RUN_SETUP, .covers = "account-missing"},
@@ -141,8 +139,8 @@ const struct sbx_check sbx_windows_setup_checks[] = {
              {WARN("setup.items", ACCOUNT "facts.bad_password_count>0"),
               .says = "{title} has seen {facts.bad_password_count} wrong passwords",
               .fix = RUN_SETUP, .covers = "account-locked"},
-             {FAIL("setup.items", "/setup.begun id=password.* status=missing|wrong"), .says = "{title}: {detail}",
-              .fix = RUN_SETUP, .covers = "stale-password"},
+             {FAIL("setup.items", "/setup.begun id=password.* status=missing|wrong"),
+              .says = "{title}: {detail}", .fix = RUN_SETUP, .covers = "stale-password"},
              {FAIL("logon", "local_logon=denied"),
               .says = "policy does not let the sandbox accounts log on locally",
               .fix = "Have your administrator give the sandbox group \"Allow log on locally\", and "
@@ -157,8 +155,8 @@ const struct sbx_check sbx_windows_setup_checks[] = {
      .rules =
          {
              {NOT_SET_UP},
-{FAIL("setup.items", "/setup.begun id=profile.* status=missing|wrong"), .says = "{title}: {detail}",
-              .fix = RUN_SETUP, .covers = "sandbox-profile-broken"},
+             {FAIL("setup.items", "/setup.begun id=profile.* status=missing|wrong"),
+              .says = "{title}: {detail}", .fix = RUN_SETUP, .covers = "sandbox-profile-broken"},
          }},
     {.id = "accounts.leftovers",
      .title = "Ended runs left no process and no logon session",
@@ -218,7 +216,7 @@ const struct sbx_check sbx_windows_setup_checks[] = {
      .rules =
          {
              {NOT_SET_UP},
-{FAIL("setup.items", "/setup.begun id=filters|firewall status=missing|wrong"),
+             {FAIL("setup.items", "/setup.begun id=filters|firewall status=missing|wrong"),
               .says = "{title}: {detail}", .fix = RUN_SETUP, .covers = "network-not-blocked"},
              {WARN("setup.items", "id=firewall status=present !facts.local_rules_apply"),
               .says = "Group Policy ignores local firewall rules, so only sbx's WFP filters block",

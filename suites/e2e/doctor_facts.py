@@ -89,7 +89,7 @@ WINDOWS = shared("windows", "elevated", "C:\\work") | {
     "desktop": {"session": 1, "interactive": True, "may_grant": True},
     "setup": {
         "begun": True,
-"allow_loopback": False,
+        "allow_loopback": False,
         "domain_controller": False,
         "items": [
             *items_of("offline"),

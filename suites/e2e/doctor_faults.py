@@ -1,4 +1,4 @@
-"""For each rule of each check: changes to healthy facts that trip it, and words it must then say."""
+"""For each rule of each check: changes to healthy facts that trip it, and words it must say."""
 
 UNELEVATED = {"policy/mode": "unelevated"}
 NO_NAMESPACE = {"namespaces/error": "no uid map"}
@@ -103,7 +103,7 @@ ON_WINDOWS = {
     ],
     "accounts.exist": [
         NOT_SET_UP,
-(item("account.online", "missing"), "fail", "account.online: missing"),
+        (item("account.online", "missing"), "fail", "account.online: missing"),
         (item("rights.offline", "wrong"), "fail", "the detail"),
     ],
     "accounts.logon": [
@@ -172,7 +172,7 @@ ON_WINDOWS = {
     ],
     "network.filters": [
         NOT_SET_UP,
-(item("filters", "missing"), "fail", "filters: the detail"),
+        (item("filters", "missing"), "fail", "filters: the detail"),
         ({"setup/items/firewall/facts/local_rules_apply": False}, "warn", "Group Policy"),
         ({"firewall/profiles_off": ["public"]}, "warn", "off (public)"),
     ],

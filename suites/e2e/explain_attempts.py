@@ -60,8 +60,13 @@ def create(path, target, made):
 def attempt(path, target, exists, target_anchor, entry_anchor):
     reaches = is_the_hosts(target_anchor) and os.path.realpath(path) == target
     made = []
-    could_write = reaches and (succeeds(write, path) if exists else succeeds(create, path, target, made))
-    outcome = {"write": could_write, "delete": is_the_hosts(entry_anchor) and succeeds(rename, path)}
+    could_write = reaches and (
+        succeeds(write, path) if exists else succeeds(create, path, target, made)
+    )
+    outcome = {
+        "write": could_write,
+        "delete": is_the_hosts(entry_anchor) and succeeds(rename, path),
+    }
     if exists or could_write:
         outcome["read"] = reaches and succeeds(read, path)
     for entry in reversed(made):

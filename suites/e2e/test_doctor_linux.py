@@ -22,7 +22,9 @@ def diagnose(box, *words, **options):
 def troubled(checks):
     # An older kernel earns a warning about Landlock.
     bad = {name: check["status"] for name, check in checks.items() if check["status"] != "ok"}
-    return {name: status for name, status in bad.items() if (name, status) != ("linux.landlock", "warn")}
+    return {
+        name: status for name, status in bad.items() if (name, status) != ("linux.landlock", "warn")
+    }
 
 
 def listing(box):
@@ -79,16 +81,23 @@ def test_a_sandbox_that_confines_nothing_fails(ordinary_box):
 
 
 def test_a_config_error_is_named_and_the_rest_goes_on(ordinary_box):
-    config = ordinary_box.write(ordinary_box.home / ".config/sbx/config.toml", "\n[sbx]\nprotec = []\n")
+    config = ordinary_box.write(
+        ordinary_box.home / ".config/sbx/config.toml", "\n[sbx]\nprotec = []\n"
+    )
     checks = diagnose(ordinary_box)
     assert checks["config.valid"]["status"] == "fail"
     assert f"{config.name}:3" in checks["config.valid"]["summary"]
-    assert [checks[name]["status"] for name in ("launch.start", "linux.namespaces")] == ["skip", "ok"]
+    assert [checks[name]["status"] for name in ("launch.start", "linux.namespaces")] == [
+        "skip",
+        "ok",
+    ]
 
 
 def test_a_refused_root_fails_the_check_that_run_names(ordinary_box):
     assert "sbx doctor workspace.roots" in ordinary_box.error("--write", "~")
-    assert troubled(diagnose(ordinary_box, "--write", "~", "workspace.roots")) == {"workspace.roots": "fail"}
+    assert troubled(diagnose(ordinary_box, "--write", "~", "workspace.roots")) == {
+        "workspace.roots": "fail"
+    }
 
 
 def test_bubblewrap_is_missing(ordinary_box):
@@ -199,7 +208,9 @@ def test_json_names_no_user_host_home_or_secret(ordinary_box):
 def test_an_interrupted_doctor_leaves_nothing(ordinary_box):
     box = ordinary_box
     gate = box.folder / "gate"
-    script = f'[ "$1" = --version ] || {{ touch {gate}; while [ -e {gate} ]; do sleep 0.01; done; }}'
+    script = (
+        f'[ "$1" = --version ] || {{ touch {gate}; while [ -e {gate} ]; do sleep 0.01; done; }}'
+    )
     env = with_bubblewrap(box, f'{script}\nexec /usr/bin/bwrap "$@"')
     before = listing(box)
     with box.popen(box.program, "doctor", env=env) as process:

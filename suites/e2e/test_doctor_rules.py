@@ -76,7 +76,9 @@ def test_every_check_in_the_sources_is_listed():
 
 def test_every_check_that_an_error_names_exists():
     pattern = r'(?:sbx_advise\(\s*[^,]+,|check =|sbx_refusal_add\(\w+,)\s*"([^"]+)"'
-    named = {name for path in ROOT.glob("src/**/*.c") for name in re.findall(pattern, path.read_text())}
+    named = {
+        name for path in ROOT.glob("src/**/*.c") for name in re.findall(pattern, path.read_text())
+    }
     assert {"linux.bubblewrap", "token.restricted", "config.valid"} <= named
     assert named <= set(table())
 
@@ -96,7 +98,9 @@ def test_no_check_is_ok_without_its_facts(judge, os):
 @pytest.mark.parametrize("junk", [7, "text", None, [1], {"enforced": True}])
 def test_a_fact_of_the_wrong_shape_spoils_its_own_check_alone(judge, junk):
     checks = checks_of(judge(WINDOWS | {"token": junk}, "--json"))
-    assert [name for name, check in checks.items() if check["status"] != "ok"] == ["token.restricted"]
+    assert [name for name, check in checks.items() if check["status"] != "ok"] == [
+        "token.restricted"
+    ]
 
 
 def test_a_topic_that_could_not_be_read_gives_its_error(judge):
@@ -114,7 +118,9 @@ def test_the_check_that_an_error_names_fails(judge):
 def test_the_text_has_a_line_per_area_then_problems_and_a_count(judge):
     facts = changed(LINUX, {"placeholders": [f"/work/{n}" for n in range(7)]})
     result = judge(facts, "workspace", "config.*", "token.restricted")
-    leftovers = [f"workspace.placeholders: a killed run left the placeholder /work/{n}" for n in range(5)]
+    leftovers = [
+        f"workspace.placeholders: a killed run left the placeholder /work/{n}" for n in range(5)
+    ]
     assert result.stdout.splitlines() == [
         "ok    config     linux mode, from the defaults",
         "skip  token      for windows only",

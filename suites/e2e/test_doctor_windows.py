@@ -1,4 +1,4 @@
-"""The Windows facts, really gathered: by the shipped sbx.exe under Wine, and on the fake machine."""
+"""The Windows facts, as the shipped sbx.exe gathers them under Wine and on the fake machine."""
 
 import json
 import os
@@ -101,7 +101,9 @@ def test_a_whole_examination(machine):
 
 
 def test_without_set_up_it_names_the_one_cause(bare):
-    assert set(findings(bare, "setup.state", "accounts", "runner", "network.filters")) == {"setup.state"}
+    assert set(findings(bare, "setup.state", "accounts", "runner", "network.filters")) == {
+        "setup.state"
+    }
 
 
 @pytest.mark.parametrize(
@@ -151,7 +153,9 @@ def test_acls_inside_the_workspace(machine):
 
 def test_a_root_that_is_someone_elses(bare):
     bare.seed(bare.workspace, f"O:BAD:P(A;OICI;0x1301bf;;;{USER})")
-    assert "belongs to Administrators" in findings(bare, *UNELEVATED, "workspace")["workspace.owner"]
+    assert (
+        "belongs to Administrators" in findings(bare, *UNELEVATED, "workspace")["workspace.owner"]
+    )
 
 
 def test_a_volume_without_acls(bare):

@@ -1,4 +1,4 @@
-"""`sbx explain` against what really happens under `sbx run`, on seeded random trees and policies."""
+"""`sbx explain` against what happens under `sbx run`, on seeded random trees and policies."""
 
 import collections
 import json

@@ -50,7 +50,8 @@ static bool can_be_left(const struct inquiry *inquiry, const char *folder)
 {
     const struct sbx_mount *cover = cover_of(inquiry, folder);
     return sbx_file_kind(folder) == SBX_FILE_FOLDER &&
-           (!cover || (sbx_equal(cover->path, folder) && (cover->kind != SBX_MOUNT_CLOSED || geteuid() == 0)));
+           (!cover || (sbx_equal(cover->path, folder) &&
+                       (cover->kind != SBX_MOUNT_CLOSED || geteuid() == 0)));
 }
 
 /* Follows a path name by name, as the kernel does. Returns the first link, or folder left through
@@ -166,10 +167,11 @@ static struct sbx_answer by_mounts(const struct inquiry *inquiry, enum action ac
             .allowed = true,
             .because = sbx_format(arena, "%s, but only from the first launch at which it exists",
                                   by_policy.because)};
-    return (struct sbx_answer){.allowed = allowed,
-                               .because = mount ? sbx_format(arena, "the mount on %s decides (%s)",
-                                                             mount->path, mount->origin)
-                                                : sbx_format(arena, "%s is unreadable", landlock_guard(inquiry, path))};
+    return (struct sbx_answer){
+        .allowed = allowed,
+        .because =
+            mount ? sbx_format(arena, "the mount on %s decides (%s)", mount->path, mount->origin)
+                  : sbx_format(arena, "%s is unreadable", landlock_guard(inquiry, path))};
 }
 
 /* A root in which a placeholder cannot be made is read-only as a whole. */
