@@ -51,9 +51,8 @@ def test_every_kind_is_detected_or_prevented():
 
 
 def test_the_tests_of_prevention_exist():
-    sources = "".join(
-        path.read_text() for path in ROOT.glob("suites/**/test_*.[cp]*") if path.suffix != ".pyc"
-    )
+    paths = [*ROOT.glob("suites/unit/test_*.c"), *ROOT.glob("suites/e2e/test_*.py")]
+    sources = "".join(path.read_text() for path in paths)
     assert [name for name in PREVENTED.values() if f" {name}(" not in sources] == []
 
 
