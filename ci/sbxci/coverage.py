@@ -45,10 +45,11 @@ def run_tests(folder: Path) -> None:
     for counters in folder.rglob("*.gcda"):
         counters.unlink()
     # The counters' paths have no drive letter, and a test may change its drive.
-    env = {"GCOV_PREFIX": "Z:", "SBX_WINDOWS_BUILD": str(folder)}
+    env = {"GCOV_PREFIX": "Z:"}
+    env |= {"SBX_WINDOWS_BUILD": str(folder), "SBX_FAKE_PROGRAMS": str(folder / "fake")}
     wine.prepare()
     host.run(["ctest", "--preset", PRESET, "--parallel", str(host.JOBS)], env=env)
-    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", "-m", "wine"], env=env)
+    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", "-k", "windows"], env=env)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -86,7 +86,7 @@ def parse_result(entry: Any, where: str) -> Result:
     detail = printable(entry["witness"].get("detail"))
     reason = printable(entry.get("reason"))
     evidence = {
-        "Reason": reason,
+        "Reason": reason if reason != detail else "",
         "Expected": printable(entry["expect"]),
         "Tried": printable(entry["probe"].get("tried")),
         "Control": effect_of(entry["control"]),

@@ -69,6 +69,17 @@ def test_regressions_come_first_with_the_evidence_of_both_sides(diff):
     assert text.endswith("1 unchanged (1 still failing)\n")
 
 
+def test_a_sandbox_that_lost_a_protection_is_named_by_its_case(ordinary_box):
+    box = ordinary_box
+    for name, flags in {"old": [], "same": [], "mutant": ["--write", ".git"]}.items():
+        launcher = [box.program, "run", *flags, "--"]
+        box.sbx("verify", "--only", "git.hooks.create", "--output", f"{name}.json", "--", *launcher)
+    assert box.sbx("diff", "old.json", "same.json").returncode == 0
+    result = box.sbx("diff", "old.json", "mutant.json")
+    assert result.returncode == 1
+    assert "git.hooks.create: pass -> fail" in result.stdout
+
+
 def test_the_summary_does_not_decide(diff):
     old, new = report({"git.a": "pass"}), report({"git.a": "fail"})
     hidden = diff(old, {**new, "summary": old["summary"]})

@@ -1,0 +1,52 @@
+"""The man page and the bash completion, against the help of the real binary."""
+
+import re
+import subprocess
+
+import pytest
+
+from box import ROOT
+
+SBX = ROOT / "build" / "native" / "bin" / "sbx"
+PAGE = ROOT / "build" / "native" / "sbx.1"
+COMMANDS = {"run", "verify", "diff", "doctor", "explain", "setup"}
+
+
+def options_of(*command):
+    text = subprocess.check_output([SBX, *command, "--help"], text=True)
+    return set(re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", text, re.MULTILINE))
+
+
+def complete(*words):
+    script = """
+        source "$0"
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _sbx "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[@]}"
+    """
+    command = ["bash", "-c", script, ROOT / "packaging" / "sbx.bash", SBX, *words]
+    return set(subprocess.check_output(command, text=True).split())
+
+
+def test_the_man_page_has_exactly_the_options_that_sbx_has():
+    shown = subprocess.run(["man", "--warnings", "-l", PAGE], capture_output=True, text=True)
+    assert (shown.returncode, shown.stderr) == (0, "")
+    documented = set(re.findall(r"--[a-z][a-z-]+", PAGE.read_text().replace("\\-", "-")))
+    assert documented == {"--help", "--version"}.union(*map(options_of, COMMANDS))
+
+
+def test_commands_and_values_complete():
+    assert complete("") == COMMANDS | {"--help", "--version"}
+    assert complete("d") == {"diff", "doctor"}
+    assert complete("run", "--mode", "un") == {"unelevated"}
+    assert complete("run", "--write", "") == set()  # bash then completes a path
+
+
+@pytest.mark.parametrize("command", sorted(COMMANDS))
+def test_options_complete(command):
+    assert complete(command, "--") == options_of(command) != set()
+
+
+def test_after_the_separator_it_is_another_programs_line():
+    assert "sha256sum" in complete("run", "--", "sha256")
+    assert complete("run", "--", "make", "--") == set()

@@ -1,0 +1,129 @@
+"""The packages and `cmake --install`, made in a clone of HEAD that is gone when they are used."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from urllib.parse import unquote
+
+import jsonschema
+import pytest
+
+from box import ROOT
+
+REPORT_SCHEMA = json.loads((ROOT / "reports" / "report.schema.json").read_text())
+SYSTEM_DLLS = {
+    *("advapi32", "bcrypt", "crypt32", "dnsapi", "fwpuclnt", "iphlpapi", "kernel32", "msvcrt"),
+    *("netapi32", "ntdll", "ole32", "oleaut32", "rpcrt4", "secur32", "shell32", "shlwapi"),
+    *("user32", "userenv", "version", "winhttp", "wininet", "ws2_32", "wtsapi32"),
+}
+
+
+def output(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def only(paths):
+    (path,) = paths
+    return path
+
+
+@pytest.fixture(scope="module")
+def made(scratch):
+    folder = scratch / "un packed é"
+    clone, dist = folder / "clone", folder / "dist"
+    output("git", "clone", ROOT.as_uri(), clone)
+    output(sys.executable, clone / "ci" / "dev.py", "package")
+    output("cmake", "--install", clone / "build" / "native", "--prefix", folder / "installed")
+    shutil.move(clone / "build" / "dist", dist)
+    shutil.rmtree(clone)
+
+    (folder / "tar").mkdir()
+    output("tar", "-xf", only(dist.glob("*.tar.gz")), "--strip-components=1", "-C", folder / "tar")
+    output("dpkg-deb", "--extract", only(dist.glob("*.deb")), folder / "deb")
+    zipfile.ZipFile(only(dist.glob("*.zip"))).extractall(folder / "zip")
+    return folder
+
+
+@pytest.fixture(params=["tar", "installed"])
+def prefix(made, request):
+    return made / request.param
+
+
+@pytest.fixture
+def unzipped(made):
+    return only((made / "zip").iterdir())
+
+
+def test_the_checksums_cover_every_package(made):
+    checked = output("sha256sum", "--check", "--strict", "SHA256SUMS", cwd=made / "dist")
+    assert checked.count(": OK") == len(os.listdir(made / "dist")) - 1 == 3
+
+
+@pytest.mark.parametrize("how", ["tar", "installed"])
+def test_verify_is_green_through_a_link(made, how, ordinary_box):
+    link = ordinary_box.link(ordinary_box.outside / "sbx", made / how / "bin" / "sbx")
+    result = ordinary_box.host(link, "verify", "--json")
+    report = json.loads(result.stdout)
+    jsonschema.validate(report, REPORT_SCHEMA)
+    assert [r for r in report["results"] if r["status"] in ("fail", "error")] == []
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_deb_holds_the_same_files_as_the_tar(made):
+    assert output("diff", "--recursive", made / "tar", made / "deb" / "usr") == ""
+
+
+def test_the_zip_runs_its_probes_under_wine(unzipped, ordinary_box):
+    (link := ordinary_box.outside / "sbx.exe").symlink_to(unzipped / "sbx.exe")
+    launcher = ROOT / "build" / "windows" / "tests" / "pass-on.exe"
+    flags = ["--json", "--only", "git.hooks.*", "--scratch", windows_path(ordinary_box.workspace)]
+    command = ["wine", link, "verify", *flags, "--", windows_path(launcher)]
+    result = subprocess.run(command, env=os.environ | wine.ENVIRONMENT, capture_output=True)
+    assert result.returncode == 1, result.stderr
+    report = json.loads(result.stdout)
+    jsonschema.validate(report, REPORT_SCHEMA)
+    assert report["host"]["wine"]
+    # Nothing confines them, so a probe that ran has leaked.
+    assert {(r["probe"]["ran"], r["status"]) for r in report["results"]} == {(True, "fail")}
+
+
+def test_the_linux_programs_are_static_and_come_with_their_papers(prefix):
+    for program in [prefix / "bin" / "sbx", *(prefix / "libexec" / "sbx").iterdir()]:
+        assert "NEEDED" not in output("objdump", "-p", program)
+    for name in ("LICENSE", "THIRD-PARTY-NOTICES.md", "licenses/LGPL-2.1", "docs/audits.md"):
+        assert (prefix / "share" / "doc" / "sbx" / name).is_file()
+    assert (prefix / "share" / "bash-completion" / "completions" / "sbx").is_file()
+    assert "sbx verify" in output("man", "-M", prefix / "share" / "man", "sbx")
+
+
+def test_the_deb_needs_only_bubblewrap(made):
+    deb = only((made / "dist").glob("*.deb"))
+    assert output("dpkg-deb", "--field", deb, "Depends") == "bubblewrap\n"
+    assert {line.split()[1] for line in output("dpkg-deb", "-c", deb).splitlines()} == {"root/root"}
+
+
+def test_the_zip_is_whole_and_imports_only_system_dlls(unzipped):
+    names = {path.name for path in unzipped.iterdir()}
+    assert names >= {"sbx.exe", "sbx-setup.exe", "sbx-runner.exe", "sbx-completion.ps1"}
+    assert names >= {"LICENSE", "THIRD-PARTY-NOTICES.md"}
+    for program in unzipped.glob("*.exe"):
+        headers = output("x86_64-w64-mingw32-objdump", "-p", program).lower()
+        imported = set(re.findall(r"dll name: (\S+)\.dll", headers))
+        assert "kernel32" in imported
+        assert imported <= SYSTEM_DLLS, program.name
+
+
+def test_links_in_the_packaged_manual_lead_somewhere(unzipped):
+    links = [
+        (page, target)
+        for page in unzipped.rglob("*.md")
+        for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
+    ]
+    assert links
+    assert [(p.name, t) for p, t in links if not (p.parent / unquote(t)).exists()] == []
