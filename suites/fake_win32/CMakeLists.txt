@@ -4,6 +4,7 @@ file(GLOB fake_sources CONFIGURE_DEPENDS "*.c")
 add_library(sbx_fake OBJECT ${fake_sources})
 target_include_directories(sbx_fake PUBLIC "${PROJECT_SOURCE_DIR}/suites")
 target_link_libraries(sbx_fake PUBLIC sbx_cli)
+target_link_options(sbx_fake INTERFACE LINKER:--wrap=sbx_optional_function) # see consoles.c
 
 add_custom_target(fake)
 

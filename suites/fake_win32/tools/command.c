@@ -113,6 +113,16 @@ static int converse(void)
     return 7;
 }
 
+static int exit_with_key(void)
+{
+    wchar_t key = 0;
+    DWORD count = 0;
+    SetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), 0);
+    say("ready");
+    ReadConsoleW(GetStdHandle(STD_INPUT_HANDLE), &key, 1, &count, NULL);
+    return key;
+}
+
 /* As Python's mkdtemp does. */
 static int make_private_folder(void)
 {
@@ -169,7 +179,7 @@ int main(int argc, char **argv)
         {"copy", copy_input},     {"mark", mark},
         {"wait", wait_for_input}, {"sleep", sleep_on},
         {"spawn", spawn},         {"survive", survive_interrupt},
-        {"converse", converse},   {"private", make_private_folder},
+        {"converse", converse}, {"key", exit_with_key},   {"private", make_private_folder},
         {"holds", holds},         {"lend", lend_handle},
         {"end", end_process},     {"freeze", freeze_process},
     };

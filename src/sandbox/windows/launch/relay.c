@@ -8,6 +8,7 @@ enum {
     ERROR_STREAM,
     STREAMS,
     CHUNK = 4096,
+    CTRL_C = 0x03,
     CTRL_Z = 0x1A,
 };
 
@@ -191,6 +192,16 @@ struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runn
         if (!pass_stream(relay, i, runner, &request->start, err))
             return NULL;
     return relay;
+}
+
+bool sbx_relay_interrupt(const struct sbx_relay *relay)
+{
+    INPUT_RECORD key = {
+        .EventType = KEY_EVENT,
+        .Event.KeyEvent = {.bKeyDown = TRUE, .wRepeatCount = 1, .uChar.UnicodeChar = CTRL_C},
+    };
+    DWORD written = 0;
+    return relay->interactive && WriteConsoleInputW(relay->own[IN_STREAM], &key, 1, &written);
 }
 
 void sbx_relay_drain(const struct sbx_relay *relay)

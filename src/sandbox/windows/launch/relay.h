@@ -16,6 +16,10 @@ struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runn
 /* True, once, each time that the window behind a pseudoconsole has a new size. */
 bool sbx_relay_resized(struct sbx_relay *relay, struct sbx_terminal_size *size);
 
+/* Types Ctrl+C, which is the only way to interrupt a command in a pseudoconsole. False if the
+ * command has none. */
+bool sbx_relay_interrupt(const struct sbx_relay *relay);
+
 /* Waits for the rest of the output, once its writers have ended. */
 void sbx_relay_drain(const struct sbx_relay *relay);
 

@@ -72,6 +72,12 @@ static size_t count_privileges(const TOKEN_PRIVILEGES *privileges)
     return count;
 }
 
+static bool fail_read_back(const char *part, struct sbx_error *err)
+{
+    return sbx_fail_native(err, err->code, "the read-back of the restricted token failed at its %s",
+                           part);
+}
+
 static bool read_back(struct sbx_arena *arena, HANDLE token, const struct sbx_token_plan *plan,
                       struct sbx_error *err)
 {
@@ -99,9 +105,7 @@ static bool read_back(struct sbx_arena *arena, HANDLE token, const struct sbx_to
     for (size_t i = 0; i < PARTS; i++) {
         found[i] = sbx_token_query(arena, token, parts[i].which, err);
         if (!found[i])
-            return sbx_fail_native(err, err->code,
-                                   "the read-back of the restricted token failed at its %s",
-                                   parts[i].name);
+            return fail_read_back(parts[i].name, err);
     }
     struct sbx_token_facts facts = {
         .restricting = allowing_sids(arena, found[RESTRICTING]),
@@ -139,7 +143,12 @@ static bool create(struct sbx_arena *arena, struct sbx_restricted_token *token,
                                NULL, (DWORD)plan->restricting.count, restricting, &token->handle))
         return sbx_fail_native(err, GetLastError(), "cannot create the restricted token");
     sbx_keep_handle(arena, token->handle);
-    return true;
+    /* Asked at once, so that a machine which only pretends is named for that. */
+    const TOKEN_GROUPS *stored = sbx_token_query(arena, token->handle, TokenRestrictedSids, err);
+    if (!stored)
+        return fail_read_back("restricting SIDs", err);
+    return stored->GroupCount > 0 ||
+           sbx_fail(err, "the read-back of the restricted token failed: it has no restricting SIDs");
 }
 
 /* An administrator's token makes Administrators the owner of new objects. */

@@ -1,0 +1,108 @@
+"""The elevated mode on a console: Wine's own, on a pseudo-terminal that the test holds."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import signal
+import struct
+import subprocess
+import termios
+
+import pytest
+
+from windows_launch import PATIENCE, Launcher, new_machine
+
+pytestmark = pytest.mark.wine
+
+
+class Terminal:
+    def __init__(self, launcher):
+        self.launcher = launcher
+        self.ours, self.theirs = pty.openpty()
+        fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("HHHH", 30, 97, 0, 0))
+        self.raw = b""
+        self.sbx = None
+
+    def start(self, action, **redirected):
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.theirs)
+        words = self.launcher.words(action)
+        options = {"cwd": self.launcher.workspace, "start_new_session": True, **streams}
+        self.sbx = self.launcher.machine.start("sbx", *words, **{**options, **redirected})
+
+    def expect(self, text):
+        while text not in re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", self.raw.decode(errors="replace")):
+            assert select.select([self.ours], [], [], PATIENCE)[0], self.raw
+            self.raw += os.read(self.ours, 4096)
+
+    def type(self, keys):
+        os.write(self.ours, keys.encode())
+
+    def close(self):
+        if self.sbx:
+            with self.sbx:
+                self.sbx.kill()
+        os.close(self.ours)
+        os.close(self.theirs)
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    return new_machine(tmp_path_factory.mktemp("console"), "elevated")
+
+
+@pytest.fixture
+def terminal(machine):
+    terminal = Terminal(Launcher(machine, "elevated"))
+    yield terminal
+    terminal.close()
+
+
+def test_the_command_gets_a_console_of_the_same_size(terminal):
+    terminal.start("converse")
+    terminal.expect("consoles=111,columns=97")
+    terminal.expect("ready")
+    terminal.type("hello\r")
+    terminal.expect("heard<hello>")
+    assert terminal.sbx.wait(PATIENCE) == 7
+
+
+def test_redirected_errors_stay_apart(terminal):
+    terminal.start("converse", stderr=subprocess.PIPE)
+    terminal.expect("ready")
+    terminal.type("hello\r")
+    assert terminal.sbx.communicate(timeout=PATIENCE)[1] == "heard<hello>\n"
+
+
+def test_typed_lines_reach_a_command_whose_output_is_redirected(terminal):
+    terminal.start("converse", stdout=subprocess.PIPE)
+    assert terminal.sbx.stdout.readline().startswith("consoles=000")
+    terminal.type("héllo\r")
+    terminal.expect("heard<héllo>")
+    assert terminal.sbx.wait(PATIENCE) == 7
+
+
+def test_piped_input_is_answered_on_the_console(terminal):
+    terminal.start("converse", stdin=subprocess.PIPE)
+    terminal.sbx.communicate("hello\n", timeout=PATIENCE)
+    terminal.expect("heard<hello>")
+    assert terminal.sbx.returncode == 7
+
+
+def test_an_interrupt_reaches_the_pseudoconsole_as_a_key(terminal):
+    terminal.start("key")
+    terminal.expect("ready")
+    terminal.sbx.send_signal(signal.SIGINT)
+    # Wine 8 takes that key for a hang-up, which ends the command's read with no key.
+    assert terminal.sbx.wait(PATIENCE) in (0, 3)
+    assert terminal.launcher.status()["started"]
+
+
+def test_without_pseudoconsoles_the_command_gets_pipes(terminal):
+    terminal.launcher.quirks(console="before 1809")
+    terminal.start("converse")
+    terminal.expect("consoles=000")
+    terminal.type("hello\r")
+    terminal.expect("heard<hello>")
+    assert terminal.sbx.wait(PATIENCE) == 7

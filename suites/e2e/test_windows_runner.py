@@ -1,0 +1,151 @@
+"""The elevated mode's runner, logon and live network check, under Wine with suites/fake_win32."""
+
+import signal
+
+import pytest
+
+from fake_machine import USER, host_path
+from windows_launch import LOGON, PATIENCE, Launcher, new_machine
+
+pytestmark = pytest.mark.wine
+
+READ_CONTROL = 0x20000
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    return new_machine(tmp_path_factory.mktemp("elevated"), "elevated")
+
+
+@pytest.fixture
+def launcher(machine):
+    return Launcher(machine, "elevated")
+
+
+@pytest.fixture
+def alone(tmp_path):
+    return Launcher(new_machine(tmp_path, "elevated"), "elevated")
+
+
+def test_offline_and_online_use_two_accounts_and_only_one_is_checked(launcher):
+    assert launcher.run("mark").returncode == 0
+    connects = launcher.log("connects")
+    assert launcher.run("mark", flags=["--network"]).returncode == 0
+    assert launcher.log("connects") == connects
+    offline, online = launcher.log()
+    assert len({USER, offline["user"], online["user"]}) == 3
+    for token in (offline, online):
+        assert token["user"] in token["restricting"] and token["deny_only"] == [LOGON]
+        assert USER not in token["enabled"]
+        assert token["named_objects"] & 0xF == 0xF
+    control, check = (c for c in connects if not c["ipv6"])
+    assert (control["user"], control["blocked"]) == (USER, False)
+    assert (check["user"], check["restricted"], check["blocked"]) == (offline["user"], True, True)
+    assert control["port"] == check["port"]
+
+
+def test_the_runner_is_closed_to_the_command_before_it_runs(launcher):
+    assert launcher.run("mark", env={"CALLERS": "1"}).returncode == 0
+    [runner], [command] = launcher.log("runners"), launcher.log()
+    assert runner["suspended"] and command["creator"] == runner["id"]
+    assert sorted(e.split("=")[0] for e in runner["env"]) == ["PATH", "SystemDrive", "SystemRoot"]
+    reach = {name: rights & ~READ_CONTROL for name, rights in command["creator_reach"].items()}
+    assert reach == dict.fromkeys(["process", "thread", "token", "new_objects", "desktop"], 0)
+    assert runner["own_reach"]["desktop"] == 0xF01FF
+
+
+def test_a_second_launch_leaves_the_session_as_it_is(launcher):
+    assert launcher.run("mark").returncode == 0
+    launcher.machine.reset()
+    assert launcher.run("mark").returncode == 0
+    assert not [call for _, call in launcher.machine.changes() if "ObjectSecurity" in call]
+
+
+@pytest.mark.parametrize(
+    "quirk, phrases",
+    [
+        ({"ignores": "filters"}, ["offline account reached 127.0.0.1:47", "network.block"]),
+        ({"ignores": "error code"}, ["no filter refused", "10061"]),
+        ({"ignores": "Process"}, ["read-back of the DACL of the runner's process"]),
+        ({"ignores": "Thread"}, ["read-back of the DACL of the runner's thread"]),
+        ({"runner": "no service"}, ["Secondary Logon", "1058"]),
+        ({"runner": "dies at start"}, ["ended early", "0xC0000005", "runner.start"]),
+        ({"runner": "dies at launch"}, ["ended early", "0xC0000005"]),
+    ],
+    ids=lambda value: "".join(value.values()) if isinstance(value, dict) else "",
+)
+def test_the_command_does_not_start(launcher, quirk, phrases):
+    launcher.quirks(**quirk)
+    launcher.assert_refused(*phrases)
+
+
+def test_a_block_of_ipv4_alone_is_not_enough(launcher):
+    assert launcher.run("exit", "0").returncode == 0
+    if not any(connect["ipv6"] for connect in launcher.log("connects")):
+        pytest.skip("this host has no IPv6 loopback")
+    launcher.quirks(ignores="IPv6 filters")
+    launcher.assert_refused("offline account reached [::1]")
+
+
+def test_a_runner_that_dies_takes_the_tree_along(launcher):
+    with launcher.running("spawn", "stay") as sbx:
+        launcher.act_on("end", launcher.log("runners")[0]["id"], "0xC0000409")
+        errors = sbx.communicate(timeout=PATIENCE)[1]
+    assert sbx.returncode == 125 and "0xC0000409" in errors
+    assert launcher.status()["started"]
+
+
+def test_a_runner_that_hangs_is_ended(launcher, alone):
+    """Before the launch and after it, side by side, since each takes sbx's whole patience."""
+    alone.quirks(runner="hangs at launch")
+    with launcher.running("wait") as sbx:
+        launcher.act_on("freeze", launcher.log("runners")[0]["id"])
+        sbx.stdin.write("A")
+        sbx.stdin.flush()
+        alone.assert_refused("stopped answering", "exit code 258")
+        errors = sbx.communicate(timeout=PATIENCE)[1]
+    assert sbx.returncode == 125 and "stopped answering" in errors
+
+
+def test_ctrl_c_reaches_the_command_which_decides(launcher):
+    with launcher.running("survive") as sbx:
+        sbx.send_signal(signal.SIGINT)
+        assert sbx.communicate(timeout=PATIENCE)[0] == "interrupted\n"
+    assert sbx.returncode == 42
+
+
+def test_a_private_folder_in_temp_is_removed(launcher):
+    done = launcher.run("private")
+    assert (done.returncode, done.stderr) == (0, "")
+    [temp] = (e[5:] for e in launcher.log()[0]["env"] if e.startswith("TEMP="))
+    assert not host_path(temp).exists()
+
+
+def test_removal_gives_back_private_folders_and_the_session(alone):
+    assert alone.run("private", alone.workspace).returncode == 0
+    private = alone.workspace / "private"
+    assert USER not in alone.machine.descriptors(alone.workspace)[private].split("D:")[1]
+    assert alone.machine.load("session")
+    done = alone.machine.sbx("setup", "--remove")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert USER in alone.machine.descriptors(alone.workspace)[private].split("D:")[1]
+    assert not alone.machine.load("session")
+
+
+def test_a_refused_password_is_tried_once_by_all_runs(alone):
+    users = alone.machine.load("users")
+    for user in users.values():
+        user["password"] = "changed behind sbx's back"
+    alone.machine.save("users", users)
+    words = ["run", "--", "cmd", "/c", "exit"]
+    runs = [alone.machine.start("sbx", *words, cwd=alone.workspace) for _ in range(3)]
+    errors = [run.communicate(timeout=PATIENCE)[1] for run in runs]
+    assert [run.returncode for run in runs] == [125] * 3
+    assert sum("1326" in text for text in errors) >= 1
+    alone.assert_refused("sbx setup")
+    assert sum("Logon" in call for _, call in alone.machine.calls()) == 1
+
+
+def test_the_runner_explains_itself_when_started_by_hand(machine):
+    done = machine.run("sbx-runner")
+    assert done.returncode == 125 and "sbx run" in done.stderr

@@ -1,0 +1,50 @@
+/* Where Wine's pseudoconsoles differ from those of Windows. */
+#include "fake_win32/processes.h"
+
+#include <fcntl.h>
+#include <io.h>
+#include <stdio.h>
+
+typedef HRESULT(WINAPI *create_function)(COORD, HANDLE, HANDLE, DWORD, void **);
+
+/* The linker's --wrap sends the product's calls to the second. */
+sbx_function __real_sbx_optional_function(const wchar_t *module, const char *name);
+sbx_function __wrap_sbx_optional_function(const wchar_t *module, const char *name);
+
+/* Wine's console host exits when asked to inherit the cursor, and does not copy its handles. */
+static HRESULT WINAPI create(COORD size, HANDLE input, HANDLE output, DWORD flags, void **console)
+{
+    if (fake_fails("CreatePseudoConsole"))
+        return HRESULT_FROM_WIN32(FAKE_ERROR);
+    if (flags > 1 || size.X <= 0 || size.Y <= 0)
+        return E_INVALIDARG;
+    SetHandleInformation(input, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    SetHandleInformation(output, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    return ((create_function)fake_real(L"kernel32.dll", "CreatePseudoConsole"))(size, input, output,
+                                                                                0, console);
+}
+
+sbx_function __wrap_sbx_optional_function(const wchar_t *module, const char *name)
+{
+    if (!sbx_equal(name, "CreatePseudoConsole"))
+        return __real_sbx_optional_function(module, name);
+    return fake_quirk("console", "before 1809") ? NULL : (sbx_function)create;
+}
+
+/* As a process starts, Windows opens its empty standard handles on its console. */
+__attribute__((constructor(104))) static void fill_empty_streams(void)
+{
+    const DWORD names[] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
+    FILE *streams[] = {stdin, stdout, stderr};
+    for (size_t i = 0; i < SBX_COUNT(names); i++) {
+        HANDLE handle = GetStdHandle(names[i]);
+        if (handle && handle != INVALID_HANDLE_VALUE)
+            continue;
+        /* freopen refuses a stream that has no file. */
+        int opened = _open(i == 0 ? "CONIN$" : "CONOUT$", _O_RDWR);
+        if (opened >= 0) {
+            streams[i]->_file = opened;
+            SetStdHandle(names[i], (HANDLE)_get_osfhandle(opened));
+        }
+    }
+}
