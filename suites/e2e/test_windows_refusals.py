@@ -5,8 +5,8 @@ import os
 import subprocess
 
 import pytest
-from fake_machine import PROGRAMS, windows_path
 
+from fake_machine import PROGRAMS, windows_path
 from sbxci import wine
 
 pytestmark = pytest.mark.wine

@@ -175,13 +175,21 @@ int main(int argc, char **argv)
         const char *name;
         int (*act)(void);
     } actions[] = {
-        {"exit", exit_with},      {"describe", describe},
-        {"copy", copy_input},     {"mark", mark},
-        {"wait", wait_for_input}, {"sleep", sleep_on},
-        {"spawn", spawn},         {"survive", survive_interrupt},
-        {"converse", converse}, {"key", exit_with_key},   {"private", make_private_folder},
-        {"holds", holds},         {"lend", lend_handle},
-        {"end", end_process},     {"freeze", freeze_process},
+        {"exit", exit_with},
+        {"describe", describe},
+        {"copy", copy_input},
+        {"mark", mark},
+        {"wait", wait_for_input},
+        {"sleep", sleep_on},
+        {"spawn", spawn},
+        {"survive", survive_interrupt},
+        {"converse", converse},
+        {"key", exit_with_key},
+        {"private", make_private_folder},
+        {"holds", holds},
+        {"lend", lend_handle},
+        {"end", end_process},
+        {"freeze", freeze_process},
     };
     struct sbx_strings args = sbx_program_start(&arena, argc, argv);
     for (size_t i = 0; args.count > 1 && i < SBX_COUNT(actions); i++) {

@@ -17,7 +17,8 @@ static bool attend(void *context, DWORD interrupt, struct sbx_error *err)
     if (!sbx_runner_is_alive(&session->runner, err))
         return false;
     if (interrupt != SBX_NO_INTERRUPT)
-        return sbx_relay_interrupt(session->relay) || sbx_runner_tell(&session->runner, &message, err);
+        return sbx_relay_interrupt(session->relay) ||
+               sbx_runner_tell(&session->runner, &message, err);
     message.kind = SBX_MESSAGE_RESIZE;
     return !sbx_relay_resized(session->relay, &message.size) ||
            sbx_runner_tell(&session->runner, &message, err);

@@ -148,7 +148,8 @@ static bool create(struct sbx_arena *arena, struct sbx_restricted_token *token,
     if (!stored)
         return fail_read_back("restricting SIDs", err);
     return stored->GroupCount > 0 ||
-           sbx_fail(err, "the read-back of the restricted token failed: it has no restricting SIDs");
+           sbx_fail(err,
+                    "the read-back of the restricted token failed: it has no restricting SIDs");
 }
 
 /* An administrator's token makes Administrators the owner of new objects. */
