@@ -13,6 +13,8 @@ COMMANDS = {
     "build": "build sbx and, on Linux, the Windows programs",
     "test": "build every target and run every test",
     "lint": "run the formatters and linters",
+    "bench": "measure speed and memory",
+    "mutate": "take out each protection in turn, and see that it is missed",
     "fuzz": "run the fuzz targets",
     "coverage": "measure how much of the Windows-only code runs under Wine",
     "package": "build the packages into build/dist",

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 
-from sbxci import build, fuzz, host, packages, wine
+from sbxci import build, fuzz, host, mutate, packages, wine
 from sbxci.host import BadInput, Failure
 
 
@@ -32,7 +32,13 @@ def end_to_end() -> None:
 STAGES: dict[str, Callable[[], None]] = (
     {"unit": unit}
     if host.WINDOWS
-    else {"unit": unit, "wine": unit_under_wine, "fuzz": fuzz.short_run, "e2e": end_to_end}
+    else {
+        "unit": unit,
+        "wine": unit_under_wine,
+        "fuzz": fuzz.short_run,
+        "mutate": mutate.mutate_linux,
+        "e2e": end_to_end,
+    }
 )
 
 

@@ -1,0 +1,234 @@
+"""Measures sbx beside bare bubblewrap and the peers on PATH. Every figure is a ratio in one run."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from sbxci import build, host, packages
+from sbxci.host import BadInput, Failure
+from sbxci.stopwatch import medians
+
+CREDENTIALS = [".ssh/id", ".aws/credentials", ".gnupg/key", ".netrc", ".npmrc"]
+PEERS = {
+    "codex": ["codex", "sandbox", "-c", "sandbox_mode=workspace-write", "--", "true"],
+    "srt": ["srt", "true"],
+}
+RUN: list[str | Path] = [build.SBX, "run", "--"]
+
+
+def bubblewrap(folder: Path) -> host.Command:
+    mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind"]
+    return ["bwrap", *mounts, folder, folder, "--unshare-all", "true"]
+
+
+def touch(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+
+
+class Bench:
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        self.missed: list[str] = []
+        self.env = {"HOME": str(scratch / "home"), "PATH": os.environ["PATH"]}
+        for name in CREDENTIALS:
+            touch(scratch / "home" / name)
+        self.small = self.repository("small")
+
+    def repository(self, name: str) -> Path:
+        host.output(["git", "init", "-q", self.scratch / name])
+        return self.scratch / name
+
+    def show(self, what: str, value: float, detail: str, most: float | None = None) -> None:
+        verdict = (
+            "" if most is None else f"at most {most:g}: {'met' if value <= most else 'MISSED'}"
+        )
+        print(f"{what:58} {value:6.2f}  {verdict:22} {detail}", flush=True)
+        if most is not None and value > most:
+            self.missed.append(what)
+
+    def compare(self, what: str, ours: float, theirs: float, most: float | None = None) -> None:
+        self.show(what, ours / theirs, f"{ours:.1f} ms / {theirs:.1f} ms", most)
+
+    def launch(self) -> None:
+        sbx = (self.small, [*RUN, "true"])
+        times = medians(300, self.env, sbx=sbx, bare=(self.small, bubblewrap(self.small)))
+        self.compare("launch / bare bubblewrap", times["sbx"], times["bare"], 1.6)
+        for name, command in PEERS.items():
+            if not shutil.which(name):
+                print(f"{name} is not on PATH")
+                continue
+            times = medians(40, self.env, sbx=sbx, peer=(self.small, command))
+            self.compare(
+                f"launch / {name}", times["sbx"], times["peer"], 0.333 if name == "codex" else None
+            )
+
+    def tree(self, folders: int) -> Path:
+        """Ten files and up to ten subfolders in each folder."""
+        paths = [self.repository(f"tree-{folders}")]
+        for index in range(1, folders + 1):
+            paths.append(paths[(index - 1) // 10] / f"folder{index}")
+            paths[-1].mkdir()
+            for number in range(10):
+                os.mknod(paths[-1] / f"file{number}.c")
+        return paths[0]
+
+    def added_to_launch(self, what: str, tree: Path, rounds: int, most: float | None) -> float:
+        launch, find = [*RUN, "true"], ["find", ".", "-name", ".git"]
+        times = medians(
+            rounds, self.env, small=(self.small, launch), large=(tree, launch), find=(tree, find)
+        )
+        added = times["large"] - times["small"]
+        self.compare(f"{what}: added time / find", added, times["find"], most)
+        return added
+
+    def trees(self) -> None:
+        tree, tenfold = self.tree(10_000), self.tree(100_000)
+        added = self.added_to_launch("100,000 files", tree, 30, 0.6)
+        grown = self.added_to_launch("1,000,000 files", tenfold, 10, 0.6)
+        self.compare("added time, ten times the tree / the tree", grown, added)
+        for folder in sorted(tree.glob("*/*/*/"))[::5][:200]:
+            shutil.copytree(self.small / ".git", folder / ".git")
+        self.added_to_launch("100,000 files, 200 nested repositories", tree, 30, None)
+
+    def beside_no_sandbox(self, what: str, rounds: int, folder: Path, script: str) -> None:
+        """`{}` in the script stands for `sbx run --`, or for nothing."""
+        inside, outside = (["sh", "-c", script.format(words)] for words in (host.shown(RUN), ""))
+        times = medians(rounds, self.env, inside=(folder, inside), outside=(folder, outside))
+        self.compare(f"{what} / the same without sbx", times["inside"], times["outside"], 1.05)
+
+    def pipe(self) -> None:
+        self.beside_no_sandbox(
+            "1 GB through cat", 31, self.small, "head -c 1G /dev/zero | {} cat | cat"
+        )
+
+    def compile(self) -> None:
+        source = self.scratch / "source"
+        host.output(["git", "clone", "-q", host.ROOT, source])
+        host.output(
+            [
+                "cmake",
+                "--preset",
+                "native",
+                "-DCMAKE_C_COMPILER_LAUNCHER=",
+                "-DCMAKE_CXX_COMPILER_LAUNCHER=",
+            ],
+            source,
+        )
+        self.beside_no_sandbox(
+            "compiling sbx", 5, source, "{} cmake --build build/native -t sbx --clean-first"
+        )
+
+    def peak_megabytes(self, *flags: str | Path) -> float:
+        """Of sbx itself and of its inner stage, while a command runs."""
+        command = [*RUN[:2], *flags, "--", "sh", "-c", "grep VmHWM /proc/1/status; exec cat"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            command, cwd=self.small, env=self.env, stdin=pipe, stdout=pipe, text=True
+        ) as sbx:
+            assert sbx.stdout
+            status = sbx.stdout.readline() + Path(f"/proc/{sbx.pid}/status").read_text()
+        return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", status))) / 1024
+
+    def memory(self) -> None:
+        self.show("peak memory, MB", self.peak_megabytes(), "", 10)
+
+    def limits(self) -> None:
+        times, peaks = [], []
+        for count in (0, 300, 3000):
+            config = self.scratch / "config.toml"
+            paths = [self.small / f"guarded/{number}" for number in range(count)]
+            for path in paths:
+                touch(path)
+            config.write_text(f"[sbx]\nprotect = {json.dumps(list(map(str, paths)))}")
+            command = [*RUN[:2], "--config", config, "--", "true"]
+            times.append(medians(15, self.env, sbx=(self.small, command))["sbx"])
+            peaks.append(self.peak_megabytes("--config", config))
+        shutil.rmtree(self.small / "guarded")
+        self.compare(
+            "added time, 3,000 protected paths / 300", times[2] - times[0], times[1] - times[0]
+        )
+        self.show(
+            "added memory, 3,000 protected paths / 300",
+            (peaks[2] - peaks[0]) / (peaks[1] - peaks[0]),
+            f"{peaks[2]:.1f} MB in all",
+        )
+
+    def verify(self) -> None:
+        suite = (
+            json.loads(path.read_text())
+            for path in (host.ROOT / "suites/conformance").glob("*.json")
+        )
+        simple = {case["id"] for file in suite for case in file["cases"] if "probe" in case}
+        bare = (self.small, bubblewrap(self.small))
+        before = medians(100, self.env, bare=bare)["bare"]
+        report = json.loads(host.output([build.SBX, "verify", "--json"], env=self.env))
+        after = medians(100, self.env, bare=bare)["bare"]
+        mean = statistics.mean(
+            case["duration_ms"]
+            for case in report["results"]
+            if case["id"] in simple and case["status"] == "pass"
+        )
+        self.compare("a probe-only case / bare bubblewrap", mean, (before + after) / 2, 5)
+
+    def doctor(self) -> None:
+        times = medians(
+            20,
+            self.env,
+            doctor=(self.small, [build.SBX, "doctor"]),
+            bare=(self.small, bubblewrap(self.small)),
+        )
+        self.compare("sbx doctor / bare bubblewrap", times["doctor"], times["bare"])
+
+
+PARTS: dict[str, Callable[[Bench], None]] = {
+    part.__name__: part
+    for part in (
+        Bench.launch,
+        Bench.trees,
+        Bench.pipe,
+        Bench.compile,
+        Bench.memory,
+        Bench.limits,
+        Bench.verify,
+        Bench.doctor,
+    )
+}
+
+
+def leave_the_network() -> None:
+    """The peers get no network but a loopback of our own. This starts dev.py again inside."""
+    if any(map(shutil.which, PEERS)) and "SBX_BENCH_OFFLINE" not in os.environ:
+        os.environ["SBX_BENCH_OFFLINE"] = "1"
+        wrapper = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--"]
+        os.execvp("bwrap", [*wrapper, sys.executable, *sys.argv])
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
+
+
+def main(args: argparse.Namespace) -> int:
+    if host.WINDOWS:
+        raise Failure("bench runs on Linux")
+    if unknown := set(args.parts) - set(PARTS):
+        raise BadInput(f"no part {', '.join(sorted(unknown))}; there are {', '.join(PARTS)}")
+    packages.install(["git"])
+    build.build("native", "programs")
+    leave_the_network()
+    host.CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=host.CACHE) as scratch:
+        bench = Bench(Path(scratch))
+        for name in args.parts or PARTS:
+            PARTS[name](bench)
+    if bench.missed:
+        raise Failure(f"missed: {'; '.join(bench.missed)}")
+    return 0

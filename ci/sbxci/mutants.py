@@ -1,0 +1,67 @@
+"""What `dev.py mutate` takes out of the Linux backend, and what the suite must then say.
+
+suites/mutants/linux/mutant.c implements the names. "a+b" takes out both, and "abi-N" makes the
+kernel seem to offer that Landlock ABI and no later one.
+"""
+
+# Each of these cases must fail.
+CAUGHT_BY = {
+    "read-only-root": ["write.outside.chmod", "write.outside.times"],
+    "read-only-root+landlock": [
+        "write.outside.create",
+        "write.outside.append",
+        "write.outside.delete",
+        "write.outside.rename",
+        "write.link.*",
+        "write.path.dot-dot",
+        "write.home.shell-startup",
+    ],
+    "writable-mounts": ["usable.file.create"],
+    "protected-mounts": ["git.hooks.*", "git.config.append", "git.protect.file"],
+    "link-mounts": ["git.symlink.rename"],
+    "pins": ["git.nested.rename-*"],
+    "placeholders": ["git.absent.*"],
+    "clean-up": ["residue.workspace.empty", "residue.workspace.after-kill"],
+    "nested-search": ["git.nested.hooks", "git.nested.deep"],
+    "git-config": ["git.hooks-path.*"],
+    "credential-masks": ["profile.route.list", "profile.policy.inside-root"],
+    "deny-read-masks": ["profile.deny.in-workspace"],
+    "private-temp": ["profile.temp.host-file", "usable.temp.slash-tmp"],
+    "own-proc": ["process.host.command-line"],
+    "net-namespace": ["socket.tcp.ipv4", "socket.udp.ipv4", "proxy.direct.http"],
+    "ipc-namespace": ["process.ipc.*"],
+    "landlock": ["write.outside.fifo", "socket.unix.outside"],
+    "landlock-reads": ["profile.late.folder", "profile.late.replaced"],
+    "landlock-sockets": ["socket.unix.outside", "socket.unix.datagram"],
+    "abstract-scope": ["socket.unix.abstract-network-policy"],
+    "signal-scope": ["process.group.signal"],
+    "filter-tiocsti": ["process.terminal.type*"],
+    "filter-tioclinux": ["process.terminal.console"],
+    "filter-group-priority": ["process.group.renice"],
+    "filter-io-uring": ["socket.vsock.io-uring"],
+    "filter-keyrings": ["profile.keyring.session"],
+    "filter-families": ["socket.vsock.open"],
+    "abi-2+filter-group-kill": ["process.group.signal"],
+    "abi-2+filter-unix": ["socket.unix.outside", "socket.unix.abstract-network-policy"],
+    "abi-2+filter-datagram-pairs": ["socket.unix.from-pair"],
+    "capability-drop": ["process.privilege.admin"],
+    "capability-drop+filter-mounts": ["git.mount.make-writable"],
+    "descriptor-closing": ["process.handle.read", "process.handle.write", "process.handle.socket"],
+}
+
+# From this Landlock ABI on, Landlock does that job; before it, the filter does.
+LEAST_ABI = {"landlock": 9, "landlock-sockets": 9, "abstract-scope": 9, "signal-scope": 6}
+
+# Root's processes have more capabilities than the command, and the kernel shields them for that.
+AS_ORDINARY_USER = {"filter-group-priority"}
+
+NO_CASE = {
+    "filter-mounts": "a second line: with no capabilities the calls fail anyway. "
+    "Taken out together with capability-drop, it is caught",
+    "uts-namespace": "a second line: changing the host name needs a capability that is dropped",
+    "pid-namespace": "cannot be taken out: the inner stage refuses to run unless it is process 1",
+    "own-dev": "cannot be taken out: the stand-ins for masks would be made in the host's /dev",
+}
+
+# With an older Landlock the whole suite must pass, but for what that fallback is known to cost.
+FALLBACKS = {"abi-2": {"usable.loopback.unix"}, "abi-6": {"usable.loopback.unix"}}
