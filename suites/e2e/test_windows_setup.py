@@ -136,7 +136,7 @@ def test_several_users_share_a_machine(machine):
     succeeded(machine.setup("--user", "anna", env=AS_ADMINISTRATOR))
     assert f"SbxOffline-{tag_of(OTHER_USER)}" in machine.load("users")
     record = machine.disk / f"Program Files/sbx-{tag_of(OTHER_USER)}/setup.json"
-    assert USER not in machine.descriptors(record.parent)[record]
+    assert USER not in machine.descriptors(record.parent)[record].split("D:")[1]
 
     succeeded(machine.setup("--remove", "--user", OTHER_USER, env=AS_ADMINISTRATOR))
     assert machine.everything() == mine

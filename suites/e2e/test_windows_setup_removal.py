@@ -69,6 +69,15 @@ def test_it_clears_up_after_an_account_that_someone_deleted(machine):
     assert machine.everything() == before
 
 
+def test_a_policy_against_the_accounts_does_not_keep_them_on_the_machine(machine):
+    before = machine.everything()
+    succeeded(machine.setup())
+    succeeded(machine.launch())
+    machine.host(deny_local_logon=True)
+    succeeded(machine.setup("--remove"))
+    assert machine.everything() == before
+
+
 def test_the_user_gets_what_the_sandbox_made_private(machine):
     succeeded(machine.setup())
     succeeded(machine.launch(action=("private", machine.workspace)))
@@ -79,7 +88,7 @@ def test_the_user_gets_what_the_sandbox_made_private(machine):
     machine.edit("users", lambda users: users[OFFLINE].update(flags=users[OFFLINE]["flags"] | 0x10))
     refused = machine.setup("--remove")
     assert refused.returncode == 1
-    assert "hand their files over" in refused.stderr
+    assert "hand their files over" in refused.stderr and "private" in refused.stderr
     assert OFFLINE in machine.load("users")
 
     succeeded(machine.setup())
