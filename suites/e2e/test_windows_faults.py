@@ -8,7 +8,6 @@ from fake_machine import PROGRAMS, USER
 from fault_sweep import Scenario, sweep
 from setup_machine import OFFLINE, ONLINE, PARTS, succeeded
 
-pytestmark = pytest.mark.wine
 WRITE, DELETE, DELETE_CHILD, READ = 0x2, 0x10000, 0x40, 0x1
 
 

@@ -6,7 +6,6 @@ import pytest
 from fake_machine import USER
 from setup_machine import (AS_ADMINISTRATOR, GROUP, OFFLINE, ONLINE, OTHER_USER, USER_LIST, SetupMachine, succeeded, tag_of)
 
-pytestmark = pytest.mark.wine
 NONCE = "0" * 32
 
 

@@ -4,7 +4,6 @@ import pytest
 from setup_machine import OFFLINE, USER_LIST, SetupMachine, succeeded
 from fake_machine import USER
 
-pytestmark = pytest.mark.wine
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import pytest
 from fake_machine import USER
 from setup_machine import AS_ADMINISTRATOR, GROUP, OFFLINE, OTHER_USER, USER_LIST, SetupMachine, succeeded
 
-pytestmark = pytest.mark.wine
 DISABLED, LOCKED, NO_PASSWORD, CANNOT_CHANGE = 0x2, 0x10, 0x20, 0x40
 NEVER_EXPIRES, EXPIRED = 0x10000, 0x800000
 

@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sbx_arena arena = {0};
     struct sbx_error err;
     struct sbx_setup_request request;
-    struct sbx_strings words = sbx_split(&arena, sbx_copy_part(&arena, (const char *)data, size), ' ');
+    struct sbx_strings words =
+        sbx_split(&arena, sbx_copy_part(&arena, (const char *)data, size), ' ');
     if (sbx_setup_request_parse(&arena, words, &request, &err)) {
         /* An accepted request has one spelling, and nothing that a path or SDDL would act on. */
         const char *again = sbx_join(&arena, sbx_setup_request_words(&arena, &request), " ");
