@@ -122,13 +122,12 @@ static bool secure_user_first(struct sbx_arena *arena, const struct sbx_walk *wa
     return sbx_walk_run(arena, &top_only, top, err);
 }
 
-static bool advise(const struct sbx_grant *grant, struct sbx_error *err)
+bool sbx_advise_ownership(const char *path, struct sbx_error *err)
 {
     if (err->code != ERROR_ACCESS_DENIED)
         return false;
     return sbx_advise(err, "workspace.owner",
-                      "Make it yours, from an administrator's prompt: takeown /r /f \"%s\"",
-                      grant->path);
+                      "Make it yours, from an administrator's prompt: takeown /r /f \"%s\"", path);
 }
 
 bool sbx_grant_apply(const struct sbx_applier *applier, const struct sbx_grant *grant,
@@ -152,7 +151,7 @@ bool sbx_grant_apply(const struct sbx_applier *applier, const struct sbx_grant *
     if (ok)
         report(&arena, applier, &job, &walk);
     sbx_arena_free(&arena);
-    return ok || advise(grant, err);
+    return ok || sbx_advise_ownership(grant->path, err);
 }
 
 bool sbx_grant_revoke(const struct sbx_applier *applier, const struct sbx_grant *grant,
@@ -169,5 +168,5 @@ bool sbx_grant_revoke(const struct sbx_applier *applier, const struct sbx_grant 
                sbx_fail_native(err, ERROR_ACCESS_DENIED, "cannot change the ACL of %s",
                                walk.unchanged.items[0]));
     sbx_arena_free(&arena);
-    return ok || advise(grant, err);
+    return ok || sbx_advise_ownership(grant->path, err);
 }

@@ -29,4 +29,7 @@ bool sbx_grant_revoke(const struct sbx_applier *applier, const struct sbx_grant 
 bool sbx_grant_open(struct sbx_arena *arena, const struct sbx_grant *grant,
                     struct sbx_object *object, struct sbx_error *err);
 
+/* Adds the remedy to an error that is a denial. Returns false. */
+bool sbx_advise_ownership(const char *path, struct sbx_error *err);
+
 #endif

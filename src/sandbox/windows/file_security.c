@@ -88,7 +88,8 @@ bool sbx_object_open(struct sbx_arena *arena, const struct sbx_object_request *r
 {
     wchar_t *name;
     if (request->parent) {
-        name = sbx_wide(arena, sbx_path_name(request->path));
+        name = request->name ? (wchar_t *)request->name
+                             : sbx_wide(arena, sbx_path_name(request->path));
     } else {
         name = sbx_wide_path(arena, request->path);
         name[1] = L'?'; /* \\?\ is spelled \??\ below Win32 */

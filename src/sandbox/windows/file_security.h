@@ -22,6 +22,7 @@ struct sbx_object_request {
     DWORD access;
     bool hold; /* nobody can delete or rename it while it is open; needs FILE_READ_DATA */
     const struct sbx_descriptor *new_folder; /* set: it is created, with this descriptor */
+    const wchar_t *name; /* with a parent: that name as listed, which need not be Unicode */
 };
 
 /* The arena closes the handle. */

@@ -232,11 +232,21 @@ static bool remove_locked(struct removal *removal, struct sbx_plan *rest, struct
     return ledger.count == 0 || sbx_store_save(store, rest, err);
 }
 
+static void remove_empty_folders(struct sbx_arena *arena, const char *state)
+{
+    const char *parent = sbx_path_parent(arena, state);
+    RemoveDirectoryW(sbx_wide_path(arena, state));
+    if (sbx_path_equal(sbx_path_name(parent), "sbx"))
+        RemoveDirectoryW(sbx_wide_path(arena, parent));
+}
+
 bool sbx_grants_remove(struct sbx_arena *arena, const struct sbx_removal_request *request,
                        struct sbx_strings *left, struct sbx_error *err)
 {
-    if (sbx_file_kind(request->state) == SBX_FILE_ABSENT)
+    if (sbx_file_kind(request->state) == SBX_FILE_ABSENT) {
+        remove_empty_folders(arena, request->state);
         return true;
+    }
     struct removal removal = {arena,
                               {.user = request->user, .progress = request->progress},
                               {.user = request->user, .accounts = request->accounts},
@@ -254,11 +264,6 @@ bool sbx_grants_remove(struct sbx_arena *arena, const struct sbx_removal_request
     if (!sbx_store_delete(request->state, err))
         note_left(&removal, err->message);
     sbx_notes_remove_folders(request->state);
-    /* These go only if nothing else is in them. */
-    if (RemoveDirectoryW(sbx_wide_path(arena, request->state))) {
-        const char *parent = sbx_path_parent(arena, request->state);
-        if (sbx_path_equal(sbx_path_name(parent), "sbx"))
-            RemoveDirectoryW(sbx_wide_path(arena, parent));
-    }
+    remove_empty_folders(arena, request->state);
     return true;
 }

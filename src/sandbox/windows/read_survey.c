@@ -84,7 +84,7 @@ struct sbx_strings sbx_survey_hidden(struct sbx_survey *survey)
 
 static bool is_closed(const struct reader *reader, const char *path)
 {
-    return sbx_within_any(reader->closed, path) || !sbx_is_utf8(path) ||
+    return sbx_within_any(reader->closed, path) ||
            sbx_glob_matches("ntuser.*", sbx_path_name(path), true);
 }
 
@@ -150,6 +150,12 @@ static void add_pieces(const struct reader *reader, enum sbx_grant_kind kind, co
     }
 }
 
+/* An entry that is there, but not in the ledger, is needed too: it must be recorded again. */
+static bool needs_listing(const struct sbx_survey *survey, const char *path)
+{
+    return !account_may_read(survey, path, is_under_grant(survey->ledger, path));
+}
+
 /* Node and others look at every folder on the way to a path. */
 static void add_ancestors(struct reader *reader, const char *path)
 {
@@ -163,7 +169,7 @@ static void add_ancestors(struct reader *reader, const char *path)
         sbx_strings_add(survey->arena, &reader->checked, path);
         if (!sbx_within_any(reader->covered, path) &&
             !sbx_rules_find(survey->request->policy->deny_read, path) &&
-            !account_may_read(survey, path, true) &&
+            needs_listing(survey, path) &&
             !sbx_survey_add(survey, SBX_GRANT_LIST, path, &descriptor, &err))
             sbx_survey_warn(survey, err.message);
     }
@@ -248,6 +254,9 @@ bool sbx_survey_reads(struct sbx_survey *survey, struct sbx_error *err)
     if (!add_at_once(&reader, SBX_GRANT_READ, policy->workspace, err) ||
         (program && !add_at_once(&reader, SBX_GRANT_READ, sbx_path_parent(arena, program), err)))
         return false;
+    for (size_t i = 0; i < policy->repositories.count; i++)
+        if (!add_at_once(&reader, SBX_GRANT_READ, policy->repositories.items[i], err))
+            return false;
     for (size_t i = 0; i < policy->homes.count; i++) {
         add_pieces(&reader, SBX_GRANT_READ, policy->homes.items[i]);
         add_tools(&reader, policy->homes.items[i]);

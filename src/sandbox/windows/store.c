@@ -134,11 +134,8 @@ static struct sbx_plan without_the_gone(struct sbx_arena *arena, const struct sb
     struct sbx_plan rest = {0};
     for (size_t i = 0; i < ledger->count; i++) {
         struct sbx_grant entry = ledger->items[i];
-        if (sbx_object_locate(arena, &entry.id, &entry.path) == SBX_OBJECT_GONE)
-            continue;
-        if (!sbx_is_utf8(entry.path))
-            entry.path = ledger->items[i].path;
-        SBX_APPEND(arena, &rest, entry);
+        if (sbx_object_locate(arena, &entry.id, &entry.path) != SBX_OBJECT_GONE)
+            SBX_APPEND(arena, &rest, entry);
     }
     return rest;
 }

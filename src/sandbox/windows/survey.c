@@ -34,7 +34,7 @@ bool sbx_survey_add(struct sbx_survey *survey, enum sbx_grant_kind kind, const c
               sbx_object_read(arena, &object, descriptor, err);
     sbx_arena_free(&handles);
     if (!ok)
-        return false;
+        return sbx_advise_ownership(path, err);
 
     struct sbx_grant grant = {kind, path, object.id, identity->group};
     if (object.is_link && sbx_grant_opens_writing(&grant))

@@ -113,10 +113,10 @@ static bool visit_entry(struct walker *walker, struct level *level, const struct
                         struct sbx_error *err)
 {
     /* Not sbx_path_join: on NTFS a name is whatever the listing says. */
-    struct sbx_object_request request = {sbx_format(&level->arena, "%s\\%s",
-                                                    level->parent->object.path,
-                                                    sbx_narrow(&level->arena, entry->name)),
-                                         .parent = &level->parent->object, .access = READ_CONTROL};
+    struct sbx_object_request request = {
+        sbx_format(&level->arena, "%s\\%s", level->parent->object.path,
+                   sbx_narrow(&level->arena, entry->name)),
+        .parent = &level->parent->object, .access = READ_CONTROL, .name = entry->name};
     if (sbx_paths_contain(walker->walk->spared, request.path))
         return true;
     if (!sbx_object_open(&level->arena, &request, &level->object, err))
