@@ -1,11 +1,15 @@
 """A machine of suites/fake_win32, and the test builds that run on it under Wine."""
 
+import atexit
+import functools
 import json
 import os
 import subprocess
 from pathlib import Path
 
-PROGRAMS = Path(os.environ.get("SBX_FAKE_PROGRAMS", Path(__file__).parents[2] / "build/windows/fake"))
+PROGRAMS = Path(
+    os.environ.get("SBX_FAKE_PROGRAMS", Path(__file__).parents[2] / "build/windows/fake")
+)
 USER = "S-1-5-21-0-0-0-1000"
 EXIT_ENDED = 99
 
@@ -16,6 +20,21 @@ def windows_path(path):
 
 def host_path(path):
     return Path(path[2:].replace("\\", "/"))
+
+
+def wine_environment(**more):
+    prefix = {"WINEPREFIX": str(Path.home() / ".cache/sbx-dev/wine")}
+    return prefix | dict(os.environ) | {"WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"} | more
+
+
+@functools.cache
+def keep_wine_running():
+    """Wine's services keep the streams of the program that starts them, so a test must never be
+    that program: it would wait for the end of its output for as long as anyone uses Wine."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": wine_environment()}
+    keeper = subprocess.Popen(["wine", "cmd", "/c", "set /p x="], stdin=subprocess.PIPE, **quiet)
+    atexit.register(keeper.communicate)
+    subprocess.run(["wine", "cmd", "/c", "exit"], stdin=subprocess.DEVNULL, check=True, **quiet)
 
 
 class FakeMachine:
@@ -32,14 +51,8 @@ class FakeMachine:
             (self.home / "AppData" / name).mkdir(parents=True, exist_ok=True)
 
     def start(self, program, *words, cwd=None, env=None, **options):
-        environment = {
-            "WINEPREFIX": str(Path.home() / ".cache/sbx-dev/wine"),
-            **os.environ,
-            "WINEDEBUG": "-all",
-            "LC_ALL": "C.UTF-8",
-            "SBX_FAKE_MACHINE": windows_path(self.folder),
-            **(env or {}),
-        }
+        keep_wine_running()
+        environment = wine_environment(SBX_FAKE_MACHINE=windows_path(self.folder)) | (env or {})
         words = [windows_path(word) if isinstance(word, Path) else word for word in words]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(
