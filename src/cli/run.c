@@ -125,7 +125,9 @@ static bool claim_status_file(struct sbx_arena *arena, const char *typed, const 
     if (!sbx_path_resolve(arena, sbx_path_parent(arena, typed), &folder, err))
         return false;
     *path = sbx_path_join(arena, folder, sbx_path_name(typed));
-    return save_status(arena, *path, &unfinished, &reason, err);
+    enum sbx_file_kind kind = sbx_file_kind(*path);
+    bool may_be_stream = kind == SBX_FILE_LINK || kind == SBX_FILE_OTHER;
+    return may_be_stream || save_status(arena, *path, &unfinished, &reason, err);
 }
 
 int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)

@@ -99,6 +99,19 @@ def test_the_command_cannot_forge_or_redirect_the_status_file(box):
     assert os.listdir(box.outside) == []
 
 
+def test_a_planted_link_does_not_lead_the_status_outside(box):
+    decoy = box.write(box.outside / "decoy")
+    box.link("status", decoy)
+    box.succeeds("true", "--status-file", "status")
+    assert decoy.read_text() == "decoy"
+    assert json.loads((box.workspace / "status").read_text())["exit"] == 0
+
+
+def test_the_status_can_go_to_a_stream(box):
+    script = f"{box.program} run --status-file /dev/fd/3 -- sh -c 'exit 3' 3>&1 | cat"
+    assert json.loads(box.host("sh", "-c", script).stdout)["exit"] == 3
+
+
 def test_a_status_file_that_cannot_be_written_stops_the_run(box):
     assert "cannot write" in box.error("--status-file", "absent/status")
 

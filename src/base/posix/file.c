@@ -68,12 +68,23 @@ bool sbx_file_write(const char *path, const void *bytes, size_t size, struct sbx
            sbx_fail_native(err, errno, "cannot write %s", path);
 }
 
+/* /dev/null, /dev/stdout or a pipe is there to be written to, not replaced. Any other link is
+ * replaced, since a sandboxed command may have planted it. */
+static bool is_stream(const char *path)
+{
+    enum sbx_file_kind kind = sbx_file_kind(path);
+    if (kind != SBX_FILE_LINK)
+        return kind == SBX_FILE_OTHER;
+    return sbx_starts_with(path, "/dev/std") || sbx_starts_with(path, "/dev/fd/") ||
+           sbx_starts_with(path, "/proc/");
+}
+
 bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct sbx_error *err)
 {
-    /* A device or a pipe, such as /dev/null, is there to be written to and not replaced. */
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return sbx_file_write(path, bytes, size, err);
+    if (is_stream(path))
+        return fill_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY), bytes, size,
+                              false) ||
+               sbx_fail_native(err, errno, "cannot write %s", path);
 
     unsigned long long unique;
     if (!sbx_random(&unique, sizeof unique, err))

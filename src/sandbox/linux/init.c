@@ -123,6 +123,7 @@ int sbx_sandbox_internal(struct sbx_arena *arena, struct sbx_strings args)
     struct sbx_launch launch;
     if (dup2(real_stderr, STDERR_FILENO) < 0 || !sbx_launch_receive(arena, channel, &launch))
         return SBX_EXIT_REFUSED;
+    prctl(PR_SET_NAME, "sbx"); /* or ps shows the number of the descriptor that it started from */
     struct sbx_report report = {.kind = SBX_REPORT_FAILED, .value = SBX_EXIT_REFUSED};
     run(arena, channel, &launch, &report);
     snprintf(report.check, sizeof report.check, "%s", report.error.check ? report.error.check : "");
