@@ -30,9 +30,11 @@ bool sbx_path_is_within(const char *path, const char *folder)
 
 char *sbx_path_join(struct sbx_arena *arena, const char *folder, const char *tail)
 {
-    size_t kept = sbx_path_is_absolute(tail) ? 0 : strlen(folder), added = strlen(tail);
+    if (sbx_path_is_absolute(tail))
+        folder = "";
+    size_t kept = strlen(folder), added = strlen(tail);
     char *path = sbx_alloc(arena, kept + added + 2, 1);
-    memcpy(path, folder, kept);
+    memcpy(path, folder, kept + 1);
     if (kept && added && path[kept - 1] != sbx_path_separator)
         path[kept++] = sbx_path_separator;
     memcpy(path + kept, tail, added + 1);

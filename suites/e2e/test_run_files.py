@@ -110,7 +110,8 @@ def test_a_second_mount_of_the_home_folder_shows_no_credentials(root_box):
     box = root_box
     box.write(box.home / ".ssh/id", "secret")
     box.write(box.home / "notes", "plain")
-    script = f'mount --bind ~ ../outside && {box.program} run -- sh -c "cat ../outside/notes ../outside/.ssh/id"'
+    script = f"mount --bind ~ ../outside && {box.program} run -C ../outside --read-only -- "
+    script += "cat notes .ssh/id"
     assert box.host("unshare", "--mount", "sh", "-c", script).stdout == "plain"
 
 
@@ -122,7 +123,8 @@ def test_deny_read_inside_the_workspace(box):
 
 
 def test_the_temp_folders_are_private_and_last_one_run(box, host_temp):
-    script = f"ls -A /tmp /var/tmp /dev/shm | grep -v '^/' | grep . ; mkdir {host_temp}; touch {host_temp}/x $TMPDIR/y /var/tmp/z"
+    script = f"find /tmp /var/tmp /dev/shm -mindepth 1; mkdir {host_temp}; "
+    script += f"touch {host_temp}/x $TMPDIR/y /var/tmp/z"
     assert box.succeeds(script, env={"TMPDIR": str(host_temp)}) == ""
     assert box.succeeds(script, "--read-only") == ""
     assert list(host_temp.iterdir()) == []

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 
-
 import pytest
 
 from box import processes_with, wait_until

@@ -59,10 +59,8 @@ def test_an_inner_shell_has_job_control(terminal):
 
 
 def test_the_terminal_returns_to_a_caller_without_job_control(terminal):
-    terminal.type(
-        "sh -c '$SBX run -- bash --norc -ic \"/bin/true; :\"; echo $((6*7)); read a; echo got=$a'\n",
-        "42",
-    )
+    inner = '$SBX run -- bash --norc -ic "/bin/true; :"'
+    terminal.type(f"sh -c '{inner}; echo $((6*7)); read a; echo got=$a'\n", "42")
     terminal.type("word\n", "got=word")
 
 

@@ -16,8 +16,6 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl37-c,cert-dcl51-cpp):
- * the linker's names */
 #define WRAP(result, name, ...)                                                                    \
     result __real_##name(__VA_ARGS__);                                                             \
     result __wrap_##name(__VA_ARGS__);                                                             \
@@ -211,4 +209,3 @@ WRAP(int, close_range, unsigned first, unsigned last, int flags)
 {
     return flags && without("descriptor-closing") ? 0 : __real_close_range(first, last, flags);
 }
-/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl37-c,cert-dcl51-cpp) */
