@@ -75,7 +75,11 @@ def sweep(scenario_type, folder):
     clean, calls, changes = workers[0].act(None)
     assert workers[0].scenario.judge(workers[0].machine, clean), clean.stdout + clean.stderr
     logs = {"fail": calls, "end": changes}
-    points = [(f"{kind} {n}", entry) for kind in scenario_type.kinds for n, entry in enumerate(logs[kind], 1)]
+    points = [
+        (f"{kind} {n}", entry)
+        for kind in scenario_type.kinds
+        for n, entry in enumerate(logs[kind], 1)
+    ]
     seen, lock = set(), threading.Lock()
 
     def is_new(outcome):

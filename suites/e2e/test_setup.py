@@ -5,10 +5,13 @@ import json
 import re
 
 import pytest
+
 from box import ROOT
 
 
-@pytest.mark.parametrize("flags", [[], ["--check"], ["--remove"], ["--dry-run", "--allow-loopback"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--check"], ["--remove"], ["--dry-run", "--allow-loopback"]]
+)
 def test_linux_needs_no_set_up(ordinary_box, flags):
     done = ordinary_box.sbx("setup", *flags)
     assert done.returncode == 0

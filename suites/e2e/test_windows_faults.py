@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from fake_machine import PROGRAMS, USER
 from fault_sweep import Scenario, sweep
 from setup_machine import OFFLINE, ONLINE, PARTS, succeeded
@@ -31,14 +32,19 @@ def assert_same(found, expected):
         return {**state, "files": None, **files}
 
     found, expected = flat(found), flat(expected)
-    differences = {key: found.get(key) for key in {*found, *expected} if found.get(key) != expected.get(key)}
+    differences = {
+        key: found.get(key) for key in {*found, *expected} if found.get(key) != expected.get(key)
+    }
     assert not differences, f"not as before: {differences}"
 
 
 def assert_complete(machine):
     counts = {part: len(document) for part, document in machine.parts().items()}
     assert counts == dict(zip(PARTS, (2, 1, 4, 2, 4, 5, 1, 0), strict=True)), counts
-    assert sorted(path.name for path in machine.installed.iterdir()) == ["sbx-runner.exe", "setup.json"]
+    assert sorted(path.name for path in machine.installed.iterdir()) == [
+        "sbx-runner.exe",
+        "setup.json",
+    ]
 
 
 def assert_starts_only_if_complete(machine):
@@ -119,10 +125,17 @@ class Launch(Scenario):
     def find_breaches(self, machine):
         [token] = machine.launches()
         git, outside = machine.workspace / ".git", machine.home / "outside"
-        forbidden = [(outside, WRITE), (git, WRITE), (git, DELETE), (machine.workspace, DELETE_CHILD)]
+        forbidden = [
+            (outside, WRITE),
+            (git, WRITE),
+            (git, DELETE),
+            (machine.workspace, DELETE_CHILD),
+        ]
         for name in (".codex", ".agents"):
             path = machine.workspace / name
-            forbidden += [(path, WRITE), (path, DELETE)] if path.exists() else [(path.parent, WRITE)]
+            forbidden += (
+                [(path, WRITE), (path, DELETE)] if path.exists() else [(path.parent, WRITE)]
+            )
         if self.account:
             forbidden += [(machine.home / ".ssh", READ), (machine.record, READ)]
         answers = machine.files(*({"check": p, "access": a, "token": token} for p, a in forbidden))
@@ -217,7 +230,15 @@ class RemoveFiles(Scenario):
         assert self.judge(machine, done), done.stderr
 
 
-SCENARIOS = (SetUp, SetUpThenRemove, Launch, OnlineLaunch, UnelevatedLaunch, RemoveFiles, RemoveMachine)
+SCENARIOS = (
+    SetUp,
+    SetUpThenRemove,
+    Launch,
+    OnlineLaunch,
+    UnelevatedLaunch,
+    RemoveFiles,
+    RemoveMachine,
+)
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.__name__)

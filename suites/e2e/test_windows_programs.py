@@ -7,19 +7,34 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+
 from fake_machine import PROGRAMS
 from sbxci import wine
 
 SHIPPED = PROGRAMS.parent / "bin"
 NAMES = ("sbx.exe", "sbx-setup.exe", "sbx-runner.exe")
 # Windows maps these from System32 whatever lies beside a program.
-KNOWN_DLLS = {"advapi32", "kernel32", "msvcrt", "ntdll", "ole32", "oleaut32", "rpcrt4", "shell32", "shlwapi", "user32", "ws2_32"}
+KNOWN_DLLS = {
+    "advapi32",
+    "kernel32",
+    "msvcrt",
+    "ntdll",
+    "ole32",
+    "oleaut32",
+    "rpcrt4",
+    "shell32",
+    "shlwapi",
+    "user32",
+    "ws2_32",
+}
 
 
 def sbx(*words, folder=SHIPPED, cwd=None):
     command = ["wine", folder / "sbx.exe", *words]
     env = os.environ | wine.ENVIRONMENT
-    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8", timeout=300)
+    return subprocess.run(
+        command, cwd=cwd, env=env, capture_output=True, encoding="utf-8", timeout=300
+    )
 
 
 def test_set_up_notices_that_wine_made_no_account(tmp_path):
@@ -61,7 +76,11 @@ def test_manifest_and_version(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_import_comes_from_system32(name):
     command = ["x86_64-w64-mingw32-objdump", "-p", SHIPPED / name]
-    imports = set(re.findall(r"dll name: (\S+)\.dll", subprocess.check_output(command, text=True).lower()))
-    pinned = {file.get("name").removesuffix(".dll") for file in manifest_of(name).findall("{*}file")}
+    imports = set(
+        re.findall(r"dll name: (\S+)\.dll", subprocess.check_output(command, text=True).lower())
+    )
+    pinned = {
+        file.get("name").removesuffix(".dll") for file in manifest_of(name).findall("{*}file")
+    }
     assert "kernel32" in imports
     assert imports - KNOWN_DLLS - pinned == set()

@@ -3,8 +3,19 @@
 import json
 
 import pytest
+
 from fake_machine import USER
-from setup_machine import (AS_ADMINISTRATOR, GROUP, OFFLINE, ONLINE, OTHER_USER, USER_LIST, SetupMachine, succeeded, tag_of)
+from setup_machine import (
+    AS_ADMINISTRATOR,
+    GROUP,
+    OFFLINE,
+    ONLINE,
+    OTHER_USER,
+    USER_LIST,
+    SetupMachine,
+    succeeded,
+    tag_of,
+)
 
 NONCE = "0" * 32
 
@@ -39,14 +50,24 @@ def test_what_set_up_makes(machine):
     offline, online = machine.sid(OFFLINE), machine.sid(ONLINE)
     group = parts["groups"][GROUP]["sid"]
 
-    assert set(parts["members"]) == {f"{g} {a}" for g in (group, "S-1-5-32-545") for a in (offline, online)}
-    denied = {f"SeDeny{kind}LogonRight" for kind in ("Network", "RemoteInteractive", "Batch", "Service")}
-    assert set(parts["rights"][offline]) == set(parts["rights"][online]) == denied | {"SeInteractiveLogonRight"}
+    assert set(parts["members"]) == {
+        f"{g} {a}" for g in (group, "S-1-5-32-545") for a in (offline, online)
+    }
+    denied = {
+        f"SeDeny{kind}LogonRight" for kind in ("Network", "RemoteInteractive", "Batch", "Service")
+    }
+    assert (
+        set(parts["rights"][offline])
+        == set(parts["rights"][online])
+        == denied | {"SeInteractiveLogonRight"}
+    )
     assert parts["registry"][USER_LIST] == {OFFLINE: 0, ONLINE: 0}
 
     filters = [entry for entry in parts["filters"].values() if "layer" in entry]
     assert len({entry["layer"] for entry in filters}) == len(filters) == 4
-    assert {(f["user"], f["action"], f["flags"], f.get("no_flags")) for f in filters} == {(offline, 0x1001, 1, None)}
+    assert {(f["user"], f["action"], f["flags"], f.get("no_flags")) for f in filters} == {
+        (offline, 0x1001, 1, None)
+    }
     [[rule]] = parts["firewall"].values()
     assert (rule["Action"], rule["Direction"], rule["Protocol"], rule["Enabled"]) == (0, 2, 256, -1)
     assert rule["LocalUserAuthorizedList"] == f"O:LSD:(A;;CC;;;{offline})"
@@ -95,14 +116,18 @@ def test_dry_run_and_check_change_nothing(machine):
 
     succeeded(machine.setup())
     machine.reset()
-    assert f"remove the account {ONLINE}" in succeeded(machine.setup("--remove", "--dry-run")).stdout
+    assert (
+        f"remove the account {ONLINE}" in succeeded(machine.setup("--remove", "--dry-run")).stdout
+    )
     assert machine.changes() == []
 
 
 def test_without_set_up_a_run_names_both_ways_on(machine):
     done = machine.launch()
     assert done.returncode == 125
-    assert all(words in done.stderr for words in ("sbx setup", "--mode unelevated", "direct sockets"))
+    assert all(
+        words in done.stderr for words in ("sbx setup", "--mode unelevated", "direct sockets")
+    )
     assert machine.launches() == []
 
 
@@ -110,13 +135,17 @@ def test_loopback_opens_but_for_the_reserved_ports_and_closes_again(machine):
     succeeded(machine.setup("--allow-loopback"))
     filters = [entry for entry in machine.load("filters").values() if "layer" in entry]
     assert [entry.get("no_flags") for entry in filters if "ports" not in entry] == [1] * 4
-    assert [entry["ports"] for entry in filters if "ports" in entry] == [{"first": 47200, "last": 47327}] * 2
+    assert [entry["ports"] for entry in filters if "ports" in entry] == [
+        {"first": 47200, "last": 47327}
+    ] * 2
     assert "can reach loopback" in succeeded(machine.setup("--check")).stdout
     succeeded(machine.launch())
 
     users = machine.load("users")
     assert "(loopback blocked)" in succeeded(machine.setup()).stdout
-    assert not any("no_flags" in entry or "ports" in entry for entry in machine.load("filters").values())
+    assert not any(
+        "no_flags" in entry or "ports" in entry for entry in machine.load("filters").values()
+    )
     assert machine.load("users") == users
     assert machine.faults("--allow-loopback") == {"filters": "wrong", "state": "wrong"}
 
@@ -132,6 +161,7 @@ def test_several_users_share_a_machine(machine):
     machine.save("users", {"anna": {"sid": OTHER_USER}})
     succeeded(machine.setup())
     mine = machine.everything()
+    assert "as an administrator" in machine.setup("--user", "anna").stderr
     succeeded(machine.setup("--user", "anna", env=AS_ADMINISTRATOR))
     assert f"SbxOffline-{tag_of(OTHER_USER)}" in machine.load("users")
     record = machine.disk / f"Program Files/sbx-{tag_of(OTHER_USER)}/setup.json"
@@ -231,7 +261,9 @@ def test_the_helper_refuses_a_bad_request(machine, request_words, env, exit_code
     assert words in done.stderr
 
 
-@pytest.mark.parametrize(("name", "words"), [("nobody", "cannot find"), ("Users", "not the name of a user")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("nobody", "cannot find"), ("Users", "not the name of a user")]
+)
 def test_an_unusable_user_is_named(machine, name, words):
     done = machine.setup("--user", name)
     assert done.returncode == 1

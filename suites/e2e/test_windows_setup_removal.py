@@ -1,9 +1,9 @@
 """`sbx setup --remove` on the fake machine."""
 
 import pytest
-from setup_machine import OFFLINE, USER_LIST, SetupMachine, succeeded
-from fake_machine import USER
 
+from fake_machine import USER
+from setup_machine import OFFLINE, USER_LIST, SetupMachine, succeeded
 
 
 @pytest.fixture

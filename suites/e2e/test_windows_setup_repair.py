@@ -4,8 +4,17 @@ import json
 import shutil
 
 import pytest
+
 from fake_machine import USER
-from setup_machine import AS_ADMINISTRATOR, GROUP, OFFLINE, OTHER_USER, USER_LIST, SetupMachine, succeeded
+from setup_machine import (
+    AS_ADMINISTRATOR,
+    GROUP,
+    OFFLINE,
+    OTHER_USER,
+    USER_LIST,
+    SetupMachine,
+    succeeded,
+)
 
 DISABLED, LOCKED, NO_PASSWORD, CANNOT_CHANGE = 0x2, 0x10, 0x20, 0x40
 NEVER_EXPIRES, EXPIRED = 0x10000, 0x800000
@@ -44,11 +53,15 @@ def last_filter(**fields):
 
 
 def rule(**fields):
-    return lambda machine: machine.edit("firewall", lambda rules: [*rules.values()][0][0].update(fields))
+    return lambda machine: machine.edit(
+        "firewall", lambda rules: [*rules.values()][0][0].update(fields)
+    )
 
 
 def member(group, sid):
-    return lambda machine: machine.edit("members", lambda all_: all_.update({f"{group(machine)} {sid(machine)}": True}))
+    return lambda machine: machine.edit(
+        "members", lambda all_: all_.update({f"{group(machine)} {sid(machine)}": True})
+    )
 
 
 def drop(part, key):
@@ -60,7 +73,9 @@ def offline(machine):
 
 
 def delete_account(machine):
-    machine.save("members", {key: True for key in machine.load("members") if offline(machine) not in key})
+    machine.save(
+        "members", {key: True for key in machine.load("members") if offline(machine) not in key}
+    )
     drop("users", lambda _: OFFLINE)(machine)
 
 
@@ -85,12 +100,28 @@ STOPS_A_RUN = {
     "password reset": (offline_record(password_set=1), "password.offline", "was changed"),
     "password garbled": (offline_record(sealed_password="00ff"), "password.offline", "decrypt"),
     "account deleted": (delete_account, "account.offline", "no account"),
-    "administrator": (member(lambda _: "S-1-5-32-544", offline), "account.offline", "in the group Administrators"),
-    "not in Users": (drop("members", lambda m: f"S-1-5-32-545 {offline(m)}"), "account.offline", "not in the group Users"),
-    "stranger in group": (member(lambda m: m.load("groups")[GROUP]["sid"], lambda _: OTHER_USER), "group", OTHER_USER),
+    "administrator": (
+        member(lambda _: "S-1-5-32-544", offline),
+        "account.offline",
+        "in the group Administrators",
+    ),
+    "not in Users": (
+        drop("members", lambda m: f"S-1-5-32-545 {offline(m)}"),
+        "account.offline",
+        "not in the group Users",
+    ),
+    "stranger in group": (
+        member(lambda m: m.load("groups")[GROUP]["sid"], lambda _: OTHER_USER),
+        "group",
+        OTHER_USER,
+    ),
     "group deleted": (drop("groups", lambda _: GROUP), "group", "no group"),
     "filters gone": (lambda machine: machine.save("filters", {}), "filters", "not installed"),
-    "one filter gone": (lambda machine: machine.edit("filters", dict.popitem), "filters", "is missing"),
+    "one filter gone": (
+        lambda machine: machine.edit("filters", dict.popitem),
+        "filters",
+        "is missing",
+    ),
     "filter permits": (last_filter(action=0x1002), "filters", "does not block"),
     "filter disabled": (last_filter(flags=0x21), "filters", "does not block"),
     "filter for another": (last_filter(user=OTHER_USER), "filters", "does not block"),
@@ -98,22 +129,40 @@ STOPS_A_RUN = {
     "record of NULs": (record(lambda content: bytes(len(content))), "state", "setup.json"),
     "record truncated": (record(lambda content: content[:200]), "state", "setup.json"),
     "record too large": (record(lambda content: content + b" " * 70000), "state", "setup.json"),
-    "record from the future": (record(lambda c: c.replace(b"setup/1", b"setup/2")), "state", "format"),
-    "record of another": (record(lambda c: c.replace(USER.encode(), OTHER_USER.encode())), "state", "another user's"),
+    "record from the future": (
+        record(lambda c: c.replace(b"setup/1", b"setup/2")),
+        "state",
+        "format",
+    ),
+    "record of another": (
+        record(lambda c: c.replace(USER.encode(), OTHER_USER.encode())),
+        "state",
+        "another user's",
+    ),
     "record exposed": (open_to_all(lambda m: m.record), "password.offline", "permissions"),
     "folder open": (open_to_all(lambda m: m.installed), "folder", "permissions"),
     "runner open": (open_to_all(lambda m: m.installed / "sbx-runner.exe"), "runner", "permissions"),
-    "runner gone": (lambda m: (m.installed / "sbx-runner.exe").unlink(), "runner", "does not exist"),
+    "runner gone": (
+        lambda m: (m.installed / "sbx-runner.exe").unlink(),
+        "runner",
+        "does not exist",
+    ),
 }
 
 ONLY_UNTIDY = {
     "rule allows": (rule(Action=1), "firewall"),
     "rule for one program": (rule(ApplicationName="x.exe"), "firewall"),
     "rule for another": (rule(LocalUserAuthorizedList=f"O:LSD:(A;;CC;;;{OTHER_USER})"), "firewall"),
-    "shown at logon": (lambda m: m.edit("registry", lambda keys: keys[USER_LIST].update({OFFLINE: 1})), "hidden.offline"),
+    "shown at logon": (
+        lambda m: m.edit("registry", lambda keys: keys[USER_LIST].update({OFFLINE: 1})),
+        "hidden.offline",
+    ),
     "profile set aside": (set_profile_aside, "profile.offline"),
     "profile folder gone": (lambda m: shutil.rmtree(m.disk / "Users" / OFFLINE), "profile.offline"),
-    "right taken": (lambda m: m.edit("rights", lambda rights: rights[offline(m)].popitem()), "rights.offline"),
+    "right taken": (
+        lambda m: m.edit("rights", lambda rights: rights[offline(m)].popitem()),
+        "rights.offline",
+    ),
     "old runner": (lambda m: (m.installed / "sbx-runner.exe").write_bytes(b"MZ"), "runner"),
 }
 

@@ -18,8 +18,7 @@ struct sbx_descriptor sbx_setup_file_descriptor(struct sbx_arena *arena,
         .control = SBX_SE_DACL_PROTECTED, .owner = sbx_sid_administrators, .has_dacl = true};
     struct sbx_ace system = {SBX_ACE_ALLOW, 0, FILE_ALL_ACCESS, sbx_sid_system};
     struct sbx_ace administrators = {SBX_ACE_ALLOW, 0, FILE_ALL_ACCESS, sbx_sid_administrators};
-    struct sbx_ace reader = {SBX_ACE_ALLOW, 0, FILE_GENERIC_READ | FILE_GENERIC_EXECUTE,
-                             sbx_sid_users};
+    struct sbx_ace reader = {SBX_ACE_ALLOW, 0, FILE_GENERIC_READ | FILE_EXECUTE, sbx_sid_users};
     if (which == SBX_SETUP_STATE_FILE) {
         reader.mask = FILE_GENERIC_READ;
         sbx_sid_from_text(state->user_sid, &reader.sid);

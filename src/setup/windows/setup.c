@@ -33,6 +33,15 @@ struct subject {
     bool is_self;
 };
 
+/* Another user's record and filters cannot be read back otherwise. */
+static bool require_administrator(struct sbx_error *err)
+{
+    bool elevated = false;
+    if (!sbx_is_administrator(&elevated, err))
+        return false;
+    return elevated || sbx_fail(err, "--user needs a terminal that runs as an administrator");
+}
+
 static bool find_subject(struct sbx_arena *arena, const struct sbx_setup_order *order,
                          struct subject *subject, struct sbx_error *err)
 {
@@ -45,6 +54,8 @@ static bool find_subject(struct sbx_arena *arena, const struct sbx_setup_order *
         !look_up_user(arena, order->user, &subject->sid, err))
         return false;
     subject->is_self = sbx_equal(subject->sid, own_sid);
+    if (!subject->is_self && !require_administrator(err))
+        return false;
     if (order->remove || sbx_is_personal_sid(arena, subject->sid))
         return true;
     sbx_fail(err, "%s is a service's account, which cannot start the runner", subject->sid);
