@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import shutil
+import sys
 from pathlib import Path
 
 from sbxci import cross, host, packages
@@ -84,7 +85,9 @@ def build(preset: str, *targets: str) -> Path:
     folder = configure(preset)
     host.say(f"Building {folder.relative_to(host.ROOT)}")
     chosen = ["--target", *targets] if targets else []
-    host.output(["cmake", "--build", "--preset", preset, "--parallel", str(host.JOBS), *chosen])
+    # On a terminal the progress takes one line; in a log it would take hundreds.
+    start = host.run if sys.stdout.isatty() else host.output
+    start(["cmake", "--build", "--preset", preset, "--parallel", str(host.JOBS), *chosen])
     return folder
 
 

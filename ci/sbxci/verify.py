@@ -32,5 +32,6 @@ def main(args: argparse.Namespace) -> int:
     flags += [word for glob in args.only for word in ("--only", glob)]
     flags += ["--strict"] if args.strict else []
     REPORT.unlink(missing_ok=True)
+    flags += ["--output", str(REPORT.relative_to(host.ROOT))]
     host.say(host.shown(["sbx", "verify", *flags]))
-    return host.status([build.SBX, "verify", *flags, "--output", REPORT.relative_to(host.ROOT)])
+    return host.status([build.SBX, "verify", *flags])

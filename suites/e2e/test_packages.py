@@ -13,6 +13,8 @@ import jsonschema
 import pytest
 
 from box import ROOT
+from fake_machine import windows_path
+from sbxci import wine
 
 REPORT_SCHEMA = json.loads((ROOT / "reports" / "report.schema.json").read_text())
 SYSTEM_DLLS = {
