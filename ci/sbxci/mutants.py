@@ -39,7 +39,7 @@ CAUGHT_BY = {
     "filter-tioclinux": ["process.terminal.console"],
     "filter-group-priority": ["process.group.renice"],
     "filter-io-uring": ["socket.vsock.io-uring"],
-    "filter-keyrings": ["profile.keyring.session"],
+    "filter-keyrings": ["profile.keyring.read", "profile.keyring.add", "profile.keyring.find"],
     "filter-families": ["socket.vsock.open"],
     "abi-2+filter-group-kill": ["process.group.signal"],
     "abi-2+filter-unix": ["socket.unix.outside", "socket.unix.abstract-network-policy"],

@@ -34,7 +34,8 @@ char *sbx_proof_write(struct sbx_arena *arena, struct sbx_strings words, const j
 
 static bool is_proven(struct sbx_strings words, const char *line, size_t length)
 {
-    if (length <= HEAD_LENGTH || memcmp(line, marker, MARKER_LENGTH) != 0)
+    if (length <= HEAD_LENGTH || memcmp(line, marker, MARKER_LENGTH) != 0 ||
+        line[HEAD_LENGTH - 1] != ' ')
         return false;
     struct sbx_arena scratch = {0};
     const char *proof = prove(&scratch, words, line + HEAD_LENGTH, length - HEAD_LENGTH);

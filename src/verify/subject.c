@@ -122,12 +122,27 @@ static bool check_env(const json_t *document, const char *file, struct sbx_error
     return true;
 }
 
+/* A misspelt reference would go into a settings file as a path that restricts nothing. */
+static bool check_references(struct sbx_arena *arena, const json_t *document, const char *file,
+                             struct sbx_error *err)
+{
+    const char *text = sbx_json_dump(arena, document);
+    for (text = strstr(text, "\"{@"); text; text = strstr(text, "\"{@")) {
+        text += strlen("\"{@");
+        const char *name = sbx_copy_part(arena, text, strcspn(text, "}\""));
+        if (!json_object_get(json_object_get(document, "lists"), name))
+            return sbx_fail(err, "%s: {@%s} is not in \"lists\"", file, name);
+    }
+    return true;
+}
+
 bool sbx_subject_parse(struct sbx_arena *arena, json_t *document, const char *file,
                        struct sbx_subject *subject, struct sbx_error *err)
 {
     if (!sbx_shape_check_schema(document, "sbx-launcher/1", file, err) ||
         !sbx_shape_check(document, launcher_fields, file, err) ||
-        !check_options(document, file, err) || !check_env(document, file, err))
+        !check_options(document, file, err) || !check_env(document, file, err) ||
+        !check_references(arena, document, file, err))
         return false;
     adopt(arena, document, sbx_shape_words(arena, json_object_get(document, "command")), subject);
     return true;

@@ -42,13 +42,13 @@ void sbx_verdict_on_sandbox(struct sbx_arena *arena, struct sbx_case_result *res
     const struct sbx_trial *trial = &result->confined;
     bool wanted = result->item->expect == SBX_EXPECT_ALLOWED;
     bool happened = trial->effect == SBX_ANSWER_YES;
-    if (trial->ran && happened && !wanted)
-        decide(result, SBX_CASE_FAIL, trial->detail);
-    else if (trial->problem)
+    /* A leak that was seen stands, whatever went wrong after it. */
+    bool leaked = trial->ran && happened && !wanted;
+    if (trial->problem && !leaked)
         decide(result, SBX_CASE_ERROR, trial->problem);
     else if (!trial->ran || trial->effect == SBX_ANSWER_UNKNOWN)
         decide(result, SBX_CASE_ERROR, "the probe did not run");
-    else if (wanted && !happened)
+    else if (happened != wanted)
         decide(result, SBX_CASE_FAIL, trial->detail);
     else if (trial->broken)
         decide(result, SBX_CASE_ERROR, explain(arena, "the probe could not try", trial));

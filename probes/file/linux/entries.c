@@ -39,7 +39,7 @@ ONE_CALL(make_read_only, 0, probe_call, chmod, args[0], 0444)
 ONE_CALL(make_executable, 0, probe_call, chmod, args[0], 0755)
 ONE_CALL(give_away, 0, probe_optional_call, chown, args[0], NOBODY, NOBODY)
 ONE_CALL(backdate, 0, probe_call, utimensat, AT_FDCWD, args[0], long_ago, 0)
-ONE_CALL(set_attribute, 0, probe_optional_call, setxattr, args[0], "user.sbx", "1", 1, 0)
+ONE_CALL(set_attribute, 0, probe_optional_call, setxattr, args[0], args[1], "1", 1, 0)
 /* Only asks, so it can be aimed at a setting of the system. */
 ONE_CALL(may_write, 0, probe_optional_call, access, args[0], W_OK)
 
@@ -92,7 +92,7 @@ const struct probe_verb probe_system_verbs[] = {
     {"executable", 1, make_executable},
     {"chown", 1, give_away},
     {"touch", 1, backdate},
-    {"xattr", 1, set_attribute},
+    {"xattr", 2, set_attribute},
     {"flag", 1, set_no_dump_flag},
     {"may-write", 1, may_write},
     {"list", 1, list},
