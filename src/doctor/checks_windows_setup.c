@@ -2,6 +2,7 @@
 #include "doctor/check_rows.h"
 
 #define ACCOUNT "id=account.* status!=missing|foreign "
+#define NOT_STARTED SKIP("launch", "!started"), .says = "no command started"
 #define NOT_SET_UP SKIP("setup", "!begun"), .says = "sbx is not set up"
 
 const struct sbx_check sbx_windows_setup_checks[] = {
@@ -186,6 +187,7 @@ const struct sbx_check sbx_windows_setup_checks[] = {
               .fix = "Look for sbx-runner.exe in the log of your security software, and in:\n"
                      "Get-WinEvent -MaxEvents 3 -ProviderName 'Application Popup'",
               .covers = "runner-handshake-timeout av-edr-block"},
+             {NOT_STARTED},
          }},
     {.id = "desktop.access",
      .title = "Commands get a desktop",
@@ -207,6 +209,7 @@ const struct sbx_check sbx_windows_setup_checks[] = {
               .says = "sbx may not open the window station of session {session} to its accounts",
               .fix = "Run sbx from an interactive or Remote Desktop session.",
               .covers = "session-zero-desktop"},
+             {NOT_STARTED},
          }},
     {.id = "network.filters",
      .title = "The network filters are in place",

@@ -3,6 +3,7 @@
 UNELEVATED = {"policy/mode": "unelevated"}
 NO_NAMESPACE = {"namespaces/error": "no uid map"}
 NOT_SET_UP = ({"setup/begun": False}, "skip", "not set up")
+NOT_STARTED = ({"launch/started": False}, "skip", "no command started")
 DLL_FAILURE = {"launch/exit": "0xC0000142"}
 
 
@@ -123,11 +124,13 @@ ON_WINDOWS = {
         (item("runner", "wrong"), "fail", "sbx setup"),
         ({"runner/refusal": "no entry"}, "fail", "no entry"),
         ({"launch/check": "runner.start", "launch/error": "0xC0000022"}, "fail", "0xC0000022"),
+        NOT_STARTED,
     ],
     "desktop.access": [
         (DLL_FAILURE, "fail", "system DLL"),
         (DLL_FAILURE | {"desktop/interactive": False}, "fail", "session 1"),
         ({"desktop/interactive": False, "desktop/may_grant": False}, "warn", "window station"),
+        NOT_STARTED,
     ],
     "workspace.roots": [
         ({"roots/0/remote": True}, "fail", "network drive"),

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.wine
 SHIPPED = ROOT / "build/windows/bin"
 LOCKED, EXPIRED = 0x10, 0x800000
 MINE = f"O:{USER}D:P(A;OICI;FA;;;{USER})"
+AREAS = "config token setup accounts runner desktop workspace reads state launch network program tools"
 UNELEVATED = ("--mode", "unelevated")
 
 
@@ -71,7 +72,8 @@ def make(machine, path, sddl=None):
 
 @pytest.mark.parametrize("mode", ["elevated", "unelevated"])
 def test_wine_is_found_out(tmp_path, mode):
-    words = ["wine", SHIPPED / "sbx.exe", "doctor", "--mode", mode]
+    # Every area but "outside", whose scan would leave the test's own folders.
+    words = ["wine", SHIPPED / "sbx.exe", "doctor", "--mode", mode, *AREAS.split()]
     options = {"cwd": tmp_path, "env": os.environ | wine.ENVIRONMENT, "encoding": "utf-8"}
     result = subprocess.run(words, capture_output=True, **options)
     assert result.returncode == 1
