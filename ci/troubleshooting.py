@@ -30,7 +30,7 @@ The doctor launches probes through `sbx run`, under your policy and in your work
 write in the workspace, a write and a delete outside it, and a connection to a listener of the
 doctor's own on loopback. The doctor judges by what became of its decoys, and then removes them. On
 Windows the launch, like any other, leaves sbx's entries in the workspace's ACLs until
-`sbx setup --remove`. It logs on once at most, and not at all if a password is in doubt.
+`sbx setup --remove`. There is one launch, and none if a logon could lock an account out.
 
 | Usage | Effect |
 |---|---|

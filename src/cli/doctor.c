@@ -7,6 +7,7 @@
 #include "doctor/policy_words.h"
 #include "doctor/redact.h"
 #include "verify/host.h"
+#include "verify/platform.h"
 
 struct doctor_options {
     struct sbx_policy_flags policy;
@@ -121,6 +122,10 @@ static int examine_this_machine(struct sbx_arena *arena, const struct doctor_opt
     struct sbx_examination exam = sbx_doctor_examine(arena, &options->policy, checks);
     struct sbx_host host = sbx_host_detect(arena, exam.policy ? exam.policy->workspace : ".");
     sbx_print_progress(NULL);
+    if (sbx_interrupted()) {
+        sbx_fail(&err, "interrupted; the decoys are removed");
+        return sbx_print_error(&err, SBX_EXIT_FOUND_PROBLEM);
+    }
     json_object_set_new(document, "version", json_string(SBX_VERSION));
     json_object_set_new(document, "host", sbx_host_to_json(&host));
     json_object_set(document, "facts", exam.facts);

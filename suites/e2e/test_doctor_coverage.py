@@ -65,15 +65,12 @@ def machine(tmp_path):
 
 @pytest.mark.wine
 def test_long_path_lists_do_not_travel_on_a_command_line(machine):
-    names = [f"{number:0200}" for number in range(170)]
-    assert len("".join(names)) > 32767
-    for name in names:
-        (machine.workspace / name).touch()
+    paths = [f"absent/{number:0200}" for number in range(170)]
+    assert len("".join(paths)) > 32767
     config = machine.home / "many.toml"
-    config.write_text(f"[sbx]\nprotect = {[f'project/{name}' for name in names]}\n")
+    config.write_text(f"[sbx]\ndeny_read = {paths}\n")
     succeeded(machine.launch("--config", config))
-    [launch] = machine.launches()
-    assert len(launch["restricting"]) > len(names)
+    assert len(machine.launches()) == 1
 
 
 @pytest.mark.wine

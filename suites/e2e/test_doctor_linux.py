@@ -217,5 +217,5 @@ def test_an_interrupted_doctor_leaves_nothing(ordinary_box):
         wait_until(gate.exists)
         process.send_signal(signal.SIGINT)
         gate.unlink()
-        process.communicate()
+        assert "interrupted" in process.communicate()[1]
     assert listing(box) == before

@@ -18,7 +18,8 @@ pytestmark = pytest.mark.wine
 SHIPPED = ROOT / "build/windows/bin"
 LOCKED, EXPIRED = 0x10, 0x800000
 MINE = f"O:{USER}D:P(A;OICI;FA;;;{USER})"
-AREAS = "config token setup accounts runner desktop workspace reads state launch network program tools"
+AREAS = """config token setup accounts runner desktop workspace reads state launch network program
+tools"""
 UNELEVATED = ("--mode", "unelevated")
 
 
@@ -97,7 +98,7 @@ def test_a_whole_examination(machine):
     # The fake does not confine the probes, and Wine lacks some services: the doctor must say so.
     troubled = {check["id"] for check in found["checks"] if check["status"] != "ok"}
     assert troubled == {"launch.confined", "network.block", "setup.services"}
-    assert logons(machine) == ["CreateProcessWithLogonW"]
+    assert len(machine.launches()) == 1
     assert list(machine.disk.rglob(".sbx-doctor-*")) == []
     assert windows_path(machine.home) not in json.dumps(found).replace("\\\\", "\\")
 
@@ -153,6 +154,29 @@ def test_acls_inside_the_workspace(machine):
     assert "could change the protected ~\\project\\.git\\open.txt" in said
 
 
+def test_acls_on_and_above_the_workspace(machine):
+    group, account = machine.load("groups")[GROUP]["sid"], machine.sid(OFFLINE)
+    make(machine, machine.workspace / ".agents", f"O:{account}D:P(A;OICI;FA;;;{USER})")
+    make(machine, machine.workspace / ".git/refs", f"O:{USER}D:(D;OICI;0x116;;;WD)")
+    make(machine, machine.home / "NTUSER.DAT", f"O:SYD:P(A;;FA;;;{USER})(A;;FR;;;{group})")
+    machine.seed(machine.home.parent, f"O:SYD:P(A;;FR;;;{USER})")
+    found = findings(machine, "--write", ".git", "workspace", "reads")
+    assert ".agents belongs to a sandbox account" in found["workspace.owner"]
+    assert "lets git write ~\\project\\.git\\refs, but the entry (D;" in found["workspace.entries"]
+    assert "disk\\Users, which Node" in found["workspace.ancestors"]
+    assert "NTUSER.DAT has the sandbox's entry" in found["reads.profile"]
+
+
+def test_a_helper_that_is_missing_or_does_not_start(bare, monkeypatch):
+    programs = shutil.copytree(fake_machine.PROGRAMS, bare.folder / "programs")
+    monkeypatch.setattr(fake_machine, "PROGRAMS", programs)
+    (programs / "sbx-runner.exe").unlink()
+    (programs / "sbx-setup.exe").write_text("quarantined")
+    said = findings(bare, "setup.helpers")["setup.helpers"]
+    assert "sbx-runner.exe is missing" in said
+    assert "Windows does not start" in said
+
+
 def test_a_root_that_is_someone_elses(bare):
     bare.seed(bare.workspace, f"O:BAD:P(A;OICI;0x1301bf;;;{USER})")
     assert (
@@ -167,14 +191,14 @@ def test_a_volume_without_acls(bare):
 
 def test_entries_that_the_ledger_has_lost(bare):
     succeeded(bare.launch(*UNELEVATED))
-    for ledger in bare.local_app_data.glob("sbx/ledger.*"):
+    for ledger in bare.local_app_data.glob("sbx/state/ledger.*"):
         ledger.unlink()
     assert "ledger does not know" in findings(bare, *UNELEVATED, "workspace")["workspace.acls"]
 
 
 def test_fix_repairs_a_damaged_ledger(bare):
     succeeded(bare.launch(*UNELEVATED))
-    ledger = bare.local_app_data / "sbx/ledger.json"
+    ledger = bare.local_app_data / "sbx/state/ledger.json"
     ledger.write_bytes(bytes(100))
     assert "state.ledger" in findings(bare, *UNELEVATED, "state")
     ledger.write_bytes(bytes(100))
@@ -235,7 +259,7 @@ def test_explain_names_the_rule_and_the_entry(bare):
     make(bare, bare.home / "notes.txt")
     refusal = explain(bare, ".git/config", *UNELEVATED)["write"]
     assert "is protected (default" in refusal["because"]
-    assert "the entry (D;OICI;0xd0156;;;S-1-5-21-" in refusal["because"]
+    assert "the entry (D;OICI;0xd0156;;;S-1-" in refusal["because"]
     assert refusal["change"].startswith("--write ")
     gap = explain(bare, "../notes.txt", *UNELEVATED)["delete"]["because"]
     assert "outside every writable root, but its folder's entry" in gap

@@ -34,28 +34,32 @@ json_t *sbx_gather_firewall(struct sbx_examination *exam, struct sbx_error *err)
     return json_pack("{so}", "profiles_off", sbx_json_texts(off));
 }
 
-/* Whether any of `sids` has the right; false in *known if the list cannot be read. */
-static bool holds_right(struct sbx_arena *arena, LSA_HANDLE policy, const char *right,
-                        struct sbx_sids sids, bool *known)
+/* None, too, if they cannot be read. */
+static struct sbx_sids holders_of(struct sbx_arena *arena, LSA_HANDLE policy, const char *right)
 {
     LSA_UNICODE_STRING name = {.Buffer = sbx_wide(arena, right)};
     name.Length = name.MaximumLength = (USHORT)(wcslen(name.Buffer) * sizeof(wchar_t));
+    struct sbx_sids holders = {0};
     void *buffer = NULL;
     ULONG count = 0;
-    ULONG code =
-        LsaNtStatusToWinError(LsaEnumerateAccountsWithUserRight(policy, &name, &buffer, &count));
-    if (code != ERROR_SUCCESS) {
-        *known = *known && code == ERROR_NO_MORE_ITEMS;
-        return false;
-    }
-    const LSA_ENUMERATION_INFORMATION *holders = buffer;
-    bool holds = false;
-    for (ULONG i = 0; i < count && !holds; i++) {
+    if (LsaEnumerateAccountsWithUserRight(policy, &name, &buffer, &count) != 0)
+        return holders;
+    const LSA_ENUMERATION_INFORMATION *entries = buffer;
+    for (ULONG i = 0; i < count; i++) {
         struct sbx_sid sid;
-        holds = sbx_sid_read(holders[i].Sid, sizeof sid, &sid) && sbx_sids_contain(sids, &sid);
+        if (sbx_sid_read(entries[i].Sid, sizeof sid, &sid))
+            SBX_APPEND(arena, &holders, sid);
     }
     LsaFreeMemory(buffer);
-    return holds;
+    return holders;
+}
+
+static bool overlap(struct sbx_sids some, struct sbx_sids others)
+{
+    for (size_t i = 0; i < some.count; i++)
+        if (sbx_sids_contain(others, &some.items[i]))
+            return true;
+    return false;
 }
 
 /* Only an administrator may read the rights. For anyone else, the live launch shows the answer. */
@@ -66,13 +70,12 @@ static const char *local_logon(struct sbx_arena *arena, struct sbx_sids sids)
     if (LsaOpenPolicy(NULL, &attributes, POLICY_LOOKUP_NAMES | POLICY_VIEW_LOCAL_INFORMATION,
                       &policy) != 0)
         return "unknown";
-    bool known = true;
-    bool granted = holds_right(arena, policy, "SeInteractiveLogonRight", sids, &known);
-    bool denied = holds_right(arena, policy, "SeDenyInteractiveLogonRight", sids, &known);
+    struct sbx_sids granted = holders_of(arena, policy, "SeInteractiveLogonRight");
+    struct sbx_sids denied = holders_of(arena, policy, "SeDenyInteractiveLogonRight");
     LsaClose(policy);
-    if (!known)
+    if (granted.count == 0)
         return "unknown";
-    return granted && !denied ? "allowed" : "denied";
+    return overlap(sids, granted) && !overlap(sids, denied) ? "allowed" : "denied";
 }
 
 static struct sbx_sids account_sids(struct sbx_arena *arena, struct sbx_sid *group)

@@ -108,6 +108,22 @@ bool sbx_view_identify(struct sbx_arena *arena, const struct sbx_policy *policy,
     return true;
 }
 
+bool sbx_user_may_change_acl(const char *path)
+{
+    struct sbx_arena scratch = {0};
+    bool opened = sbx_open_path(&scratch, path, READ_CONTROL | WRITE_DAC, FILE_FLAG_OPEN_REPARSE_POINT);
+    sbx_arena_free(&scratch);
+    return opened;
+}
+
+/* A launch goes on without these kinds where it may not add them. */
+static bool will_be_applied(const struct sbx_grant *grant)
+{
+    bool is_optional = grant->kind == SBX_GRANT_READ || grant->kind == SBX_GRANT_LIST ||
+                       grant->kind == SBX_GRANT_FENCE;
+    return !grant->done && (!is_optional || sbx_user_may_change_acl(grant->path));
+}
+
 bool sbx_view_make(struct sbx_arena *arena, const struct sbx_policy *policy, struct sbx_view *view,
                    struct sbx_error *err)
 {
@@ -121,7 +137,9 @@ bool sbx_view_make(struct sbx_arena *arena, const struct sbx_policy *policy, str
     struct sbx_grants_forecast forecast;
     if (!sbx_grants_forecast(arena, &request, &forecast, err))
         return false;
-    view->plan = forecast.plan;
+    for (size_t i = 0; i < forecast.plan.count; i++)
+        if (will_be_applied(&forecast.plan.items[i]))
+            SBX_APPEND(arena, &view->pending, forecast.plan.items[i]);
     restrict_token(arena, view, forecast.restricting);
     return true;
 }
@@ -143,7 +161,7 @@ static bool find_descriptor(struct sbx_arena *arena, const struct sbx_view *view
         descriptor->dacl = sbx_acl_inherit(arena, &descriptor->dacl, is_folder, &descriptor->owner,
                                            &descriptor->group);
     }
-    sbx_grants_foresee(arena, &view->plan, &view->identity.user, path, is_folder, descriptor);
+    sbx_grants_foresee(arena, &view->pending, &view->identity.user, path, is_folder, descriptor);
     return true;
 }
 

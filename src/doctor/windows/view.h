@@ -12,7 +12,7 @@ struct sbx_view {
     struct sbx_sids accounts; /* the sandbox's; none in the unelevated mode */
     const char *group_name;
     struct sbx_token token;
-    struct sbx_plan plan;
+    struct sbx_plan pending;
 };
 
 /* With no set-up yet, made-up SIDs stand in for the accounts and their group. */
@@ -32,6 +32,9 @@ bool sbx_view_descriptor(struct sbx_arena *arena, const struct sbx_view *view, c
                          struct sbx_descriptor *descriptor, struct sbx_error *err);
 bool sbx_view_check(struct sbx_arena *arena, const struct sbx_view *view, const char *path,
                     uint32_t desired, struct sbx_access *access, struct sbx_error *err);
+
+/* The file system's own answer, by opening it for that right. */
+bool sbx_user_may_change_acl(const char *path);
 
 struct sbx_volume {
     const char *filesystem;

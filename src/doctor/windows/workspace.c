@@ -48,16 +48,6 @@ static json_t *orphan_entries(struct sbx_arena *arena, const struct sbx_acl *dac
     return orphans;
 }
 
-/* The file system's own answer, by opening it for that right. */
-static bool may_change_acl(const char *path)
-{
-    struct sbx_arena scratch = {0};
-    bool opened =
-        sbx_open_path(&scratch, path, READ_CONTROL | WRITE_DAC, FILE_FLAG_OPEN_REPARSE_POINT);
-    sbx_arena_free(&scratch);
-    return opened;
-}
-
 static void describe_security(struct sbx_arena *arena, const struct sbx_view *view,
                               const struct sbx_plan *ledger, struct sbx_rules rules, json_t *list)
 {
@@ -72,7 +62,7 @@ static void describe_security(struct sbx_arena *arena, const struct sbx_view *vi
             list, json_pack("{so ss sb sb sI so}", "path", sbx_json_text(path), "owner",
                             is_read ? sbx_sid_label(arena, &found.owner) : "someone else",
                             "owned_by_sandbox", sbx_sids_contain(view->accounts, &found.owner),
-                            "user_may_change_acl", may_change_acl(path), "acl_bytes",
+                            "user_may_change_acl", sbx_user_may_change_acl(path), "acl_bytes",
                             (json_int_t)sbx_acl_size(&found.dacl), "orphans",
                             orphan_entries(arena, &found.dacl, ledger, &view->identity.user)));
     }
@@ -128,7 +118,7 @@ static bool compare_with_policy(struct survey *survey, struct sbx_arena *scratch
             note(survey->closed, sbx_json_text(path));
         return false;
     }
-    sbx_grants_foresee(scratch, &view->plan, &view->identity.user, path, object.is_folder,
+    sbx_grants_foresee(scratch, &view->pending, &view->identity.user, path, object.is_folder,
                        &descriptor);
     struct sbx_access access =
         sbx_access_check(&descriptor, &view->token, SBX_FILE_WRITE_DATA, &sbx_file_mapping);
@@ -157,8 +147,8 @@ static void visit(struct survey *survey, const char *path)
 
 static bool awaits_first_launch(const struct sbx_view *view)
 {
-    for (size_t i = 0; i < view->plan.count; i++)
-        if (view->plan.items[i].kind == SBX_GRANT_ROOT && !view->plan.items[i].done)
+    for (size_t i = 0; i < view->pending.count; i++)
+        if (view->pending.items[i].kind == SBX_GRANT_ROOT)
             return true;
     return false;
 }
