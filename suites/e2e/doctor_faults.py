@@ -93,9 +93,9 @@ ON_WINDOWS = {
         ({"helpers/0/exit": "0xC0000142"}, "fail", "0xC0000142"),
     ],
     "setup.elevation": [
-        ({"elevation/user_prompt": 0}, "warn", "standard user"),
-        ({"elevation/signed_only": 1}, "warn", "signed"),
-        ({"elevation/interactive": False}, "warn", "no desktop"),
+        ({"setup/begun": False, "elevation/user_prompt": 0}, "warn", "standard user"),
+        ({"setup/begun": False, "elevation/signed_only": 1}, "warn", "signed"),
+        ({"setup/begun": False, "elevation/interactive": False}, "warn", "no desktop"),
     ],
     "setup.services": [
         ({"services/secondary_logon/exists": False}, "fail", "no Secondary Logon"),

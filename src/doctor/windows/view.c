@@ -111,7 +111,8 @@ bool sbx_view_identify(struct sbx_arena *arena, const struct sbx_policy *policy,
 bool sbx_user_may_change_acl(const char *path)
 {
     struct sbx_arena scratch = {0};
-    bool opened = sbx_open_path(&scratch, path, READ_CONTROL | WRITE_DAC, FILE_FLAG_OPEN_REPARSE_POINT);
+    bool opened =
+        sbx_open_path(&scratch, path, READ_CONTROL | WRITE_DAC, FILE_FLAG_OPEN_REPARSE_POINT);
     sbx_arena_free(&scratch);
     return opened;
 }
