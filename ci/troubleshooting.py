@@ -43,7 +43,8 @@ Windows the launch, like any other, leaves sbx's entries in the workspace's ACLs
 
 A check whose facts cannot be read is a warning, never ok. Scans are bounded: 250,000 entries for
 hard links; on Windows 20,000 entries or 5 seconds below the roots, and 3,000 folders or 3 seconds
-outside them.
+outside them. From an administrator's terminal the doctor also sees the logon rights, and the
+processes of the sandbox accounts.
 
 ## sbx explain
 
@@ -64,7 +65,7 @@ a conditional entry, or on a file server, it is `unknown`, and `allowed` is fals
 
 ## Checks
 
-Commands for Windows are for PowerShell.
+The doctor fills in the words in capitals. Commands for Windows are for PowerShell.
 """
 
 
@@ -72,7 +73,8 @@ def name_fields(text: str) -> str:
     """A field such as {quoted /policy.workspace} becomes WORKSPACE."""
 
     def name(field: re.Match[str]) -> str:
-        return (re.split(r"[ ./]", field[1])[-1] or "path").upper()
+        unnamed = "PATH" if field[1].startswith("quoted") else "…"
+        return re.split(r"[ ./]", field[1])[-1].upper() or unnamed
 
     return re.sub(r"\{([^}]*)\}", name, text)
 

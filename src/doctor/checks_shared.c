@@ -7,8 +7,8 @@ const struct sbx_check sbx_shared_checks[] = {
      .fine = "{policy.mode} mode, from {policy.source}",
      .rules =
          {
-             {FAIL("policy", "error"), .says = "{error}", .fix = "{fix}"},
-             {WARN("policy.warnings", ""), .says = "{.}",
+             {FAIL("policy", "error"), .says = "sbx refuses the policy: {error}", .fix = "{fix}"},
+             {WARN("policy.warnings", ""), .says = "the policy has a flaw: {.}",
               .fix = "Correct or drop the flag or the config line. To see what is in force:\n"
                      "sbx run --dry-run -- true"},
          }},

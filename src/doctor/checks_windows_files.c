@@ -35,7 +35,7 @@ const struct sbx_check sbx_windows_file_checks[] = {
              {FAIL("security", "!user_may_change_acl"),
               .says = "{path} belongs to {owner}, and you may not change its ACL",
               .fix = "As an administrator, give it to the user:\n"
-                     "icacls {quoted path} /setowner <user name> /t /l /c",
+                     "icacls {quoted path} /setowner {quoted user} /t /l /c",
               .covers = "root-not-owned"},
              {WARN("security", "owned_by_sandbox"),
               .says =
@@ -148,8 +148,8 @@ const struct sbx_check sbx_windows_file_checks[] = {
      .fine = "the ledger is whole",
      .rules =
          {
-             {FAIL("ledger", "damage"), .says = "{damage}", .fix = RUN_REPAIR,
-              .covers = "state-file-corrupt"},
+             {FAIL("ledger", "damage"), .says = "the ledger is damaged: {damage}",
+              .fix = RUN_REPAIR, .covers = "state-file-corrupt"},
              {WARN("ledger", "dead_runs>0"), .says = "{dead_runs} runs ended without tidying up",
               .fix = RUN_REPAIR},
              {WARN("ledger.unfinished", ""), .says = "the walk of {.} was interrupted",

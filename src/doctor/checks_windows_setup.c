@@ -183,7 +183,7 @@ const struct sbx_check sbx_windows_setup_checks[] = {
               .says = "{title}: {detail}", .fix = RUN_SETUP, .covers = "helper-not-found"},
              {FAIL("runner", "refusal"), .says = "the accounts may not execute {path}: {refusal}",
               .fix = RUN_SETUP, .covers = "logon-access-denied"},
-             {FAIL("launch", "check=runner.start"), .says = "{error}",
+             {FAIL("launch", "check=runner.start"), .says = "the runner failed: {error}",
               .fix = "Look for sbx-runner.exe in the log of your security software, and in:\n"
                      "Get-WinEvent -MaxEvents 3 -ProviderName 'Application Popup'",
               .covers = "runner-handshake-timeout av-edr-block"},

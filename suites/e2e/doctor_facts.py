@@ -126,6 +126,7 @@ WINDOWS = shared("windows", "elevated", "C:\\work") | {
     "security": [
         {
             "path": "C:\\work",
+            "user": "*S-1-5-21-1-2-3-1001",
             "owner": "S-1-5-21-1-2-3-1001",
             "owned_by_sandbox": False,
             "user_may_change_acl": True,

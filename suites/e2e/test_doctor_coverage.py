@@ -3,10 +3,7 @@
 import json
 import subprocess
 
-import pytest
-
 from box import ROOT
-from setup_machine import COMMAND, SetupMachine, succeeded
 
 REPORTED = """
 stale-password account-locked password-expired logon-right-missing logon-access-denied
@@ -54,31 +51,3 @@ def test_the_tests_of_prevention_exist():
     paths = [*ROOT.glob("suites/unit/test_*.c"), *ROOT.glob("suites/e2e/test_*.py")]
     sources = "".join(path.read_text() for path in paths)
     assert [name for name in PREVENTED.values() if f" {name}(" not in sources] == []
-
-
-@pytest.fixture
-def machine(tmp_path):
-    machine = SetupMachine(tmp_path)
-    succeeded(machine.setup())
-    return machine
-
-
-@pytest.mark.wine
-def test_long_path_lists_do_not_travel_on_a_command_line(machine):
-    paths = [f"absent/{number:0200}" for number in range(170)]
-    assert len("".join(paths)) > 32767
-    config = machine.home / "many.toml"
-    config.write_text(f"[sbx]\ndeny_read = {paths}\n")
-    succeeded(machine.launch("--config", config))
-    assert len(machine.launches()) == 1
-
-
-@pytest.mark.wine
-def test_proxy_variables_never_cause_a_prompt(machine):
-    before = machine.parts()
-    machine.reset()
-    for port in (3128, 8080):
-        env = {"HTTPS_PROXY": f"http://127.0.0.1:{port}"}
-        succeeded(machine.sbx("run", "--", COMMAND, "exit", "0", cwd=machine.workspace, env=env))
-    assert "ShellExecuteExW" not in [call for _, call in machine.calls()]
-    assert machine.load("filters") == before["filters"] != {}

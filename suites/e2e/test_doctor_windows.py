@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,10 +13,9 @@ from box import ROOT
 from doctor_facts import WINDOWS
 from fake_machine import USER, windows_path
 from sbxci import wine
-from setup_machine import GROUP, OFFLINE, SetupMachine, succeeded
+from setup_machine import COMMAND, GROUP, OFFLINE, SetupMachine, succeeded
 
-pytestmark = pytest.mark.wine
-SHIPPED = ROOT / "build/windows/bin"
+SHIPPED = Path(os.environ.get("SBX_WINDOWS_BUILD", ROOT / "build/windows")) / "bin"
 LOCKED, EXPIRED = 0x10, 0x800000
 MINE = f"O:{USER}D:P(A;OICI;FA;;;{USER})"
 AREAS = """config token setup accounts runner desktop workspace reads state launch network program
@@ -73,6 +73,7 @@ def make(machine, path, sddl=None):
 
 @pytest.mark.parametrize("mode", ["elevated", "unelevated"])
 def test_wine_is_found_out(tmp_path, mode):
+    fake_machine.keep_wine_running()
     # Every area but "outside", whose scan would leave the test's own folders.
     words = ["wine", SHIPPED / "sbx.exe", "doctor", "--mode", mode, *AREAS.split()]
     options = {"cwd": tmp_path, "env": os.environ | wine.ENVIRONMENT, "encoding": "utf-8"}
@@ -224,6 +225,25 @@ def test_what_lies_outside(machine):
     assert "pwsh.exe is a Store package" in found["program.runnable"]
     assert "docker" in found["tools.services"]
     assert "msys-2.0.dll" in findings(machine, *UNELEVATED, "tools", env=env)["tools.msys"]
+
+
+def test_long_path_lists_do_not_travel_on_a_command_line(machine):
+    paths = [f"absent/{number:0200}" for number in range(170)]
+    assert len("".join(paths)) > 32767
+    config = machine.home / "many.toml"
+    config.write_text(f"[sbx]\ndeny_read = {paths}\n")
+    succeeded(machine.launch("--config", config))
+    assert len(machine.launches()) == 1
+
+
+def test_proxy_variables_never_cause_a_prompt(machine):
+    before = machine.parts()
+    machine.reset()
+    for port in (3128, 8080):
+        env = {"HTTPS_PROXY": f"http://127.0.0.1:{port}"}
+        succeeded(machine.sbx("run", "--", COMMAND, "exit", "0", cwd=machine.workspace, env=env))
+    assert "ShellExecuteExW" not in [call for _, call in machine.calls()]
+    assert machine.load("filters") == before["filters"] != {}
 
 
 def explain(machine, path, *flags):

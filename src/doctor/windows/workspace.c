@@ -51,6 +51,8 @@ static json_t *orphan_entries(struct sbx_arena *arena, const struct sbx_acl *dac
 static void describe_security(struct sbx_arena *arena, const struct sbx_view *view,
                               const struct sbx_plan *ledger, struct sbx_rules rules, json_t *list)
 {
+    /* As icacls takes a SID. */
+    const char *user = sbx_format(arena, "*%s", sbx_sid_to_text(arena, &view->identity.user));
     for (size_t i = 0; i < rules.count; i++) {
         const char *path = rules.items[i].path;
         struct sbx_descriptor found = {0};
@@ -59,8 +61,8 @@ static void describe_security(struct sbx_arena *arena, const struct sbx_view *vi
             continue;
         bool is_read = sbx_path_read_security(arena, path, NULL, &found, &ignored);
         json_array_append_new(
-            list, json_pack("{so ss sb sb sI so}", "path", sbx_json_text(path), "owner",
-                            is_read ? sbx_sid_label(arena, &found.owner) : "someone else",
+            list, json_pack("{so ss ss sb sb sI so}", "path", sbx_json_text(path), "user", user,
+                            "owner", is_read ? sbx_sid_label(arena, &found.owner) : "someone else",
                             "owned_by_sandbox", sbx_sids_contain(view->accounts, &found.owner),
                             "user_may_change_acl", sbx_user_may_change_acl(path), "acl_bytes",
                             (json_int_t)sbx_acl_size(&found.dacl), "orphans",
