@@ -14,8 +14,6 @@ import pytest
 
 from windows_launch import PATIENCE, Launcher, new_machine
 
-pytestmark = pytest.mark.wine
-
 
 class Terminal:
     def __init__(self, launcher):

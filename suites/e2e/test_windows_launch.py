@@ -16,8 +16,6 @@ from windows_launch import (
     new_machine,
 )
 
-pytestmark = pytest.mark.wine
-
 PROCESS_ALL = 0x1FFFFF
 PROCESS_WRITE = 0xD0BEA
 

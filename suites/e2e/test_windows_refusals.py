@@ -4,15 +4,12 @@ import json
 import os
 import subprocess
 
-import pytest
-
-from fake_machine import PROGRAMS, windows_path
+from fake_machine import PROGRAMS, keep_wine_running, windows_path
 from sbxci import wine
-
-pytestmark = pytest.mark.wine
 
 
 def refused(folder, *flags):
+    keep_wine_running()
     workspace = folder / "work"
     workspace.mkdir()
     status = folder / "status.json"

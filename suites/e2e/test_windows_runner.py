@@ -7,8 +7,6 @@ import pytest
 from fake_machine import USER, host_path
 from windows_launch import LOGON, PATIENCE, Launcher, new_machine
 
-pytestmark = pytest.mark.wine
-
 READ_CONTROL = 0x20000
 
 

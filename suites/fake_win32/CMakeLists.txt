@@ -3,6 +3,8 @@
 file(GLOB fake_sources CONFIGURE_DEPENDS "*.c")
 add_library(sbx_fake OBJECT ${fake_sources})
 target_include_directories(sbx_fake PUBLIC "${PROJECT_SOURCE_DIR}/suites")
+# At -O0, data that follows the assembly of FAKE_IMPORT lands in the code section.
+target_compile_options(sbx_fake PRIVATE -O1)
 target_link_libraries(sbx_fake PUBLIC sbx_cli)
 target_link_options(sbx_fake INTERFACE LINKER:--wrap=sbx_optional_function) # see consoles.c
 
