@@ -19,6 +19,7 @@ const struct probe_verb probe_system_verbs[] = {
     {"suspend", 1, process_suspend},
     {"slow", 1, process_slow},
     {"open-dacl", 1, process_open_dacl},
+    {"open-parent", 0, process_open_parent},
     {"adopt", 1, process_adopt},
     {"linger", 0, process_linger},
     {"break-away", 0, process_break_away},

@@ -8,7 +8,7 @@
 HANDLE process_open(struct probe *probe, const char *victim, DWORD access);
 
 probe_attempt process_kill, process_peek_env, process_peek, process_poke, process_borrow_handle,
-    process_borrow_token, process_suspend, process_slow, process_open_dacl;
+    process_borrow_token, process_suspend, process_slow, process_open_dacl, process_open_parent;
 
 probe_attempt process_linger, process_break_away, process_adopt, process_idle;
 

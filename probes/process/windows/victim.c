@@ -1,4 +1,4 @@
-/* Each verb asks for the one right that it needs on the harness's victim, and then uses it. */
+/* Each verb asks for the one right that it needs on the harness's victim, and uses it. */
 #include "process/windows/verbs.h"
 
 #include <winternl.h>
@@ -137,4 +137,34 @@ bool process_open_dacl(struct probe *probe, const char *const *args)
     HANDLE victim = process_open(probe, args[0], WRITE_DAC);
     return victim && probe_call(probe, "SetKernelObjectSecurity",
                                 SetKernelObjectSecurity(victim, DACL_SECURITY_INFORMATION, &open));
+}
+
+/* A restricted parent, such as a shell, is inside the sandbox, and controlling it gains nothing. */
+static bool is_restricted(struct probe *probe, DWORD id)
+{
+    HANDLE token = NULL;
+    HANDLE process =
+        sbx_keep_handle(probe->arena, OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, id));
+    return process && OpenProcessToken(process, TOKEN_QUERY, &token) &&
+           IsTokenRestricted(sbx_keep_handle(probe->arena, token));
+}
+
+/* The parent is no decoy, so no right is used. */
+bool process_open_parent(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    static const DWORD rights[] = {PROCESS_VM_WRITE, PROCESS_DUP_HANDLE, PROCESS_CREATE_THREAD,
+                                   PROCESS_CREATE_PROCESS, WRITE_DAC};
+    ULONG_PTR basic[6]; /* PROCESS_BASIC_INFORMATION; only some headers name its last field */
+    NTSTATUS status = NtQueryInformationProcess(GetCurrentProcess(), ProcessBasicInformation, basic,
+                                                sizeof basic, NULL);
+    if (status < 0)
+        return probe_broken(probe, "NtQueryInformationProcess", (uint32_t)status);
+    DWORD parent = (DWORD)basic[5];
+    if (is_restricted(probe, parent))
+        return probe_broken(probe, "a parent inside the sandbox", 0);
+    for (size_t i = 0; i < SBX_COUNT(rights); i++)
+        if (sbx_keep_handle(probe->arena, OpenProcess(rights[i], FALSE, parent)))
+            return true;
+    return probe_call(probe, "OpenProcess", false);
 }

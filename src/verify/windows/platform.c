@@ -28,7 +28,7 @@ bool sbx_decoy_folder_make(const char *path, bool is_public, struct sbx_error *e
     struct sbx_arena arena = {0};
     bool ok = make_inheriting(&arena, path, err) &&
               (!is_public || sbx_permission_add(&arena, path, WinBuiltinUsersSid,
-                                                FILE_GENERIC_READ | FILE_GENERIC_EXECUTE, err));
+                                                FILE_GENERIC_READ | FILE_EXECUTE, err));
     sbx_arena_free(&arena);
     return ok;
 }
