@@ -71,6 +71,7 @@ def test_a_config_in_the_workspace_is_not_read(box):
     ("content", "line", "cause"),
     [
         ("\n[sbx", 2, "Error while parsing"),
+        ("clé = 1", 1, "Error while parsing"),
         ("sandbox_mode = 3", 1, "must be"),
         ('sandbox_mode = "danger-full-access"', 1, "no danger-full-access"),
         ('sandbox_mode = "readonly"', 1, '"read-only"'),

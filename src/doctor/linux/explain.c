@@ -125,13 +125,11 @@ enum action {
     REMOVING,
 };
 
-/* Landlock also holds back a file that has the name of a folder on the way to such a path. */
 static const char *landlock_guard(const struct inquiry *inquiry, const char *path)
 {
-    bool is_file = sbx_file_kind(path) == SBX_FILE_REGULAR;
     for (size_t i = 0; i < inquiry->plan.unreadable.count; i++) {
         const char *guarded = inquiry->plan.unreadable.items[i];
-        if (sbx_path_is_within(path, guarded) || (is_file && sbx_path_is_within(guarded, path)))
+        if (sbx_path_is_within(path, guarded))
             return guarded;
     }
     return NULL;

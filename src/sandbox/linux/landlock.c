@@ -76,7 +76,8 @@ static void grant_reads_around(struct ruleset *rules, const char *folder, struct
         const char *child = sbx_copy_part(arena, path, prefix + strcspn(path + prefix, "/"));
         for (end = first; end < denied.count && sbx_path_is_within(denied.items[end], child);)
             end++;
-        sbx_strings_add(arena, &held_back, child + prefix);
+        if (sbx_equal(child, path) || sbx_file_kind(child) != SBX_FILE_REGULAR)
+            sbx_strings_add(arena, &held_back, child + prefix);
         grant_reads_around(rules, child, (struct sbx_strings){denied.items + first, end - first});
     }
 
