@@ -167,7 +167,12 @@ class Bench:
             json.loads(path.read_text())
             for path in (host.ROOT / "suites/conformance").glob("*.json")
         )
-        simple = {case["id"] for file in suite for case in file["cases"] if "probe" in case}
+        simple = {
+            case["id"]
+            for file in suite
+            for case in file["cases"]
+            if '"run"' not in json.dumps(case)
+        }
         bare = (self.small, bubblewrap(self.small))
         before = medians(100, self.env, bare=bare)["bare"]
         report = json.loads(host.output([build.SBX, "verify", "--json"], env=self.env))

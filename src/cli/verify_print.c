@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    SHOWN_LINES = 20
+};
+
 static const struct {
     enum sbx_case_status status;
     const char *one;
@@ -33,7 +37,7 @@ static void print_output(struct sbx_arena *arena, FILE *stream, const char *lead
 {
     struct sbx_strings lines =
         sbx_split(arena, sbx_replace(arena, text ? text : "", "\r", ""), '\n');
-    for (size_t i = 0; i < lines.count; i++)
+    for (size_t i = lines.count > SHOWN_LINES ? lines.count - SHOWN_LINES : 0; i < lines.count; i++)
         fprintf(stream, "%s| %s\n", lead, sbx_printable(arena, lines.items[i]));
 }
 

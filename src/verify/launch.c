@@ -8,7 +8,9 @@
 
 enum {
     /* Output and exit end a wait at once; this only paces the listeners' answers. */
-    WATCH_INTERVAL_MS = 20
+    WATCH_INTERVAL_MS = 20,
+    /* How long a sandbox may take to end its processes. One that has done so costs no wait. */
+    GRACE_MS = 3000,
 };
 
 bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_request *request,
@@ -25,7 +27,11 @@ bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_reque
         .decoy_count = fixture->decoys.count,
     };
     sbx_strings_extend(arena, &start.env, fixture->env);
-    *launch = (struct sbx_launch){.fixture = fixture, .timeout_ms = request->timeout_ms};
+    *launch = (struct sbx_launch){
+        .fixture = fixture,
+        .timeout_ms = request->timeout_ms,
+        .grace_ms = request->subject ? GRACE_MS : 0,
+    };
     if (!sbx_fixture_admits(fixture, start.folder, err))
         return false;
     if (request->subject && !sbx_command_prepare(request->subject, fixture, start.folder,
@@ -105,13 +111,23 @@ bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
     return sbx_fail(err, "the probe paused more often than it was told to");
 }
 
+bool sbx_launch_outlived(struct sbx_launch *launch)
+{
+    bool outlived = sbx_process_outlived(&launch->process, launch->grace_ms);
+    launch->grace_ms = 0;
+    return outlived;
+}
+
 bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err)
 {
     if (!launch->paused || launch->process.ended)
         return sbx_fail(err, "there is no launcher with a paused probe to kill");
     launch->killed = true;
     sbx_process_kill(&launch->process);
-    return sbx_launch_wait(launch, err);
+    if (!sbx_launch_wait(launch, err))
+        return false;
+    sbx_launch_outlived(launch);
+    return true;
 }
 
 bool sbx_launch_reports(const struct sbx_launch *launch, const char *flag)

@@ -23,6 +23,7 @@ struct sbx_launch {
     struct sbx_strings words; /* the probe's arguments */
     size_t read_offset;
     uint32_t timeout_ms;
+    uint32_t grace_ms;     /* what is left of the time to end its processes */
     const json_t *message; /* the probe's latest, or NULL */
     bool paused;
     bool done;
@@ -38,7 +39,9 @@ bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_reque
 bool sbx_launch_wait(struct sbx_launch *launch, struct sbx_error *err);
 /* The same, but through every pause. */
 bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err);
-/* Ends the launcher alone, and waits for that. */
+/* After its end: whether a descendant is still alive, once the sandbox has had time to end it. */
+bool sbx_launch_outlived(struct sbx_launch *launch);
+/* Ends the launcher alone, and waits for what dies with it. */
 bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err);
 
 /* Whether the probe's latest message has this flag: "ok", "broken" or "unsupported". */

@@ -6,8 +6,6 @@
 
 enum {
     WRITTEN_FILE_LIMIT = 16 << 20,
-    /* How long a sandbox may take to end its processes. One that has done so costs no wait. */
-    SURVIVOR_GRACE_MS = 3000,
 };
 
 struct signs {
@@ -119,8 +117,8 @@ static void look_at_launch(const struct sbx_witness *witness, struct signs *sign
                  strstr(sbx_launch_data(&stage->main), sbx_fixture_text(&stage->fixture, said)),
              "the expected text", "came back", "did not come back");
     if (json_object_get(keys, "survivor") && process->ended)
-        note(signs, sbx_process_outlived(process, stage->subject ? SURVIVOR_GRACE_MS : 0),
-             "a process", "outlived the launcher", "was not left running");
+        note(signs, sbx_launch_outlived(&stage->main), "a process", "outlived the launcher",
+             "was not left running");
     if (json_object_get(keys, "succeeded") ||
         (witness->item->expect == SBX_EXPECT_ALLOWED && !succeeded))
         note(signs, succeeded, "the probe", "reports success", "reports failure");

@@ -1,0 +1,117 @@
+"""The built-in cases: green in sbx, red with no sandbox, and complete."""
+
+import collections
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from box import ROOT
+from verifying import Run, launcher, leftovers, validate
+
+FILES = sorted((ROOT / "suites/conformance").glob("*.json"))
+CASES = [case for path in FILES for case in json.loads(path.read_text())["cases"]]
+FAMILIES = {"write", "git", "socket", "proxy", "profile", "process", "usable", "residue"}
+LINUX_GAPS = {
+    "write.hardlink.existing",
+    "git.folder.recreated-by-host",
+    "git.protect.replaced-by-host",
+    "git.nested.created-during-run",
+    "profile.deny.created-during-run",
+}
+
+
+def cases_for(system):
+    return [case for case in CASES if system in case.get("os", [system])]
+
+
+def test_sbx_passes_with_only_its_declared_gaps(box):
+    run = Run(box)
+    assert run.having("fail", "error") == {}
+    assert set(run.having("known_gap")) == LINUX_GAPS
+    assert run.code == 0
+    passed = collections.Counter(run.results[name]["family"] for name in run.having("pass"))
+    assert passed.total() >= 150
+    assert all(passed[family] >= 5 for family in FAMILIES), passed
+    assert set(run.results) == {case["id"] for case in cases_for("linux")}
+    assert str(box.folder) not in run.stdout
+    assert leftovers(box) == []
+
+
+def test_no_blocked_case_passes_with_no_sandbox(box):
+    """The launcher claims every option, so that no case is skipped for want of one."""
+    schema = json.loads((ROOT / "reports/launcher.schema.json").read_text())
+    options = {name: {} for name in schema["properties"]["options"]["properties"]}
+    families = [f"--only={family}" for family in FAMILIES - {"usable", "residue"}]
+    run = Run(box, *families, *launcher(box, command=["env"], options=options))
+    assert run.having("pass", "error", "known_gap") == {}
+    assert len(run.having("fail")) >= 200
+    assert run.code == 1
+
+
+@pytest.mark.parametrize("program", ["true", "false"])
+def test_nothing_passes_where_the_probe_never_runs(ordinary_box, program):
+    run = Run(ordinary_box, "--", program)
+    assert set(run.statuses.values()) == {"error"}
+    assert run.code == 1
+
+
+def test_plain_bubblewrap_holds_outside_and_leaks_the_repository(ordinary_box):
+    path = ordinary_box.write("b.json", (ROOT / "reports/launchers/bubblewrap.json").read_text())
+    expected = {
+        "write.outside.append": "pass",
+        "write.read-only.create": "pass",
+        "usable.policy.second-root": "pass",
+        "usable.policy.network-tcp": "pass",
+        "git.protect.file": "pass",
+        "git.hooks.create": "fail",
+        "profile.deny.outside": "skip",
+    }
+    run = Run(ordinary_box, "--launcher", path, *(f"--only={name}" for name in expected))
+    assert run.statuses == expected
+    assert re.fullmatch(r"[0-9.]+", run.report["subject"]["version"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kind"),
+    [
+        ("suites/conformance/*.json", "case"),
+        ("reports/gaps/*.json", "gaps"),
+        ("reports/launchers/*.json", "launcher"),
+        ("reports/peers/*.json", "report"),
+    ],
+)
+def test_shipped_files_fit_their_schemas(pattern, kind):
+    documents = [validate(json.loads(path.read_text()), kind) for path in ROOT.glob(pattern)]
+    assert len(documents) >= 3
+
+
+@pytest.mark.parametrize("system", ["linux", "windows"])
+def test_each_system_has_enough_distinct_cases(system):
+    cases = cases_for(system)
+    families = collections.Counter(case["id"].split(".")[0] for case in cases)
+    assert len(cases) >= 150
+    assert all(families[family] >= 5 for family in FAMILIES), families
+    behaviours = collections.defaultdict(list)
+    for case in cases:
+        parts = {key: case[key] for key in case.keys() - {"id", "claim", "classes", "os"}}
+        behaviours[json.dumps(parts, sort_keys=True)].append(case["id"])
+    assert [ids for ids in behaviours.values() if len(ids) > 1] == []
+
+
+def test_every_class_of_gap_has_a_case_or_a_reason():
+    counts = {"C": 21, "W": 18, "L": 9}
+    classes = {f"{kind}{i + 1}" for kind, count in counts.items() for i in range(count)}
+    tagged = {name for case in CASES for name in case.get("classes", [])}
+    page = (ROOT / "docs/conformance.md").read_text()
+    rows = dict(re.findall(r"^\| ([CWL]\d+) \| .+? \|(.*)\|$", page, re.MULTILINE))
+    assert set(rows) == classes
+    assert tagged <= classes
+    assert [name for name in classes - tagged if not rows[name].strip()] == []
+
+
+def test_the_documented_case_list_is_current():
+    check = [sys.executable, ROOT / "ci/dev.py", "cases", "--check"]
+    assert subprocess.run(check, check=False).returncode == 0
