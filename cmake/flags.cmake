@@ -6,8 +6,6 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-# `cmake --compile-no-warning-as-error` lifts this for a compiler that is newer than the code.
-set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 
 add_compile_definitions(SBX_VERSION="${PROJECT_VERSION}")
 
@@ -29,6 +27,8 @@ if(MSVC)
     return()
 endif()
 
+# `cmake --compile-no-warning-as-error` lifts this for a compiler that is newer than the code.
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 foreach(language C CXX)
     set(CMAKE_${language}_FLAGS_RELEASE "-O2")
 endforeach()

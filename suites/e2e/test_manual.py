@@ -1,4 +1,4 @@
-"""The man page and the bash completion, against the help of the real binary."""
+"""The manual's links; the man page and the bash completion against the binary's own help."""
 
 import re
 import subprocess
@@ -26,6 +26,14 @@ def complete(*words):
     """
     command = ["bash", "-c", script, ROOT / "packaging" / "sbx.bash", SBX, *words]
     return set(subprocess.check_output(command, text=True).split())
+
+
+def test_every_link_leads_to_a_file():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("reports/**/*.md")]
+    link = re.compile(r"\]\(([^):#]+)[)#]")
+    links = [(page, target) for page in pages for target in link.findall(page.read_text())]
+    assert links
+    assert [(p.name, target) for p, target in links if not (p.parent / target).exists()] == []
 
 
 def test_the_man_page_has_exactly_the_options_that_sbx_has():

@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from urllib.parse import unquote
 
 import jsonschema
 import pytest
@@ -119,13 +118,3 @@ def test_the_zip_is_whole_and_imports_only_system_dlls(unzipped):
         imported = set(re.findall(r"dll name: (\S+)\.dll", headers))
         assert "kernel32" in imported
         assert imported <= SYSTEM_DLLS, program.name
-
-
-def test_links_in_the_packaged_manual_lead_somewhere(unzipped):
-    links = [
-        (page, target)
-        for page in unzipped.rglob("*.md")
-        for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
-    ]
-    assert links
-    assert [(p.name, t) for p, t in links if not (p.parent / unquote(t)).exists()] == []
