@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from box import ROOT, Box
-from sbxci import wine
 
 ORDINARY = "nobody" if os.geteuid() == 0 else None
 
@@ -58,10 +57,3 @@ def root_box(scratch, programs):
 @pytest.fixture(params=["root", "ordinary"])
 def box(request):
     return request.getfixturevalue(f"{request.param}_box")
-
-
-@pytest.fixture(scope="module", autouse=True)
-def wine_server(request):
-    """Its server ends during the Linux tests, and without it each Windows program takes seconds."""
-    if "windows" in request.path.name:
-        wine.prepare()

@@ -6,6 +6,8 @@ once for each distinct series of changes, since the same changes leave the same 
 
 import os
 import re
+import shutil
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +16,35 @@ from setup_machine import SetupMachine
 
 # What a failed call reports, as an error code and as an HRESULT, after words that name the step.
 NAMED_STEP = re.compile(r"\w{4,}.*: .*\b(1450|0x800705aa)\b", re.IGNORECASE)
+
+
+def quick_folder():
+    """In memory, since the ledger is flushed at each change, if the runner can start from there."""
+    usable = os.path.isdir("/dev/shm") and not os.statvfs("/dev/shm").f_flag & os.ST_NOEXEC
+    return tempfile.TemporaryDirectory(dir="/dev/shm" if usable else None)
+
+
+def clear(folder, pattern="*"):
+    for path in folder.glob(pattern):
+        (shutil.rmtree if path.is_dir() else os.unlink)(path)
+
+
+class Snapshot:
+    """Puts a machine back with one process. What was deleted comes back under a new file ID."""
+
+    def __init__(self, machine):
+        self.parts, self.descriptors = machine.parts(), machine.descriptors()
+        self.contents = {path: path.read_bytes() for path in self.descriptors if path.is_file()}
+
+    def restore(self, machine):
+        for part, document in self.parts.items():
+            machine.save(part, document)
+        for path in sorted(self.descriptors):
+            path.write_bytes(self.contents[path]) if path in self.contents else path.mkdir(
+                exist_ok=True
+            )
+        clear(machine.folder / "files")
+        machine.files(*({"seed": path, "sddl": sddl} for path, sddl in self.descriptors.items()))
 
 
 class Scenario:
@@ -47,6 +78,8 @@ class Worker:
     def act(self, fault):
         if self.is_changed:
             self.scenario.restore(self.machine)
+        # Wine reads a whole folder to find that a name is not in it.
+        clear(self.machine.folder, "process-*")
         self.machine.reset(fault)
         done = self.scenario.act(self.machine)
         calls, changes = self.machine.calls(), self.machine.changes()

@@ -2,24 +2,20 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from fake_machine import PROGRAMS, USER
-from fault_sweep import Scenario, sweep
+from fault_sweep import Scenario, Snapshot, clear, quick_folder, sweep
 from setup_machine import OFFLINE, ONLINE, PARTS, succeeded
 
 WRITE, DELETE, DELETE_CHILD, READ = 0x2, 0x10000, 0x40, 0x1
 
 
-def empty(folder):
-    shutil.rmtree(folder)
-    folder.mkdir()
-
-
 def renew_home(machine):
     """New files have stock descriptors, and the ledger goes with the old ones."""
-    empty(machine.home)
+    shutil.rmtree(machine.home)
     for name in ("AppData/Local", "AppData/Roaming", ".ssh", "outside"):
         (machine.home / name).mkdir(parents=True)
     machine.make_workspace()
@@ -57,12 +53,23 @@ def assert_starts_only_if_complete(machine):
     assert machine.record.exists() and len(machine.load("filters")) == 5
 
 
+def set_up_for_good(machine):
+    """From now on the prompt is declined, so a removal does the user's side alone."""
+    succeeded(machine.setup())
+    machine.host(uac="decline")
+
+
+def did_users_side(done):
+    return done.returncode == 0 or "1223" in done.stderr
+
+
 class SetUp(Scenario):
     def restore(self, machine):
         for part in PARTS:
             machine.save(part, {})
         for folder in (machine.installed, *machine.disk.glob("Users/Sbx*")):
             shutil.rmtree(folder, ignore_errors=True)
+        clear(machine.folder / "files")
         renew_home(machine)
 
     def act(self, machine):
@@ -103,15 +110,15 @@ class Launch(Scenario):
 
     def prepare(self, machine):
         renew_home(machine)
-        self.before = machine.everything()
-        self.set_up(machine)
-
-    def set_up(self, machine):
         if self.account:
-            succeeded(machine.setup())
+            set_up_for_good(machine)
+        self.before = machine.everything()
+        self.records = set(machine.folder.glob("files/*"))
 
     def restore(self, machine):
         renew_home(machine)
+        for record in set(machine.folder.glob("files/*")) - self.records:
+            record.unlink()
 
     def act(self, machine):
         machine.save("launches", {})
@@ -155,9 +162,9 @@ class Launch(Scenario):
         return done.returncode == 0
 
     def recover(self, machine):
-        succeeded(machine.setup("--remove"))
+        done = machine.setup("--remove")
+        assert did_users_side(done), done.stderr
         assert_same(machine.everything(), self.before)
-        self.set_up(machine)
 
 
 class OnlineLaunch(Launch):
@@ -185,9 +192,11 @@ class UnelevatedLaunch(Launch):
 class RemoveMachine(Scenario):
     def prepare(self, machine):
         self.before = machine.everything()
+        succeeded(machine.setup())
+        self.snapshot = Snapshot(machine)
 
     def restore(self, machine):
-        succeeded(machine.setup())
+        self.snapshot.restore(machine)
 
     def act(self, machine):
         return machine.setup("--remove")
@@ -204,26 +213,25 @@ class RemoveMachine(Scenario):
 
 
 class RemoveFiles(Scenario):
-    """The user's side of a removal. The prompt is declined, so the set-up serves every point."""
+    """The user's side of a removal, after a launch."""
 
     def prepare(self, machine):
-        renew_home(machine)
-        succeeded(machine.setup())
+        set_up_for_good(machine)
         self.before = machine.everything()
-        machine.host(uac="decline")
+        succeeded(machine.launch())
+        self.snapshot = Snapshot(machine)
 
     def restore(self, machine):
-        renew_home(machine)
-        succeeded(machine.launch())
+        clear(machine.local_app_data)
+        self.snapshot.restore(machine)
 
     def act(self, machine):
         return machine.setup("--remove")
 
     def judge(self, machine, done):
-        reached_prompt = "1223" in done.stderr
-        if reached_prompt:
+        if did_users_side(done):
             assert_same(machine.everything(), self.before)
-        return reached_prompt
+        return did_users_side(done)
 
     def recover(self, machine):
         done = self.act(machine)
@@ -242,8 +250,9 @@ SCENARIOS = (
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.__name__)
-def test_every_point_of_failure(scenario, tmp_path):
-    points, problems = sweep(scenario, tmp_path)
+def test_every_point_of_failure(scenario):
+    with quick_folder() as folder:
+        points, problems = sweep(scenario, Path(folder))
     print(f"{scenario.__name__}: {points} points")
     assert points > 0
     assert not problems, "\n".join(problems)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fake_machine import PROGRAMS
+from fake_machine import PROGRAMS, keep_wine_running
 from sbxci import wine
 
 SHIPPED = PROGRAMS.parent / "bin"
@@ -30,6 +30,7 @@ KNOWN_DLLS = {
 
 
 def sbx(*words, folder=SHIPPED, cwd=None):
+    keep_wine_running()
     command = ["wine", folder / "sbx.exe", *words]
     env = os.environ | wine.ENVIRONMENT
     return subprocess.run(
