@@ -165,47 +165,58 @@ bool sbx_entries_remove(struct sbx_arena *arena, const struct sbx_acl *entries,
     return descriptor->dacl.count != old.count;
 }
 
-static bool has_synthetic(const struct sbx_acl *acl, const struct sbx_sid *user)
+/* Four entries of sbx's name a SID that others use too. Returns the bit of the one that this entry
+ * equals, inherited or not; or 0. */
+static unsigned shared_shape(const struct sbx_ace *ace, const struct sbx_sid *user, bool is_folder)
 {
-    for (size_t i = 0; i < acl->count; i++)
-        if (sbx_sid_is_synthetic(&acl->items[i].sid, user))
-            return true;
-    return false;
+    uint8_t below = is_folder ? SBX_ACE_OBJECT_INHERIT | SBX_ACE_CONTAINER_INHERIT : 0;
+    const struct sbx_ace shapes[] = {
+        {SBX_ACE_ALLOW, below, SBX_USER_RIGHTS, *user},
+        {SBX_ACE_ALLOW, below, SBX_READ_CONTROL, sbx_sid_owner_rights},
+        {SBX_ACE_DENY, 0, SBX_FILE_DELETE_CHILD, sbx_sid_everyone},
+        {SBX_ACE_DENY, SBX_ACE_CONTAINER_INHERIT, SBX_FILE_DELETE_CHILD, sbx_sid_everyone},
+    };
+    struct sbx_ace plain = *ace;
+    plain.flags &= (uint8_t)~SBX_ACE_INHERITED;
+    for (size_t i = 0; i < SBX_COUNT(shapes); i++)
+        if (sbx_ace_equal(&plain, &shapes[i]))
+            return 1U << i;
+    return 0;
 }
 
-/* The three entries of sbx's that name a SID which others use too. */
-static bool looks_like_ours(const struct sbx_ace *ace, const struct sbx_sid *user)
+/* sbx sets an explicit entry of a shared shape only beside one of its type for a synthetic SID. */
+static bool has_companion(const struct sbx_acl *acl, const struct sbx_ace *ace,
+                          const struct sbx_sid *user)
 {
-    if (ace->type == SBX_ACE_DENY)
-        return ace->mask == SBX_FILE_DELETE_CHILD && sbx_sid_equal(&ace->sid, &sbx_sid_everyone);
-    return ace->type == SBX_ACE_ALLOW &&
-           ((ace->mask == SBX_USER_RIGHTS && sbx_sid_equal(&ace->sid, user)) ||
-            (ace->mask == SBX_READ_CONTROL && sbx_sid_equal(&ace->sid, &sbx_sid_owner_rights)));
-}
-
-unsigned sbx_entries_already_there(const struct sbx_acl *entries, const struct sbx_sid *user,
-                                   const struct sbx_descriptor *descriptor)
-{
-    unsigned kept = 0;
-    for (size_t i = 0; i < entries->count; i++)
-        if (looks_like_ours(&entries->items[i], user) &&
-            contains(&descriptor->dacl, &entries->items[i]))
-            kept |= 1U << i;
-    return has_synthetic(&descriptor->dacl, user) ? 0 : kept;
-}
-
-static bool was_kept(struct sbx_arena *arena, const struct sbx_strip *strip,
-                     const struct sbx_site *site, const struct sbx_ace *ace)
-{
-    for (size_t i = 0; i < strip->keeping.count; i++) {
-        const struct sbx_grant *grant = &strip->keeping.items[i];
-        if (!sbx_file_id_equal(&grant->id, &site->id))
-            continue;
-        struct sbx_acl entries = sbx_grant_entries(arena, grant, &strip->user);
-        if (grant->kept & 1U << find(&entries, ace))
+    for (size_t i = 0; i < acl->count; i++) {
+        const struct sbx_ace *other = &acl->items[i];
+        if (other->type == ace->type && sbx_sid_is_synthetic(&other->sid, user) &&
+            (ace->type == SBX_ACE_DENY || !(other->flags & SBX_ACE_INHERITED)))
             return true;
     }
     return false;
+}
+
+unsigned sbx_entries_already_there(const struct sbx_descriptor *descriptor,
+                                   const struct sbx_sid *user, bool is_folder)
+{
+    unsigned kept = 0;
+    for (size_t i = 0; i < descriptor->dacl.count; i++) {
+        const struct sbx_ace *ace = &descriptor->dacl.items[i];
+        unsigned shape = ace->flags & SBX_ACE_INHERITED ? 0 : shared_shape(ace, user, is_folder);
+        if (shape && !has_companion(&descriptor->dacl, ace, user))
+            kept |= shape;
+    }
+    return kept;
+}
+
+static unsigned kept_at(const struct sbx_strip *strip, const struct sbx_site *site)
+{
+    unsigned kept = 0;
+    for (size_t i = 0; i < strip->keeping.count; i++)
+        if (sbx_file_id_equal(&strip->keeping.items[i].id, &site->id))
+            kept |= strip->keeping.items[i].kept;
+    return kept;
 }
 
 static bool is_ours(struct sbx_arena *arena, const struct sbx_strip *strip,
@@ -214,13 +225,15 @@ static bool is_ours(struct sbx_arena *arena, const struct sbx_strip *strip,
 {
     if (sbx_sid_is_synthetic(&ace->sid, &strip->user) || sbx_sids_contain(strip->groups, &ace->sid))
         return true;
-    if (!looks_like_ours(ace, &strip->user))
+    unsigned shape = shared_shape(ace, &strip->user, site->is_folder);
+    /* Only the elevated mode allows anything to a shared SID. */
+    if (!shape || (ace->type == SBX_ACE_ALLOW && strip->groups.count == 0))
         return false;
     if (ace->flags & SBX_ACE_INHERITED) {
         struct sbx_acl passed_on = from_parent(arena, site, descriptor);
         return !contains(&passed_on, ace);
     }
-    return has_synthetic(&descriptor->dacl, &strip->user) && !was_kept(arena, strip, site, ace);
+    return has_companion(&descriptor->dacl, ace, &strip->user) && !(kept_at(strip, site) & shape);
 }
 
 static bool pass_to_user(const struct sbx_strip *strip, struct sbx_sid *sid)

@@ -26,8 +26,8 @@ bool sbx_entries_remove(struct sbx_arena *arena, const struct sbx_acl *entries,
                         const struct sbx_site *site, struct sbx_descriptor *descriptor);
 
 /* The value for sbx_grant.kept, from the descriptor that the top has before the grant. */
-unsigned sbx_entries_already_there(const struct sbx_acl *entries, const struct sbx_sid *user,
-                                   const struct sbx_descriptor *descriptor);
+unsigned sbx_entries_already_there(const struct sbx_descriptor *descriptor,
+                                   const struct sbx_sid *user, bool is_folder);
 
 struct sbx_strip {
     struct sbx_sid user;

@@ -92,6 +92,18 @@ static void deny(struct sbx_arena *arena, struct sbx_acl *acl, const struct sbx_
     SBX_APPEND(arena, acl, (struct sbx_ace){SBX_ACE_DENY, flags, mask, *sid});
 }
 
+static void add_fence(struct sbx_arena *arena, struct sbx_acl *acl, const struct sbx_grant *fence,
+                      const struct sbx_sid *user)
+{
+    struct sbx_sid own = sbx_grant_sid(fence, user);
+    deny(arena, acl, &own, SBX_DENY_WRITE, TO_ALL_BELOW);
+    /* A run that has the folder as a root must not take the fence down. */
+    struct sbx_sid root = sbx_grant_sid(&(struct sbx_grant){SBX_GRANT_ROOT, .id = fence->id}, user);
+    deny(arena, acl, &root, SBX_WRITE_DAC | SBX_WRITE_OWNER, TO_ALL_BELOW);
+    if (fence->group.revision)
+        deny(arena, acl, &fence->group, SBX_FILE_DELETE_CHILD, SBX_ACE_CONTAINER_INHERIT);
+}
+
 struct sbx_acl sbx_grant_entries(struct sbx_arena *arena, const struct sbx_grant *grant,
                                  const struct sbx_sid *user)
 {
@@ -113,13 +125,14 @@ struct sbx_acl sbx_grant_entries(struct sbx_arena *arena, const struct sbx_grant
         break;
     case SBX_GRANT_PROTECT:
     case SBX_GRANT_PLACEHOLDER:
-    case SBX_GRANT_FENCE:
         deny(arena, &acl, &own, SBX_DENY_WRITE, TO_ALL_BELOW);
-        if (group->revision || grant->kind != SBX_GRANT_FENCE)
-            deny(arena, &acl, normal, SBX_FILE_DELETE_CHILD, SBX_ACE_CONTAINER_INHERIT);
+        deny(arena, &acl, normal, SBX_FILE_DELETE_CHILD, SBX_ACE_CONTAINER_INHERIT);
+        break;
+    case SBX_GRANT_FENCE:
+        add_fence(arena, &acl, grant, user);
         break;
     case SBX_GRANT_PIN:
-        deny(arena, &acl, &own, SBX_DELETE, 0);
+        deny(arena, &acl, &own, SBX_DELETE | SBX_WRITE_DAC | SBX_WRITE_OWNER, 0);
         deny(arena, &acl, normal, SBX_FILE_DELETE_CHILD, 0);
         break;
     case SBX_GRANT_LIST:

@@ -37,7 +37,7 @@ struct sbx_grant {
     struct sbx_file_id id; /* of a placeholder: its parent's */
     struct sbx_sid group;  /* as in the identity */
     bool done;             /* everything below the path has its entries too */
-    /* Bit n: the object had entry n of its own before sbx came, so removal leaves it. */
+    /* A bit for each entry like sbx's that the object had before, which removal must leave. */
     unsigned kept;
 };
 

@@ -113,8 +113,8 @@ static void add_sid(struct sbx_arena *arena, struct sbx_sids *sids, const struct
 }
 
 bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
-                          const struct sbx_plan *recorded, const struct sbx_sid *user,
-                          struct sbx_sids *sids, struct sbx_error *err)
+                          const struct sbx_plan *recorded, const char *workspace,
+                          const struct sbx_sid *user, struct sbx_sids *sids, struct sbx_error *err)
 {
     *sids = (struct sbx_sids){0};
     for (size_t i = 0; i < plan->count; i++)
@@ -125,7 +125,10 @@ bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
     for (size_t i = 0; i < SBX_COUNT(sources); i++)
         for (size_t j = 0; j < sources[i]->count; j++) {
             const struct sbx_grant *grant = &sources[i]->items[j];
-            if (grant->kind == SBX_GRANT_FENCE && !is_writable_in(plan, grant->path))
+            bool binds =
+                grant->kind == SBX_GRANT_FENCE ||
+                (grant->kind == SBX_GRANT_PROTECT && sbx_path_is_within(grant->path, workspace));
+            if (binds && !is_writable_in(plan, grant->path))
                 add_sid(arena, sids, grant, user);
         }
     return within_limit(sids->count, err);

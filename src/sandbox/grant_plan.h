@@ -16,11 +16,11 @@ bool sbx_plan_writing(struct sbx_arena *arena, const struct sbx_policy *policy,
                       const struct sbx_sid *group, struct sbx_strings hidden, struct sbx_plan *plan,
                       struct sbx_error *err);
 
-/* The SIDs for a run's token: those of its plan, and of each fence there or in `recorded`
- * that is outside its roots. */
+/* The SIDs for a run's token: those of its plan; and, there or in `recorded` but outside its roots,
+ * those of each fence and of each protected path in the workspace. */
 bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
-                          const struct sbx_plan *recorded, const struct sbx_sid *user,
-                          struct sbx_sids *sids, struct sbx_error *err);
+                          const struct sbx_plan *recorded, const char *workspace,
+                          const struct sbx_sid *user, struct sbx_sids *sids, struct sbx_error *err);
 
 /* Whether a command could write here without a grant: through Everyone or, with an account of its
  * own, as the creator of a file. */

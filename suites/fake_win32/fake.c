@@ -1,6 +1,5 @@
-/* The machine's folder, its lock, and the faults. Files are read and written through the C runtime,
- * whose own imports are Wine's. */
-#include "fake_win32/fake.h"
+/* The machine's folder, its lock, and the faults. */
+#include "fake_win32/host.h"
 
 #include "base/path.h"
 
@@ -15,7 +14,6 @@ enum {
 
 static CRITICAL_SECTION threads;
 static unsigned lock_depth;
-static HANDLE lock_file;
 
 sbx_function fake_real(const wchar_t *module, const char *name)
 {
@@ -46,50 +44,9 @@ const char *fake_path(struct sbx_arena *arena, const char *tail)
     return *tail ? sbx_path_join(arena, machine, tail) : machine;
 }
 
-bool fake_read(struct sbx_arena *arena, const char *path, struct sbx_buffer *content)
-{
-    FILE *file = _wfopen(sbx_wide(arena, path), L"rbN");
-    if (!file)
-        return false;
-    *content = (struct sbx_buffer){0};
-    char chunk[4096];
-    size_t size;
-    do {
-        size = fread(chunk, 1, sizeof chunk, file);
-        sbx_buffer_add(arena, content, chunk, size);
-    } while (size == sizeof chunk);
-    fclose(file);
-    return true;
-}
-
-/* Returns the size of the file afterwards. */
-static long put(const char *path, const wchar_t *mode, const void *bytes, size_t size)
-{
-    struct sbx_arena arena = {0};
-    FILE *file = _wfopen(sbx_wide(&arena, path), mode);
-    if (!file || fwrite(bytes, 1, size, file) != size || fflush(file) != 0)
-        fake_misuse("cannot write %s", path);
-    long end = ftell(file);
-    fclose(file);
-    sbx_arena_free(&arena);
-    return end;
-}
-
-void fake_write(const char *path, const void *bytes, size_t size)
-{
-    put(path, L"wbN", bytes, size);
-}
-
 __attribute__((constructor(101))) static void start_machine(void)
 {
-    struct sbx_arena arena = {0};
     InitializeCriticalSection(&threads);
-    lock_file = FAKE_REAL(L"kernel32.dll", CreateFileW)(sbx_wide(&arena, fake_path(&arena, "lock")),
-                                                        GENERIC_READ | GENERIC_WRITE, SBX_SHARE_ALL,
-                                                        NULL, OPEN_ALWAYS, 0, NULL);
-    if (lock_file == INVALID_HANDLE_VALUE)
-        fake_misuse("there is no machine at %s", fake_path(&arena, ""));
-    sbx_arena_free(&arena);
 }
 
 void fake_lock(void)
@@ -97,7 +54,7 @@ void fake_lock(void)
     DWORD last_error = GetLastError();
     EnterCriticalSection(&threads);
     if (lock_depth++ == 0)
-        LockFileEx(lock_file, LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, &(OVERLAPPED){0});
+        fake_host_lock(true);
     SetLastError(last_error);
 }
 
@@ -105,7 +62,7 @@ void fake_unlock(void)
 {
     DWORD last_error = GetLastError();
     if (--lock_depth == 0)
-        UnlockFileEx(lock_file, 0, 1, 0, &(OVERLAPPED){0});
+        fake_host_lock(false);
     LeaveCriticalSection(&threads);
     SetLastError(last_error);
 }
@@ -120,13 +77,11 @@ static bool log_and_match(const char *log, const char *call, const char *kind)
     char line[LINE_SIZE + 1];
     snprintf(line, sizeof line, "%-20.20s %-42.42s\n", sbx_path_name(program), call);
 
-    fake_lock();
-    long number = put(fake_path(&arena, log), L"abN", line, LINE_SIZE) / LINE_SIZE;
-    fake_unlock();
+    size_t number = fake_host_append(fake_path(&arena, log), line, LINE_SIZE) / LINE_SIZE;
 
     struct sbx_buffer fault;
     bool matches = fake_read(&arena, fake_path(&arena, "fault"), &fault) &&
-                   sbx_equal(fault.data, sbx_format(&arena, "%s %ld", kind, number));
+                   sbx_equal(fault.data, sbx_format(&arena, "%s %zu", kind, number));
     sbx_arena_free(&arena);
     SetLastError(last_error);
     return matches;

@@ -3,9 +3,11 @@
 #include "access/inherit.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "fake_win32/host.h"
 
-#include <inttypes.h>
 #include <sddl.h>
+#include <string.h>
+#include <winternl.h>
 
 #define WINE_USER "S-1-5-21-0-0-0-1000"
 #define FOR_ADMINISTRATORS "(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)"
@@ -55,42 +57,23 @@ struct sbx_descriptor fake_descriptor_from_sddl(struct sbx_arena *arena, const c
 
 const char *fake_handle_path(struct sbx_arena *arena, HANDLE file)
 {
-    const char *path;
-    struct sbx_error err;
-    if (!sbx_handle_path(arena, file, &path, &err))
-        fake_misuse("%s", err.message);
+    /* Wine's GetFinalPathNameByHandleW stops at MAX_PATH. Its object names are \??\ and a path. */
+    enum {
+        ROOM = 8192
+    };
+    UNICODE_STRING *name = sbx_alloc(arena, ROOM, 1);
+    if (NtQueryObject(file, ObjectNameInformation, name, ROOM, NULL) != 0 || name->Length <= 8)
+        fake_misuse("a handle that is not a file's");
+    char *path = sbx_narrow_part(arena, name->Buffer + 4, name->Length / sizeof(wchar_t) - 4);
+    if (!sbx_path_is_root(path) && sbx_ends_with(path, "\\"))
+        path[strlen(path) - 1] = '\0';
     return path;
 }
 
-/* Wine's file ID is the inode number, which Linux hands to the next new file; NTFS never repeats
- * an ID. The birth time tells the two files apart, and only Linux's own statx has it. */
 static const char *record_path(struct sbx_arena *arena, const char *path)
 {
-    enum {
-        STATX = 332,
-        CURRENT_FOLDER = -100,
-        WANT_INODE_AND_BIRTH = 0x900,
-        INODE = 4,
-        BIRTH_SECONDS = 10,
-        BIRTH_NANOSECONDS = 11,
-    };
-    typedef char *(CDECL * to_unix)(const wchar_t *);
-    char *name = ((to_unix)fake_real(L"kernel32.dll", "wine_get_unix_file_name"))(
-        sbx_wide_path(arena, path));
-    uint64_t facts[32] = {0};
-    int64_t result = STATX;
-    register uint64_t mask __asm__("r10") = WANT_INODE_AND_BIRTH;
-    register uint64_t *out __asm__("r8") = facts;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"((int64_t)CURRENT_FOLDER), "S"(name), "d"((int64_t)0), "r"(mask), "r"(out)
-                     : "rcx", "r11", "memory");
-    HeapFree(GetProcessHeap(), 0, name);
-    if (result != 0)
-        return NULL;
-    return fake_path(arena,
-                     sbx_format(arena, "files/%" PRIx64 "-%" PRIx64 "-%" PRIx64, facts[INODE],
-                                facts[BIRTH_SECONDS], facts[BIRTH_NANOSECONDS]));
+    const char *identity = fake_host_identity(arena, path);
+    return identity ? fake_path(arena, sbx_format(arena, "files/%s", identity)) : NULL;
 }
 
 static bool is_folder(struct sbx_arena *arena, const char *path)

@@ -10,7 +10,7 @@ static struct sbx_arena arena;
 
 static struct sbx_grant grant_of(enum sbx_grant_kind kind, bool elevated)
 {
-    return (struct sbx_grant){kind, "x", .id = {7, {(uint8_t)kind}},
+    return (struct sbx_grant){kind, "x", .id = {7, {1}},
                               .group = elevated ? fixture_sid("group") : (struct sbx_sid){0}};
 }
 
@@ -92,9 +92,9 @@ static void entries_land_where_they_take_effect(void **state)
         {SBX_GRANT_PROTECT, false, &folder, "0:0:1f01ff:user",
          "1:2:40:everyone 0:0:1f01ff:user 1:12:40:everyone 1:13:d0156:protect"},
         {SBX_GRANT_PROTECT, false, &linked_file, "", "1:0:d0156:protect 1:10:d0156:protect"},
-        {SBX_GRANT_PIN, false, &top, "", "1:0:40:everyone 1:0:10000:pin"},
+        {SBX_GRANT_PIN, false, &top, "", "1:0:40:everyone 1:0:d0000:pin"},
         {SBX_GRANT_PIN, false, &folder, "", ""},
-        {SBX_GRANT_FENCE, false, &top, "", "1:3:d0156:fence"},
+        {SBX_GRANT_FENCE, false, &top, "", "1:3:c0000:root 1:3:d0156:fence"},
         {SBX_GRANT_LIST, true, &top, "", "0:0:1200a9:group"},
         {SBX_GRANT_READ, true, &folder, "", "0:13:1200a9:group"},
         {SBX_GRANT_DENY_READ, true, &file, "0:0:1:other",
@@ -176,15 +176,14 @@ static void an_entry_that_was_there_first_stays(void **state)
     (void)state;
     struct sbx_strip strip = strip_for_user();
     struct sbx_grant grant = grant_of(SBX_GRANT_ROOT, true);
-    struct sbx_acl entries = sbx_grant_entries(&arena, &grant, &strip.user);
     struct sbx_descriptor root = fixture_descriptor(&arena, "user", "0:3:20000:owner-rights");
     struct sbx_descriptor child = fixture_descriptor(&arena, "user", "0:10:20000:owner-rights");
     struct sbx_site at_root = {true, true, .id = grant.id};
     struct sbx_site at_child = {.parent = &root.dacl};
-    grant.kept = sbx_entries_already_there(&entries, &strip.user, &root);
+    grant.kept = sbx_entries_already_there(&root, &strip.user, true);
     add(grant, at_root, &root);
     add(grant, at_child, &child);
-    assert_int_equal(sbx_entries_already_there(&entries, &strip.user, &root), 0);
+    assert_int_equal(sbx_entries_already_there(&root, &strip.user, true), 0);
 
     SBX_APPEND(&arena, &strip.keeping, grant);
     sbx_entries_strip(&arena, &strip, &at_root, &root);

@@ -112,8 +112,8 @@ static void a_fence_binds_every_run_that_does_not_name_it(void **state)
         SBX_APPEND(&arena, &recorded, (struct sbx_grant){SBX_GRANT_FENCE, at.items[i], {i}});
     SBX_APPEND(&arena, &recorded, (struct sbx_grant){SBX_GRANT_ROOT, at.items[3], {3}});
     struct sbx_sids sids;
-    assert_true(
-        sbx_plan_restricting(&arena, &(struct sbx_plan){&root, 1}, &recorded, &user, &sids, &err));
+    assert_true(sbx_plan_restricting(&arena, &(struct sbx_plan){&root, 1}, &recorded, root.path,
+                                     &user, &sids, &err));
     for (size_t i = 0; i < recorded.count; i++) {
         struct sbx_sid sid = sbx_grant_sid(&recorded.items[i], &user);
         assert_int_equal(sbx_sids_contain(sids, &sid), i == 0 || i == 3);

@@ -35,12 +35,15 @@ static void add_top_of_drive(struct sbx_arena *arena, struct sbx_strings *folder
             add_folder(arena, folders, sbx_path_join(arena, drive, entries.items[i].name));
 }
 
-/* PATH first: the host runs what is written there. */
-static struct sbx_strings candidates(const struct sbx_survey *survey)
+/* PATH early: the host runs what is written there. */
+static struct sbx_strings candidates(const struct sbx_survey *survey, bool widely)
 {
     struct sbx_arena *arena = survey->arena;
     const struct sbx_grants_request *request = survey->request;
     struct sbx_strings folders = {0};
+    add_folder(arena, &folders, request->policy->workspace);
+    if (!widely)
+        return folders;
     struct sbx_strings on_path =
         sbx_split(arena, request->search_path ? request->search_path : "", ';');
     for (size_t i = 0; i < on_path.count; i++)
@@ -74,9 +77,9 @@ static void consider(struct sbx_survey *survey, struct sbx_arena *handles, const
                                            path));
 }
 
-void sbx_survey_fences(struct sbx_survey *survey)
+void sbx_survey_fences(struct sbx_survey *survey, bool widely)
 {
-    struct sbx_strings folders = candidates(survey);
+    struct sbx_strings folders = candidates(survey, widely);
     struct sbx_strings left_alone = sbx_system_places(survey->arena);
     sbx_strings_extend(survey->arena, &left_alone, sbx_plan_writable(survey->arena, &survey->now));
     for (size_t i = 0; i < folders.count; i++) {

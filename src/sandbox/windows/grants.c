@@ -203,8 +203,8 @@ static bool prepare(struct sbx_arena *arena, const struct sbx_grants_request *re
     tell_applier(&record->applier, &survey);
     if (!hold_roots(record, &survey.now, err) || !apply_pending(record, &survey, err) ||
         !place_placeholders(record, &survey, err) ||
-        !sbx_plan_restricting(arena, &survey.now, &ledger, &request->identity.user,
-                              &grants->restricting, err))
+        !sbx_plan_restricting(arena, &survey.now, &ledger, policy->workspace,
+                              &request->identity.user, &grants->restricting, err))
         return false;
     if ((sbx_background_is_due(&survey.later) || sbx_background_is_due(&ledger)) &&
         !sbx_background_start(arena, &record->applier.store, err))

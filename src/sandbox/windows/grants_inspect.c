@@ -27,8 +27,8 @@ bool sbx_grants_forecast(struct sbx_arena *arena, const struct sbx_grants_reques
     forecast->plan = survey.now;
     for (size_t i = 0; i < survey.later.count; i++)
         SBX_APPEND(arena, &forecast->plan, survey.later.items[i]);
-    return sbx_plan_restricting(arena, &forecast->plan, &stored.grants, &request->identity.user,
-                                &forecast->restricting, err);
+    return sbx_plan_restricting(arena, &forecast->plan, &stored.grants, policy->workspace,
+                                &request->identity.user, &forecast->restricting, err);
 }
 
 static int by_depth(const void *a, const void *b)

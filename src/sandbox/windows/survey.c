@@ -40,8 +40,7 @@ bool sbx_survey_add(struct sbx_survey *survey, enum sbx_grant_kind kind, const c
     if (object.is_link && sbx_grant_opens_writing(&grant))
         return sbx_fail(err, "%s has become a link", path);
     const struct sbx_grant *entry = sbx_ledger_find(survey->ledger, &grant);
-    struct sbx_acl entries = sbx_grant_entries(arena, &grant, &identity->user);
-    grant.kept = sbx_entries_already_there(&entries, &identity->user, descriptor);
+    grant.kept = sbx_entries_already_there(descriptor, &identity->user, object.is_folder);
     grant.done = entry && entry->done && sbx_path_equal(entry->path, path) &&
                  sbx_grant_is_on(&grant, &identity->user, &object, descriptor);
     SBX_APPEND(arena, &survey->now, grant);
@@ -120,7 +119,7 @@ bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err)
     if (elevated && !sbx_survey_reads(survey, err))
         return false;
     resume_fences(survey);
-    if (has_new_root(&survey->now))
-        sbx_survey_fences(survey);
+    bool had_no_root = sbx_plan_writable(survey->arena, survey->ledger).count == 0;
+    sbx_survey_fences(survey, had_no_root || has_new_root(&survey->now));
     return true;
 }

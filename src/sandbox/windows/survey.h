@@ -32,7 +32,8 @@ void sbx_survey_warn(const struct sbx_survey *survey, const char *message);
 struct sbx_strings sbx_survey_hidden(struct sbx_survey *survey);
 bool sbx_survey_reads(struct sbx_survey *survey, struct sbx_error *err);
 
-/* fence_scan.c: a bounded search outside the roots for folders that Everyone may write. */
-void sbx_survey_fences(struct sbx_survey *survey);
+/* fence_scan.c: looks outside the roots for folders that Everyone may write: at the workspace,
+ * and if `widely`, at a bounded number of others. */
+void sbx_survey_fences(struct sbx_survey *survey, bool widely);
 
 #endif

@@ -66,9 +66,6 @@ static struct sbx_token token_from(struct sbx_arena *arena, const json_t *given)
         .deny_only = sids_from(arena, json_object_get(given, "deny_only")),
         .restricting = sids_from(arena, json_object_get(given, "restricting")),
         .write_restricted = json_is_true(json_object_get(given, "write_restricted")),
-        .privileges = json_is_true(json_object_get(given, "take_ownership"))
-                          ? SBX_PRIVILEGE_TAKE_OWNERSHIP
-                          : 0,
     };
 }
 

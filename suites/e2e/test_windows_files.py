@@ -1,0 +1,233 @@
+"""The file side of a Windows launch, through the real code on the fake machine."""
+
+import os
+
+import pytest
+
+from fake_machine import USER, windows_path
+from windows_world import (
+    EVERYONE,
+    MODES,
+    OWNER_RIGHTS,
+    READ,
+    SYNTHETIC,
+    WRITE,
+    World,
+    entries,
+    plant,
+)
+
+OWN = f"O:{USER}G:{USER}D:"
+FOREIGN = "O:BAG:BAD:P(A;OICI;0x1301bf;;;AU)"
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path, "unelevated")
+
+
+@pytest.fixture
+def workspace(world):
+    return plant(world.home / "wörk space", "src/file", ".git/hooks/hook")
+
+
+def explicit(sddl):
+    """With "own" for a synthetic SID."""
+    return {
+        (kind, flags, mask, "own" if sid.startswith(SYNTHETIC) else sid)
+        for kind, flags, mask, sid in entries(sddl)
+        if "ID" not in flags
+    }
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_launch_sets_exactly_the_planned_entries(tmp_path, mode):
+    world = World(tmp_path, mode)
+    workspace = plant(world.home / "w", "src/file", ".git/config", "a/b/guarded")
+    with world.running(workspace, "--protect", workspace / "a/b/guarded") as temp:
+        found = world.descriptors(world.home)
+    group = world.ledger()[0]["group"]
+    normal = group or EVERYONE
+    pin = {("D", "", 0xD0000, "own"), ("D", "", 0x40, normal)}
+    root = {("A", "OICI", 0x1301BF, "own")}
+    if mode == "elevated":
+        root |= {("A", "OICI", 0x1301BF, group), ("A", "OICI", 0x1F01BF, USER)}
+        root |= {("A", "OICI", 0x20000, OWNER_RIGHTS)}
+    protected = {("D", "OICI", 0xD0156, "own"), ("D", "CI", 0x40, normal)}
+    expected = {".": root | pin, "a": pin, "a/b": pin, "a/b/guarded": {("D", "", 0xD0156, "own")}}
+    expected |= dict.fromkeys((".git", ".codex", ".agents"), protected)
+    assert expected == {
+        str(path.relative_to(workspace)): explicit(sddl)
+        for path, sddl in found.items()
+        if path.is_relative_to(workspace) and explicit(sddl)
+    }
+    on_disk = {sid for sddl in found.values() for *_, sid in entries(sddl)}
+    held = {sid for sid in world.token()["restricting"] if sid.startswith(SYNTHETIC)}
+    assert held == {sid for sid in on_disk if sid.startswith(SYNTHETIC)}
+    assert mode == "unelevated" or world.token()["user"] not in on_disk
+    assert "D:P" in found[temp]
+    assert OWNER_RIGHTS not in found[temp]
+    assert not temp.exists()
+    assert sorted(os.listdir(workspace)) == [".git", "a", "src"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_warm_launch_writes_nothing_and_reads_a_fixed_number(tmp_path, mode):
+    world = World(tmp_path, mode)
+
+    def warm_reads(name, files, *flags):
+        workspace = plant(world.home / name, ".git/", ".codex/", ".agents/", "p", *files)
+        world.launch(workspace, *flags)
+        world.reset()
+        world.launch(workspace, *flags)
+        assert world.count("NtSetSecurityObject") == world.count("MoveFileExW") == 0
+        return sum(call == ("sbx.exe", "NtQuerySecurityObject") for call in world.calls())
+
+    small = warm_reads("small", [])
+    # The root, its pin, three protected names, the cache and the temp folder.
+    assert small == 7 or mode == "elevated"
+    assert (
+        warm_reads("large", [f"{top}/{n}/f" for top in ("d", ".git") for n in range(15)]) == small
+    )
+    assert warm_reads("more", [], "--protect", world.home / "more/p") == small + 1
+    extra = plant(world.home / "extra", ".git/", ".codex/", ".agents/")
+    assert warm_reads("roots", [], "--write", extra) == small + 5
+
+
+def test_a_replaced_path_and_a_reset_acl_are_granted_again(world, workspace):
+    world.launch(workspace)
+    old = (workspace / ".git").rename(workspace / "old")
+    plant(workspace, ".git/config")
+    world.seed(workspace, f"{OWN}P(A;OICI;FA;;;{USER})")
+    world.launch(workspace)
+    assert world.allows((workspace, WRITE), (workspace / ".git/config", WRITE)) == [True, False]
+    recorded = {grant["path"] for grant in world.ledger() if grant["kind"] == "protect"}
+    assert recorded == {windows_path(old), windows_path(workspace / ".git")}
+
+
+def test_lifting_a_protection_changes_no_other_run(world, workspace):
+    hook = (workspace / ".git/hooks/hook", WRITE)
+    for flags, allowed in (((), False), (("--write", workspace / ".git"), True), ((), False)):
+        world.launch(workspace, *flags)
+        assert world.allows(hook) == [allowed]
+
+
+def test_a_root_inside_a_protected_path_is_writable(world, workspace):
+    inner = plant(workspace / "kept/inner", "file", "../file")
+    world.launch(workspace, "--protect", inner.parent, "--write", inner)
+    assert world.allows((inner / "file", WRITE), (inner.parent / "file", WRITE)) == [True, False]
+
+
+def test_links_do_not_carry_a_grant_outside(world, workspace):
+    outside = plant(world.home / "outside", "twin", "folder/file")
+    os.link(outside / "twin", workspace / "twin")
+    os.link(workspace / "src/file", workspace / "inner twin")
+    os.link(workspace / ".git/hooks/hook", workspace / "hook twin")
+    (workspace / "link").symlink_to(outside / "folder")
+    before = world.descriptors(outside)
+    warning = world.launch(workspace).stderr
+    assert "1 file(s)" in warning
+    assert windows_path(workspace / "twin") in warning
+    assert world.descriptors(outside) == before
+    names = ("twin", "inner twin", "hook twin")
+    assert world.allows(*((workspace / name, WRITE) for name in names)) == [False, True, False]
+
+
+def test_a_long_path_is_reached(world, workspace):
+    deep = plant(workspace / ".git", "/".join(["d" * 50] * 8) + "/file")
+    world.launch(workspace)
+    [file] = deep.rglob("file")
+    assert world.allows((file, WRITE), (file, READ)) == [False, True]
+
+
+def test_what_the_user_may_not_change_is_named(world, workspace):
+    world.seed(workspace / "src", FOREIGN)
+    warning = world.launch(workspace).stderr
+    assert "may not change their ACLs" in warning
+    assert windows_path(workspace / "src") in warning
+
+
+@pytest.mark.parametrize(
+    ("name", "sddl", "fix"),
+    [
+        (".", FOREIGN, "takeown"),
+        (".git/hooks", FOREIGN, "takeown"),
+        (".git/hooks", "null", "icacls"),
+        (".git", "null", "icacls"),
+    ],
+)
+def test_a_deny_that_cannot_be_set_stops_the_launch(world, workspace, name, sddl, fix):
+    world.seed(workspace / name, OWN[:-2] if sddl == "null" else sddl)
+    for _ in range(2):
+        message = world.refusal(workspace)
+        assert windows_path(workspace / name) in message
+        assert fix in message
+
+
+def test_roots_that_windows_cannot_confine_are_refused(world, workspace):
+    stick = plant(world.disk / "stick", "./")
+    world.save("volumes", {"without_acls": [windows_path(stick)]})
+    installed = plant(world.disk / "Program Files/tool", "./")
+    reasons = {
+        stick: "(exFAT) stores no ACLs",
+        installed: "system folder",
+        world.disk / "ProgramData": "system folder",
+        world.home / "AppData": "AppData",
+        world.home / "AppData/Roaming": "AppData",
+    }
+    for root, reason in reasons.items():
+        assert reason in world.refusal(workspace, "--write", root)
+    assert "stores no ACLs" in world.refusal(workspace, "--temp", stick)
+    assert "--mode elevated" in world.refusal(workspace, "--deny-read", workspace / "src")
+    assert world.count("NtSetSecurityObject") == 0
+
+
+def test_a_placeholder_lasts_until_the_last_run(world, workspace):
+    with world.running(workspace):
+        world.launch(workspace)
+        assert os.listdir(workspace / ".codex") == [".gitignore"]
+    assert not (workspace / ".codex").exists()
+
+
+def test_a_placeholder_that_the_host_fills_becomes_a_folder(world, workspace):
+    with world.running(workspace):
+        plant(workspace, ".codex/config.toml")
+    assert os.listdir(workspace / ".codex") == ["config.toml"]
+    assert "(D;" not in "".join(world.descriptors(workspace / ".codex").values())
+    world.launch(workspace)
+    assert world.allows((workspace / ".codex/config.toml", WRITE)) == [False]
+
+
+def test_a_root_without_room_for_a_placeholder_is_read_only(world, workspace):
+    world.seed(workspace, f"{OWN}P(D;;0x4;;;{USER})(A;OICI;FA;;;{USER})")
+    assert "is read-only, since a protected name" in world.launch(workspace).stderr
+    assert world.allows((workspace, WRITE), (workspace / "src/file", WRITE)) == [False, False]
+
+
+def test_a_shared_temp_folder_is_writable_only_where_it_is_named(world, workspace):
+    shared = plant(world.home / "shared", "file")
+    with world.running(workspace, "--read-only", "--temp", shared) as temp:
+        assert temp == shared
+    assert world.allows((shared / "file", WRITE)) == [True]
+    world.launch(workspace)
+    assert world.allows((shared / "file", WRITE)) == [False]
+
+
+def test_a_read_only_workspace_that_everyone_may_write_is_fenced(world):
+    workspace = plant(world.place("open drive") / "w", "file")
+    world.launch(workspace, "--read-only")
+    assert world.allows((workspace, WRITE), (workspace / "file", WRITE)) == [False, False]
+
+
+def test_a_folder_on_path_that_everyone_may_write_is_fenced(world, workspace):
+    tools, theirs = plant(world.disk / "tools", "tool"), plant(world.disk / "theirs", "./")
+    world.seed(tools, f"{OWN}P(A;OICI;FA;;;WD)")
+    world.seed(theirs, "O:BAG:BAD:P(A;OICI;0x1301bf;;;WD)")
+    path = {"WINEPATH": f"{windows_path(tools)};{windows_path(theirs)}"}
+    assert (
+        f"Everyone may write in {windows_path(theirs)}" in world.launch(workspace, env=path).stderr
+    )
+    world.launch(workspace)
+    assert world.allows((tools, WRITE), (tools / "tool", WRITE)) == [False, False]
+    world.launch(workspace, "--write", tools)
+    assert world.allows((tools / "tool", WRITE)) == [True]
