@@ -178,7 +178,8 @@ class OnlineLaunch(Launch):
         succeeded(machine.launch(*self.flags))
 
     def restore(self, machine):
-        succeeded(machine.launch(*self.flags))
+        if any(machine.local_app_data.glob("sbx/state/notes/*")):
+            succeeded(machine.launch(*self.flags))
 
     def recover(self, machine):
         assert self.judge(machine, self.act(machine))
