@@ -93,6 +93,9 @@ static bool hand_over(const struct sbx_machine *machine, struct sbx_strings fold
                 can_log_on(machine, role, &cause) &&
                 sbx_account_release(machine->arena, &machine->state, role, folders, &cause);
     }
+    /* A logon that failed halfway may have left this thread acting as the account. */
+    if (!handed_over && !RevertToSelf())
+        return sbx_fail_native(err, GetLastError(), "sbx cannot return to its own token");
     struct sbx_error closed;
     if (handed_over || is_all_open_to_user(folders, &closed))
         return true;
