@@ -117,6 +117,8 @@ def test_a_private_folder_in_temp_is_removed(launcher):
     assert (done.returncode, done.stderr) == (0, "")
     [temp] = (e[5:] for e in launcher.log()[0]["env"] if e.startswith("TEMP="))
     assert not host_path(temp).exists()
+    # Wine would delete it whatever its DACL.
+    assert ("sbx-runner.exe", "set a file's descriptor") in launcher.machine.changes()
 
 
 def test_removal_gives_back_private_folders_and_the_session(alone):
