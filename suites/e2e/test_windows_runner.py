@@ -64,6 +64,7 @@ def test_a_second_launch_leaves_the_session_as_it_is(launcher):
     [
         ({"ignores": "filters"}, ["offline account reached 127.0.0.1:47", "network.block"]),
         ({"ignores": "error code"}, ["no filter refused", "10061"]),
+        ({"runner": "no sockets"}, ["proves nothing", "10013", "network.block"]),
         ({"ignores": "Process"}, ["read-back of the DACL of the runner's process"]),
         ({"ignores": "Thread"}, ["read-back of the DACL of the runner's thread"]),
         ({"runner": "no service"}, ["Secondary Logon", "1058"]),

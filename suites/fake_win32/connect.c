@@ -5,6 +5,19 @@
 
 #include <ws2tcpip.h>
 
+/* WSAEACCES is also what a token gets that may not open the socket driver. */
+static SOCKET WSAAPI fake_WSASocketW(int family, int type, int protocol, WSAPROTOCOL_INFOW *info,
+                                     GROUP group, DWORD flags)
+{
+    if (fake_quirk("runner", "no sockets") &&
+        json_array_size(json_object_get(fake_effective_token(), "restricting")) > 0) {
+        WSASetLastError(WSAEACCES);
+        return INVALID_SOCKET;
+    }
+    return FAKE_REAL(L"ws2_32.dll", WSASocketW)(family, type, protocol, info, group, flags);
+}
+FAKE_IMPORT(WSASocketW);
+
 static int WSAAPI fake_connect(SOCKET client, const struct sockaddr *address, int size)
 {
     if (fake_fails("connect")) {

@@ -137,7 +137,15 @@ bool sbx_network_check_listen(struct sbx_arena *arena, uint32_t ports[2], struct
 
 static bool is_refused(struct sbx_arena *arena, int family, uint32_t port, struct sbx_error *err)
 {
-    int code = port ? try_connect(arena, loopback(family, port)) : WSAEACCES;
+    if (!port)
+        return true;
+    struct address address = loopback(family, port);
+    /* A socket that is refused gives WSAEACCES too, before any filter has been asked. */
+    SOCKET client = open_socket(arena, &address);
+    if (client == INVALID_SOCKET)
+        return sbx_fail_native(err, (uint32_t)WSAGetLastError(),
+                               "the live network check proves nothing: it cannot make a socket");
+    int code = connect(client, &address.as.any, address.size) == 0 ? 0 : WSAGetLastError();
     if (code == 0)
         return sbx_fail(err, "the live network check failed: the offline account reached %s:%u",
                         hosts[family], (unsigned)port);
