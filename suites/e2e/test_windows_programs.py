@@ -66,6 +66,7 @@ def manifest_of(name):
 def test_manifest_and_version(name):
     manifest = manifest_of(name)
     assert manifest.find(".//{*}requestedExecutionLevel").get("level") == "asInvoker"
+    assert manifest[0].tag.endswith("}assemblyIdentity")
     assert manifest.find(".//{*}longPathAware").text == "true"
     version = sbx("--version").stdout.split()[1]
     content = (SHIPPED / name).read_bytes()
