@@ -8,7 +8,13 @@ enum {
 
 /* An error's check must be a literal, so it travels as its place in this list. */
 static const char *const checks[] = {
-    NULL, "runner.start", "token.restricted", "network.block", "program.runnable", "workspace.acls",
+    NULL,
+    "runner.start",
+    "token.restricted",
+    "network.block",
+    "program.runnable",
+    "workspace.acls",
+    "workspace.roots",
 };
 
 /* One description of the fields serves both directions, so the two cannot disagree. */

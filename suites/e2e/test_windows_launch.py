@@ -1,5 +1,6 @@
 """What both Windows modes do for a command, under Wine with suites/fake_win32."""
 
+import shutil
 import signal
 import subprocess
 
@@ -16,6 +17,7 @@ from windows_launch import (
     new_machine,
 )
 
+MAX_PATH = 260
 PROCESS_ALL = 0x1FFFFF
 PROCESS_WRITE = 0xD0BEA
 
@@ -99,6 +101,30 @@ def test_a_later_read_back_stops_the_launch(either, ignored, message):
 def test_a_token_without_a_logon_sid_is_refused(unelevated):
     unelevated.quirks(caller="service")
     unelevated.assert_refused("no logon SID")
+
+
+def test_a_job_that_will_not_nest_is_named(either):
+    either.quirks(caller="in a job with UI limits")
+    either.assert_refused("job with UI limits", "token.restricted")
+
+
+def folder_of_length(launcher, length):
+    """Wine cannot name an open file whose path is more than a little past the limit."""
+    folder = launcher.workspace / ("d" * (length - len(windows_path(launcher.workspace)) - 1))
+    folder.mkdir()
+    return folder
+
+
+def test_a_program_at_a_long_path_starts(either):
+    program = folder_of_length(either, MAX_PATH - len("/command.exe")) / "command.exe"
+    shutil.copy(COMMAND, program)
+    done = either.run("exit", "7", program=program)
+    assert done.returncode == 7, done.stderr
+
+
+def test_a_workspace_too_long_to_start_in_is_named(either):
+    flags = ["--read-only", "--cwd", folder_of_length(either, MAX_PATH - 1)]
+    either.assert_refused("258 characters", "workspace.roots", flags=flags)
 
 
 def test_words_folder_and_environment_arrive(either):

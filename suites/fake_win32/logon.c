@@ -181,6 +181,14 @@ static BOOL WINAPI fake_CreateProcessWithLogonW(LPCWSTR name, LPCWSTR domain, LP
 }
 FAKE_IMPORT(CreateProcessWithLogonW);
 
+/* Wine starts no program at a long path, but does by its 8.3 name. */
+static const wchar_t *startable(const wchar_t *program)
+{
+    wchar_t *brief = sbx_alloc(&fake_heap, MAX_PATH, sizeof *brief);
+    return wcslen(program) >= MAX_PATH && GetShortPathNameW(program, brief, MAX_PATH) ? brief
+                                                                                      : program;
+}
+
 static BOOL WINAPI fake_CreateProcessAsUserW(HANDLE handle, LPCWSTR program, LPWSTR line,
                                              SECURITY_ATTRIBUTES *process,
                                              SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags,
@@ -201,12 +209,22 @@ static BOOL WINAPI fake_CreateProcessAsUserW(HANDLE handle, LPCWSTR program, LPW
         return fake_refuse(ERROR_ACCESS_DENIED);
     if (!sbx_equal(sbx_json_get_text(token, "user"), sbx_json_get_text(own, "user")))
         return fake_refuse(ERROR_PRIVILEGE_NOT_HELD);
+    /* A runner is in the Secondary Logon service's job, and a job with UI limits is documented not
+     * to nest. Below a job with UI limits of its own, it certainly does not. */
+    if ((json_object_get(as_started, "is_runner") && !(flags & CREATE_BREAKAWAY_FROM_JOB)) ||
+        fake_quirk("caller", "in a job with UI limits"))
+        return fake_refuse(ERROR_NOT_SUPPORTED);
+    /* Long paths are off by default, and never apply to the current folder. */
+    if (wcslen(program) >= MAX_PATH && wcsncmp(program, L"\\\\?\\", 4) != 0)
+        return fake_refuse(ERROR_PATH_NOT_FOUND);
+    if (wcslen(folder) > MAX_PATH - 2)
+        return fake_refuse(ERROR_DIRECTORY);
 
     json_t *record =
         new_record(fake_quirk("ignores", "token") ? own : token, startup, process, thread);
     STARTUPINFOEXW plain = *(STARTUPINFOEXW *)startup;
     plain.StartupInfo.lpDesktop = NULL;
-    if (!FAKE_REAL(L"kernel32.dll", CreateProcessW)(program, line, NULL, NULL, inherit,
+    if (!FAKE_REAL(L"kernel32.dll", CreateProcessW)(startable(program), line, NULL, NULL, inherit,
                                                     flags | CREATE_SUSPENDED, block, folder,
                                                     &plain.StartupInfo, created))
         return FALSE;

@@ -1,7 +1,8 @@
 /* Shared by the fakes of tokens, desktops, jobs and process creation.
  *
  *   state/quirks.json     set by tests: {"ignores": what the machine accepts and does not do,
- *                         "runner": how the runner misbehaves, "caller": "administrator"|"service",
+ *                         "runner": how the runner misbehaves,
+ *                         "caller": "administrator"|"service"|"in a job with UI limits",
  *                         "console": "before 1809"}
  *   state/launches.json   a log: "launches" (commands), "runners", "jobs" and "connects"
  *   state/session.json    the DACLs of the window station and BaseNamedObjects, while changed

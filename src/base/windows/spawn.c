@@ -77,6 +77,12 @@ static bool quote_for(struct sbx_arena *arena, const char **program, struct sbx_
     return sbx_command_line_batch(arena, *program, words, line, err);
 }
 
+wchar_t *sbx_spawn_application(struct sbx_arena *arena, const char *program)
+{
+    wchar_t *plain = sbx_wide(arena, program);
+    return wcslen(plain) < MAX_PATH ? plain : sbx_wide_path(arena, program);
+}
+
 bool sbx_spawn_command_make(struct sbx_arena *arena, struct sbx_strings argv,
                             struct sbx_strings env, const char *folder,
                             struct sbx_spawn_command *command, struct sbx_error *err)
@@ -88,10 +94,7 @@ bool sbx_spawn_command_make(struct sbx_arena *arena, struct sbx_strings argv,
     const char *line = NULL;
     if (!quote_for(arena, &program, argv, &line, err))
         return false;
-    /* Many programs stumble over \\?\ in their own path, so it is used only where it must be. */
-    command->application = sbx_wide(arena, program);
-    if (wcslen(command->application) >= MAX_PATH)
-        command->application = sbx_wide_path(arena, program);
+    command->application = sbx_spawn_application(arena, program);
     command->line = sbx_wide(arena, line);
     command->environment = sbx_environment_block(arena, env);
     return true;

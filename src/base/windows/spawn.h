@@ -17,6 +17,9 @@ bool sbx_spawn_command_make(struct sbx_arena *arena, struct sbx_strings argv,
                             struct sbx_strings env, const char *folder,
                             struct sbx_spawn_command *command, struct sbx_error *err);
 
+/* Many programs stumble over \\?\ in their own path, so only a long one gets it. */
+wchar_t *sbx_spawn_application(struct sbx_arena *arena, const char *program);
+
 /* Sorted as Windows requires. Of names that differ only in case (Path, PATH), the last one wins. */
 wchar_t *sbx_environment_block(struct sbx_arena *arena, struct sbx_strings env);
 

@@ -52,6 +52,7 @@ static bool create_command(struct service *service, struct sbx_arena *given,
     struct sbx_restricted_token token;
     struct sbx_command_start start = {.command = &request->command,
                                       .token = &token,
+                                      .breaks_away = true,
                                       .job = sbx_keep_handle(given, ULongToHandle(request->job))};
     for (size_t i = 0; i < SBX_COUNT(start.streams); i++) {
         start.streams[i] = ULongToHandle(request->streams[i]);

@@ -62,7 +62,8 @@ bool sbx_command_find(struct sbx_arena *arena, struct sbx_strings argv,
     if (!sbx_spawn_command_make(arena, argv, command->env, command->folder, &spawn, err))
         return false;
     /* A drive that `subst` made exists in this logon session alone. */
-    if (!sbx_path_resolve(arena, sbx_narrow(arena, spawn.application), &command->application, err))
+    if (!sbx_path_resolve(arena, sbx_narrow_path(arena, spawn.application), &command->application,
+                          err))
         return false;
     command->line = sbx_narrow(arena, spawn.line);
     return true;
@@ -127,6 +128,14 @@ static bool fail_to_create(const char *program, DWORD code, struct sbx_error *er
     case ERROR_ACCESS_DISABLED_BY_POLICY:
         return sbx_advise(err, PROGRAM_CHECK,
                           "It must be a program that a standard user of this machine can run.");
+    case ERROR_DIRECTORY:
+        return sbx_advise(err, "workspace.roots",
+                          "The workspace must be a folder that the sandbox can open, with a path "
+                          "of at most 258 characters.");
+    case ERROR_NOT_SUPPORTED:
+        return sbx_advise(err, "token.restricted",
+                          "The command's job cannot nest in another job with UI limits. Run sbx "
+                          "outside any other sandbox.");
     default:
         return false;
     }
@@ -146,7 +155,10 @@ static bool create_suspended(struct sbx_arena *scratch, const struct sbx_command
     /* Handles are inherited only where a list names them. */
     BOOL inherit = !start->pseudoconsole || start->streams[2];
     DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
-    if (!CreateProcessAsUserW(start->token->handle, sbx_wide(scratch, command->application),
+    if (start->breaks_away)
+        flags |= CREATE_BREAKAWAY_FROM_JOB;
+    if (!CreateProcessAsUserW(start->token->handle,
+                              sbx_spawn_application(scratch, command->application),
                               sbx_wide(scratch, command->line), own, own, inherit, flags,
                               sbx_environment_block(scratch, command->env),
                               sbx_wide(scratch, command->folder), &startup.StartupInfo, created))

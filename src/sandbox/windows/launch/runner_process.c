@@ -1,6 +1,5 @@
 #include "sandbox/windows/launch/runner_process.h"
 
-#include "base/windows/spawn.h"
 #include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/logon.h"
 #include "sandbox/windows/launch/object_dacl.h"
@@ -61,6 +60,21 @@ static bool close_to_account(struct sbx_arena *arena, const struct sbx_runner_ha
            sbx_token_dacls_set(arena, token, dacl, err);
 }
 
+/* The command leaves this job, and the Secondary Logon service's, for one that sbx holds too. That
+ * one has UI limits, with which a job is documented not to nest. */
+static bool make_job(struct sbx_arena *arena, HANDLE *job, struct sbx_error *err)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                                       JOB_OBJECT_LIMIT_BREAKAWAY_OK};
+    *job = sbx_keep_handle(arena, CreateJobObjectW(NULL, NULL));
+    if (*job &&
+        SetInformationJobObject(*job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
+        return true;
+    sbx_fail_native(err, GetLastError(), "cannot create the runner's job");
+    return advise(err);
+}
+
 /* Where the Secondary Logon service's job will not nest, the runner ends when its pipe breaks. */
 static bool tie_to_sbx(HANDLE job, HANDLE process, struct sbx_error *err)
 {
@@ -85,7 +99,7 @@ bool sbx_runner_start(struct sbx_arena *arena, const struct sbx_runner_logon *lo
     /* A desktop apart from the command's, from which it could be sent messages. */
     if (!pipe || !sbx_desktop_make(arena, dacl, &desktop, err) ||
         !sbx_channel_listen(arena, pipe, dacl, &runner->channel, err) ||
-        !sbx_spawn_job_make(arena, &job, err) ||
+        !make_job(arena, &job, err) ||
         !sbx_runner_log_on(arena, logon, pipe, desktop, &created, err))
         return false;
     runner->process = created.process;
