@@ -66,11 +66,13 @@ static DWORD run_as(struct fake_call *call, SHELLEXECUTEINFOW *launch)
         return ERROR_CANCELLED;
     wchar_t *line = sbx_wide(
         arena, sbx_format(arena, "\"%s\" %s", file, sbx_narrow(arena, launch->lpParameters)));
+    /* On the build's drive, where coverage counters belong. */
+    const wchar_t *folder = sbx_wide(arena, fake_path(arena, ""));
     STARTUPINFOW startup = {.cb = sizeof startup};
     PROCESS_INFORMATION process;
     if (!FAKE_REAL(L"kernel32.dll", CreateProcessW)(
             launch->lpFile, line, NULL, NULL, FALSE, DETACHED_PROCESS | CREATE_UNICODE_ENVIRONMENT,
-            elevated_environment(arena), launch->lpDirectory, &startup, &process))
+            elevated_environment(arena), folder, &startup, &process))
         return GetLastError();
     CloseHandle(process.hThread);
     launch->hProcess = process.hProcess;
