@@ -146,3 +146,15 @@ bool sbx_needs_fence(const struct sbx_descriptor *descriptor, bool own_account)
     }
     return false;
 }
+
+struct sbx_token sbx_token_of_any_user(struct sbx_arena *arena, const struct sbx_sid *also)
+{
+    struct sbx_token token = {0};
+    SBX_APPEND(arena, &token.enabled, sbx_sid_everyone);
+    SBX_APPEND(arena, &token.enabled, sbx_sid_users);
+    SBX_APPEND(arena, &token.enabled, sbx_sid_authenticated_users);
+    SBX_APPEND(arena, &token.enabled, sbx_sid_interactive);
+    if (also)
+        SBX_APPEND(arena, &token.enabled, *also);
+    return token;
+}

@@ -2,6 +2,7 @@
 #ifndef SBX_SANDBOX_GRANT_PLAN_H
 #define SBX_SANDBOX_GRANT_PLAN_H
 
+#include "access/check.h"
 #include "policy/policy.h"
 #include "sandbox/grant.h"
 
@@ -25,6 +26,9 @@ bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
 /* Whether a command could write here without a grant: through Everyone or, with an account of its
  * own, as the creator of a file. */
 bool sbx_needs_fence(const struct sbx_descriptor *descriptor, bool own_account);
+
+/* The groups that every user who logs on has, and `also` unless that is NULL. */
+struct sbx_token sbx_token_of_any_user(struct sbx_arena *arena, const struct sbx_sid *also);
 
 /* The paths of the roots and the shared temp folder. */
 struct sbx_strings sbx_plan_writable(struct sbx_arena *arena, const struct sbx_plan *plan);

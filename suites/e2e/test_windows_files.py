@@ -105,6 +105,15 @@ def test_a_replaced_path_and_a_reset_acl_are_granted_again(world, workspace):
     assert recorded == {windows_path(old), windows_path(workspace / ".git")}
 
 
+def test_a_repository_that_git_moves_into_the_outer_one_stays_protected(world, workspace):
+    plant(workspace, "sub/.git/hooks/hook", ".git/modules/")
+    world.launch(workspace)
+    moved = (workspace / "sub/.git").rename(workspace / ".git/modules/sub")
+    (workspace / "sub/.git").write_text("gitdir: ../.git/modules/sub\n")
+    world.launch(workspace)
+    assert world.allows((moved / "hooks/hook", WRITE)) == [False]
+
+
 def test_lifting_a_protection_changes_no_other_run(world, workspace):
     hook = (workspace / ".git/hooks/hook", WRITE)
     for flags, allowed in (((), False), (("--write", workspace / ".git"), True), ((), False)):

@@ -56,7 +56,7 @@ def test_removal_hands_the_accounts_files_to_the_user(tmp_path):
     world.launch(workspace)
     account = world.token()["user"]
     plant(workspace, "made/file", "private/file")
-    private = f"O:{account}G:{USER}D:P(A;OICI;FA;;;{account})"
+    private = f"O:{account}G:{USER}D:P(D;OICI;FA;;;{USER})(A;OICI;FA;;;{account})"
     world.files(
         *({"created": workspace / name, "by": account} for name in ("made", "made/file")),
         {"seed": workspace / "private", "sddl": private},

@@ -91,7 +91,7 @@ def running_original(folder, mode):
         rows["re-permit an earlier run's file"] = (earlier / "made", WRITE_DAC, False)
         rows["read a denied file"] = (plain / "secret", READ, False)
         rows["the user re-permits"] = (earlier / "made", WRITE_DAC, True)
-        names = {"group": world.ledger()[0]["group"], "account": token["user"]}
+        names = {"group": world.ledger()[0]["group"]}
         descriptors = world.descriptors()
         [names["run"]] = {ace[3] for ace in ACE.findall(descriptors[temp])} & {
             *token["restricting"]

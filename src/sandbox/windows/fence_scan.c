@@ -16,10 +16,9 @@ enum {
 static void add_folder(struct sbx_arena *arena, struct sbx_strings *folders, const char *path)
 {
     struct sbx_error ignored;
-    if (folders->count < MOST_FOLDERS && sbx_path_is_absolute(path) &&
-        !sbx_starts_with(path, "\\\\") && sbx_path_resolve(arena, path, &path, &ignored) &&
-        !sbx_path_is_root(path) && sbx_file_kind(path) == SBX_FILE_FOLDER &&
-        !sbx_paths_contain(*folders, path))
+    if (folders->count < MOST_FOLDERS && sbx_path_is_absolute(path) && !sbx_is_remote(path) &&
+        sbx_path_resolve(arena, path, &path, &ignored) && !sbx_path_is_root(path) &&
+        sbx_file_kind(path) == SBX_FILE_FOLDER && !sbx_paths_contain(*folders, path))
         sbx_strings_add(arena, folders, path);
 }
 

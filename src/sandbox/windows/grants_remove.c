@@ -1,10 +1,10 @@
 /* Undoing the file side: after a crash, and for good. */
 #include "sandbox/windows/grants.h"
 
-#include "access/rights.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "sandbox/grant_plan.h"
 #include "sandbox/windows/run_notes.h"
 #include "sandbox/windows/walk.h"
 
@@ -14,23 +14,20 @@
 static enum sbx_edit give_to_user(void *context, struct sbx_walk_step *step, struct sbx_error *err)
 {
     const struct sbx_sid *user = context;
-    const struct sbx_acl *dacl = &step->descriptor.dacl;
+    struct sbx_token token = sbx_token_of_any_user(step->arena, user);
     (void)err;
-    for (size_t i = 0; i < dacl->count; i++) {
-        const struct sbx_ace *ace = &dacl->items[i];
-        if (ace->type == SBX_ACE_ALLOW && !(ace->flags & SBX_ACE_INHERIT_ONLY) &&
-            (ace->mask & SBX_USER_RIGHTS) == SBX_USER_RIGHTS && sbx_sid_equal(&ace->sid, user))
-            return SBX_EDIT_NONE;
-    }
-    struct sbx_acl entries = {0};
-    SBX_APPEND(step->arena, &entries,
-               (struct sbx_ace){SBX_ACE_ALLOW, SBX_ACE_OBJECT_INHERIT | SBX_ACE_CONTAINER_INHERIT,
-                                SBX_FILE_ALL_ACCESS, *user});
-    step->site.is_top = true;
-    return sbx_entries_add(step->arena, &entries, &(struct sbx_grant){0}, user, &step->site,
-                           &step->descriptor)
-               ? SBX_EDIT_MADE
-               : SBX_EDIT_NONE;
+    if (sbx_access_check(&step->descriptor, &token, SBX_USER_RIGHTS, &sbx_file_mapping).verdict ==
+        SBX_ACCESS_ALLOWED)
+        return SBX_EDIT_NONE;
+    /* First, ahead of any deny entry that the command has set. */
+    struct sbx_acl old = step->descriptor.dacl;
+    uint8_t flags = step->site.is_folder ? SBX_ACE_OBJECT_INHERIT | SBX_ACE_CONTAINER_INHERIT : 0;
+    step->descriptor.dacl = (struct sbx_acl){.revision = old.revision};
+    SBX_APPEND(step->arena, &step->descriptor.dacl,
+               (struct sbx_ace){SBX_ACE_ALLOW, flags, SBX_FILE_ALL_ACCESS, *user});
+    for (size_t i = 0; i < old.count; i++)
+        SBX_APPEND(step->arena, &step->descriptor.dacl, old.items[i]);
+    return SBX_EDIT_MADE;
 }
 
 bool sbx_grants_reopen(struct sbx_arena *arena, const char *folder, const struct sbx_sid *user,

@@ -44,6 +44,11 @@ struct sbx_strings sbx_app_data_places(struct sbx_arena *arena, const struct sbx
     return places;
 }
 
+bool sbx_is_remote(const char *path)
+{
+    return sbx_starts_with(path, "\\\\");
+}
+
 static bool holds_any(const char *folder, struct sbx_strings paths)
 {
     for (size_t i = 0; i < paths.count; i++)
@@ -62,8 +67,7 @@ static bool refuse(const char *path, const char *reason, const char *check, cons
 static bool check_volume(struct sbx_arena *arena, const char *path, struct sbx_error *err)
 {
     const char *fix = "Move it to a local NTFS or ReFS volume.";
-    /* Resolving has turned a mapped drive into its share; WSL's files are a share too. */
-    if (sbx_starts_with(path, "\\\\"))
+    if (sbx_is_remote(path))
         return refuse(path, "it is a network or WSL path, whose server never sees the token",
                       "workspace.acls", fix, err);
     struct sbx_object_request request = {path};

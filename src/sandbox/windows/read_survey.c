@@ -2,7 +2,6 @@
  * real user's profile. */
 #include "sandbox/windows/survey.h"
 
-#include "access/check.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "sandbox/grant_plan.h"
@@ -29,13 +28,8 @@ struct reader {
 static bool account_may_read(const struct sbx_survey *survey, const char *path, bool with_group)
 {
     struct sbx_arena arena = {0};
-    struct sbx_token token = {0};
-    SBX_APPEND(&arena, &token.enabled, sbx_sid_everyone);
-    SBX_APPEND(&arena, &token.enabled, sbx_sid_users);
-    SBX_APPEND(&arena, &token.enabled, sbx_sid_authenticated_users);
-    SBX_APPEND(&arena, &token.enabled, sbx_sid_interactive);
-    if (with_group)
-        SBX_APPEND(&arena, &token.enabled, survey->request->identity.group);
+    struct sbx_token token =
+        sbx_token_of_any_user(&arena, with_group ? &survey->request->identity.group : NULL);
     struct sbx_descriptor descriptor;
     struct sbx_error ignored;
     /* In doubt, yes: that grants nothing, and denies a credential. */
@@ -84,7 +78,7 @@ struct sbx_strings sbx_survey_hidden(struct sbx_survey *survey)
 
 static bool is_closed(const struct reader *reader, const char *path)
 {
-    return sbx_within_any(reader->closed, path) ||
+    return sbx_within_any(reader->closed, path) || sbx_is_remote(path) ||
            sbx_glob_matches("ntuser.*", sbx_path_name(path), true);
 }
 
@@ -162,7 +156,7 @@ static void add_ancestors(struct reader *reader, const char *path)
     struct sbx_survey *survey = reader->survey;
     struct sbx_descriptor descriptor;
     struct sbx_error err;
-    while (path && !sbx_path_is_root(path)) {
+    while (path && !sbx_is_remote(path) && !sbx_path_is_root(path)) {
         path = sbx_path_parent(survey->arena, path);
         if (sbx_paths_contain(reader->checked, path))
             return;
@@ -205,7 +199,7 @@ static void add_tools(const struct reader *reader, const char *home)
     for (size_t i = 0; i < folders.count; i++) {
         const char *folder = folders.items[i];
         struct sbx_error ignored;
-        if (!sbx_path_is_absolute(folder) || sbx_starts_with(folder, "\\\\") ||
+        if (!sbx_path_is_absolute(folder) || sbx_is_remote(folder) ||
             !sbx_path_resolve(arena, folder, &folder, &ignored) ||
             !sbx_path_is_within(folder, app_data) || sbx_within_any(granted, folder))
             continue;

@@ -91,6 +91,30 @@ static void resume_fences(struct sbx_survey *survey)
     }
 }
 
+static bool has_replaced_repository(const struct sbx_survey *survey)
+{
+    for (size_t i = 0; i < survey->now.count; i++) {
+        const struct sbx_grant *grant = &survey->now.items[i];
+        if (grant->kind != SBX_GRANT_PROTECT || grant->done ||
+            !sbx_path_equal(sbx_path_name(grant->path), ".git"))
+            continue;
+        for (size_t j = 0; j < survey->ledger->count; j++)
+            if (sbx_path_equal(survey->ledger->items[j].path, grant->path))
+                return true;
+    }
+    return false;
+}
+
+/* git moves a submodule's .git into the outer one, and what is moved keeps its old ACL. */
+static void recheck_protected(struct sbx_survey *survey)
+{
+    if (!has_replaced_repository(survey))
+        return;
+    for (size_t i = 0; i < survey->now.count; i++)
+        if (survey->now.items[i].kind == SBX_GRANT_PROTECT)
+            survey->now.items[i].done = false;
+}
+
 static bool has_new_root(const struct sbx_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
@@ -118,6 +142,7 @@ bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err)
             return false;
     if (elevated && !sbx_survey_reads(survey, err))
         return false;
+    recheck_protected(survey);
     resume_fences(survey);
     bool had_no_root = sbx_plan_writable(survey->arena, survey->ledger).count == 0;
     sbx_survey_fences(survey, had_no_root || has_new_root(&survey->now));
