@@ -60,7 +60,7 @@ NO_CASE = {
     "Taken out together with capability-drop, it is caught",
     "uts-namespace": "a second line: changing the host name needs a capability that is dropped",
     "pid-namespace": "cannot be taken out: the inner stage refuses to run unless it is process 1",
-    "own-dev": "cannot be taken out: the stand-ins for masks would be made in the host's /dev",
+    "own-dev": "cannot be taken out: it holds the stand-ins that the masks and pins mount",
 }
 
 # With an older Landlock the whole suite must pass, but for what that fallback is known to cost.

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 
-@pytest.fixture
-def host_temp(box):
-    folder = box.own(Path(tempfile.mkdtemp(dir="/tmp")))
+@pytest.fixture(params=["/tmp", "/dev/shm"])
+def host_temp(box, request):
+    folder = box.own(Path(tempfile.mkdtemp(dir=request.param)))
     yield folder
     shutil.rmtree(folder)
 

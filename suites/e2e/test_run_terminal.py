@@ -58,6 +58,11 @@ def test_an_inner_shell_has_job_control(terminal):
     terminal.type("echo code=$?\n", "code=5")
 
 
+def test_the_terminal_has_a_name_and_can_be_opened(terminal):
+    terminal.type("$SBX run -- sh -c 'echo $((6*7)) > $(tty); echo $((5*5)) > /dev/tty'\n", "42")
+    terminal.type("", "25")
+
+
 def test_the_terminal_returns_to_a_caller_without_job_control(terminal):
     inner = '$SBX run -- bash --norc -ic "/bin/true; :"'
     terminal.type(f"sh -c '{inner}; echo $((6*7)); read a; echo got=$a'\n", "42")

@@ -1,9 +1,9 @@
 #include "sandbox/linux/bubblewrap.h"
 
 #include "base/file.h"
-#include "base/path.h"
+
 #include "base/posix/fd.h"
-#include "policy/rules.h"
+
 #include "sandbox/linux/support.h"
 
 #include <errno.h>
@@ -15,8 +15,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define SHARED_MEMORY "/dev/shm"
-
 /* Root in a user namespace could not write a workspace that another user owns. */
 static bool needs_user_namespace(void)
 {
@@ -26,15 +24,6 @@ static bool needs_user_namespace(void)
            !(held[0].effective & 1U << CAP_SYS_ADMIN);
 }
 
-static bool uses_shared_memory(const struct sbx_policy *policy)
-{
-    const char *paths[] = {policy->workspace, policy->cache, policy->shared_temp};
-    for (size_t i = 0; i < SBX_COUNT(paths); i++)
-        if (paths[i] && sbx_path_is_within(paths[i], SHARED_MEMORY))
-            return true;
-    return sbx_rules_below(policy->roots, SHARED_MEMORY) != NULL;
-}
-
 /* The tree stays writable here, so that init can copy the roots out of it before it closes it. */
 static const char *options_for(struct sbx_arena *arena, const struct sbx_policy *policy)
 {
@@ -42,16 +31,17 @@ static const char *options_for(struct sbx_arena *arena, const struct sbx_policy 
         arena,
         "bwrap --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try %s %s "
         "--as-pid-1 --cap-drop ALL --cap-add CAP_SYS_ADMIN %s "
-        "--bind / / --dev /dev --proc /proc %s --chdir /",
+        "--dev-bind / / --proc /proc --chdir /",
         policy->network ? "" : "--unshare-net", needs_user_namespace() ? "--unshare-user" : "",
-        geteuid() == 0 ? "--cap-add CAP_CHOWN --cap-add CAP_DAC_OVERRIDE --cap-add CAP_FOWNER" : "",
-        uses_shared_memory(policy) ? "--bind " SHARED_MEMORY " " SHARED_MEMORY : "");
+        geteuid() == 0 ? "--cap-add CAP_CHOWN --cap-add CAP_DAC_OVERRIDE --cap-add CAP_FOWNER"
+                       : "");
 }
 
 struct inner_ends {
     int channel;
     int complaints;
     int real_stderr;
+    int ruleset;
     int executable; /* by descriptor, in case sbx is replaced in the meantime */
 };
 
@@ -62,7 +52,7 @@ static int spawn(struct sbx_arena *arena, const char *program, const struct sbx_
     const char *words =
         sbx_format(arena, "%s -- /proc/self/fd/%d internal init %d %d", options_for(arena, policy),
                    inner.executable, inner.channel, inner.real_stderr);
-    const int passed[] = {inner.channel, inner.real_stderr, inner.executable};
+    const int passed[] = {inner.channel, inner.real_stderr, inner.ruleset, inner.executable};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     int code = posix_spawn_file_actions_adddup2(&actions, inner.complaints, STDERR_FILENO);
@@ -80,8 +70,8 @@ static int spawn(struct sbx_arena *arena, const char *program, const struct sbx_
 }
 
 bool sbx_bubblewrap_start(struct sbx_arena *arena, const struct sbx_policy *policy,
-                          struct sbx_placeholders held, struct sbx_bubblewrap *bubblewrap,
-                          struct sbx_error *err)
+                          struct sbx_placeholders held, int ruleset,
+                          struct sbx_bubblewrap *bubblewrap, struct sbx_error *err)
 {
     const char *program;
     if (!sbx_bubblewrap_find(arena, policy, &program, err))
@@ -93,6 +83,7 @@ bool sbx_bubblewrap_start(struct sbx_arena *arena, const struct sbx_policy *poli
     bubblewrap->channel = sbx_fd_keep(arena, channel[0]);
     bubblewrap->complaints = sbx_fd_keep(arena, complaints[0]);
     struct inner_ends inner = {
+        .ruleset = ruleset,
         .channel = sbx_fd_keep(&scratch, channel[1]),
         .complaints = sbx_fd_keep(&scratch, complaints[1]),
         .real_stderr =

@@ -1,4 +1,4 @@
-/* bubblewrap makes the namespaces, /dev and /proc, and starts sbx again inside as init. */
+/* bubblewrap makes the namespaces and /proc, and starts sbx again inside as init. */
 #ifndef SBX_SANDBOX_LINUX_BUBBLEWRAP_H
 #define SBX_SANDBOX_LINUX_BUBBLEWRAP_H
 
@@ -14,8 +14,8 @@ struct sbx_bubblewrap {
 
 /* Init inherits the placeholders' locks, so they last as long as any confined process. */
 bool sbx_bubblewrap_start(struct sbx_arena *arena, const struct sbx_policy *policy,
-                          struct sbx_placeholders held, struct sbx_bubblewrap *bubblewrap,
-                          struct sbx_error *err);
+                          struct sbx_placeholders held, int ruleset,
+                          struct sbx_bubblewrap *bubblewrap, struct sbx_error *err);
 
 /* The namespaces that init must have left, as /proc names them. */
 bool sbx_host_namespaces(struct sbx_arena *arena, const struct sbx_policy *policy,

@@ -58,7 +58,7 @@ static void code_launch(struct codec *codec, struct sbx_launch *launch)
         code_text(codec, &mounts->items[i].source);
     }
     code_strings(codec, &launch->plan.pins);
-    code_strings(codec, &launch->plan.unreadable);
+
     code_text(codec, &launch->workspace);
     code_strings(codec, &launch->command);
     code_strings(codec, &launch->env);

@@ -17,6 +17,7 @@
 
 struct sbx_launch_settings {
     int landlock_abi;
+    int ruleset; /* Landlock's, as a descriptor of both processes */
     bool is_root;
     sigset_t signal_mask; /* the one that sbx was started with */
 };

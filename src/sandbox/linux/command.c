@@ -1,4 +1,4 @@
-/* The last steps, from the process that init forked to the command. */
+/* The last steps, from the process that init started to the command. */
 #include "sandbox/linux/confine.h"
 
 #include "base/environment.h"

@@ -4,10 +4,13 @@
 
 #include "sandbox/linux/channel.h"
 
-/* What an SBX_MOUNT_EMPTY file shows. */
-#define SBX_EMPTY_FILE "/dev/.sbx/file"
+/* In sbx: the ruleset is made before bubblewrap starts, which inherits it. */
+bool sbx_landlock_create(struct sbx_arena *arena, struct sbx_launch_settings *settings,
+                         struct sbx_error *err);
 
 /* In sbx, while bubblewrap starts. */
+bool sbx_landlock_grant_reads(struct sbx_arena *arena, const struct sbx_launch *launch,
+                              struct sbx_error *err);
 bool sbx_filter_compile(struct sbx_arena *arena, int landlock_abi, struct sbx_buffer *filter,
                         struct sbx_error *err);
 

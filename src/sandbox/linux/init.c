@@ -6,13 +6,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define CHILD_STACK_SIZE (256 << 10)
 
 /* sbx, init and the command share a process group. So a signal that init has too went to the
  * whole group, as Ctrl+C does, and the command has it already. */
@@ -67,27 +70,38 @@ static int serve(int channel, int children, pid_t command)
     return status;
 }
 
+struct start {
+    struct sbx_arena *arena;
+    const struct sbx_launch *launch;
+    struct sbx_report *report;
+    bool has_failed;
+};
+
+static int become_command(void *argument)
+{
+    struct start *start = argument;
+    start->report->value = sbx_command_start(start->arena, start->launch, &start->report->error);
+    start->has_failed = true;
+    return start->report->value;
+}
+
 /* On failure, *report says why. */
-static bool start(struct sbx_arena *arena, const struct sbx_launch *launch, pid_t *command,
-                  struct sbx_report *report)
+static bool start_command(struct sbx_arena *arena, const struct sbx_launch *launch, pid_t *command,
+                          struct sbx_report *report)
 {
     /* What came before the command existed has not reached it. */
     sigset_t forwarded = sbx_forwarded_signals();
     while (sigtimedwait(&forwarded, NULL, &(struct timespec){0}) > 0)
         continue;
 
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || (*command = fork()) < 0)
-        return sbx_fail_native(&report->error, errno, "cannot start a process");
-    if (*command == 0) {
-        report->value = sbx_command_start(arena, launch, &report->error);
-        sbx_channel_send(ends[1], report, sizeof *report);
-        _exit(report->value);
-    }
-    close(ends[1]);
-    bool has_failed = sbx_channel_receive(ends[0], report, sizeof *report);
-    close(ends[0]);
-    return !has_failed;
+    /* As in posix_spawn, the child borrows this memory until its exec, while init stands still.
+     * execvp may copy the arguments onto the stack. */
+    struct start start = {arena, launch, report};
+    size_t size = CHILD_STACK_SIZE + 16 * launch->command.count;
+    char *stack = sbx_alloc(arena, size, 1);
+    *command = clone(become_command, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, &start);
+    return *command < 0 ? sbx_fail_native(&report->error, errno, "cannot start a process")
+                        : !start.has_failed;
 }
 
 static void run(struct sbx_arena *arena, int channel, const struct sbx_launch *launch,
@@ -103,7 +117,8 @@ static void run(struct sbx_arena *arena, int channel, const struct sbx_launch *l
         sbx_fail_native(&report->error, errno, "cannot prepare the sandbox's first process");
     } else if (sbx_namespaces_check(arena, launch, &report->error) &&
                sbx_mounts_apply(arena, launch, &report->error) &&
-               sbx_mounts_check(launch, &report->error) && start(arena, launch, &command, report)) {
+               sbx_mounts_check(launch, &report->error) &&
+               start_command(arena, launch, &command, report)) {
         report->kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, report, sizeof *report);
         report->kind = SBX_REPORT_ENDED;

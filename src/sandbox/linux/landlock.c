@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "sandbox/linux/devices.h"
 #include "sandbox/linux/exact_open.h"
 #include "sandbox/linux/support.h"
 
@@ -31,21 +32,49 @@
 #define NEVER_GRANTED (LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | RESOLVE_UNIX)
 
 struct ruleset {
-    struct {
-        uint64_t files;
-        uint64_t network;
-        uint64_t scopes;
-    } handled;
-    int fd;
+    const struct sbx_launch_settings *settings;
     struct sbx_arena *arena;
     struct sbx_error *err;
 };
 
+static uint64_t handled_rights(int abi)
+{
+    uint64_t too_new = (abi < SBX_LANDLOCK_TRUNCATE_ABI ? TRUNCATE : 0) |
+                       (abi < SBX_LANDLOCK_SOCKET_ABI ? RESOLVE_UNIX : 0);
+    return (READ | WRITE | CHANGE_FOLDER | NEVER_GRANTED) & ~too_new;
+}
+
+static bool fail(struct sbx_error *err, const char *step, const char *what)
+{
+    sbx_fail_native(err, errno, "cannot %s %s", step, what);
+    err->check = "linux.landlock";
+    return false;
+}
+
+bool sbx_landlock_create(struct sbx_arena *arena, struct sbx_launch_settings *settings,
+                         struct sbx_error *err)
+{
+    const struct {
+        uint64_t files;
+        uint64_t network;
+        uint64_t scopes;
+    } handled = {
+        .files = handled_rights(settings->landlock_abi),
+        .scopes = settings->landlock_abi < SBX_LANDLOCK_SCOPE_ABI
+                      ? 0
+                      : SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS,
+    };
+    settings->ruleset =
+        sbx_fd_keep(arena, (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0));
+    return settings->ruleset >= 0 || fail(err, "create", "a Landlock ruleset");
+}
+
 static bool grant(struct ruleset *rules, int fd, uint64_t rights)
 {
-    struct landlock_path_beneath_attr rule = {.allowed_access = rights & rules->handled.files,
-                                              .parent_fd = fd};
-    return syscall(SYS_landlock_add_rule, rules->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
+    struct landlock_path_beneath_attr rule = {
+        .allowed_access = rights & handled_rights(rules->settings->landlock_abi), .parent_fd = fd};
+    return syscall(SYS_landlock_add_rule, rules->settings->ruleset, LANDLOCK_RULE_PATH_BENEATH,
+                   &rule, 0) == 0;
 }
 
 static bool grant_path(struct ruleset *rules, const char *path, uint64_t rights)
@@ -55,7 +84,7 @@ static bool grant_path(struct ruleset *rules, const char *path, uint64_t rights)
     bool granted = fd >= 0 && fstat(fd, &status) == 0 &&
                    grant(rules, fd, S_ISDIR(status.st_mode) ? rights : rights & (READ | WRITE));
     if (!granted)
-        sbx_fail_native(rules->err, errno, "cannot add a Landlock rule for %s", path);
+        fail(rules->err, "add a Landlock rule for", path);
     if (fd >= 0)
         close(fd);
     return granted;
@@ -100,17 +129,19 @@ static void grant_reads_around(struct ruleset *rules, const char *folder, struct
     close(parent);
 }
 
-static bool grant_reads(struct ruleset *rules, const struct sbx_launch *launch)
+bool sbx_landlock_grant_reads(struct sbx_arena *arena, const struct sbx_launch *launch,
+                              struct sbx_error *err)
 {
+    struct ruleset rules = {&launch->settings, arena, err};
     struct sbx_strings denied = launch->plan.unreadable;
     if (!denied.count)
-        return grant_path(rules, "/", READ);
-    grant_reads_around(rules, "/", denied);
+        return grant_path(&rules, "/", READ);
+    grant_reads_around(&rules, "/", denied);
     /* A folder on the way to the workspace may be one that this user cannot list. */
     bool holds_denied = false;
     for (size_t i = 0; i < denied.count; i++)
         holds_denied |= sbx_path_is_within(denied.items[i], launch->workspace);
-    return holds_denied || grant_path(rules, launch->workspace, READ);
+    return holds_denied || grant_path(&rules, launch->workspace, READ);
 }
 
 /* So that /dev/stdout and its like can be opened, wherever they lead. Pipes need no rule. */
@@ -122,40 +153,19 @@ static void grant_streams(struct ruleset *rules)
     }
 }
 
-static bool grant_all(struct ruleset *rules, const struct sbx_launch *launch)
-{
-    for (size_t i = 0; i < launch->plan.mounts.count; i++) {
-        const struct sbx_mount *mount = &launch->plan.mounts.items[i];
-        bool is_writable = mount->kind == SBX_MOUNT_WRITABLE || mount->kind == SBX_MOUNT_PRIVATE;
-        if (is_writable && !grant_path(rules, mount->path, READ | WRITE | CHANGE_FOLDER))
-            return false;
-    }
-    grant_streams(rules);
-    return grant_path(rules, "/dev", READ | WRITE) && grant_path(rules, "/proc", READ | WRITE) &&
-           grant_path(rules, SBX_EMPTY_FILE, READ) && grant_reads(rules, launch);
-}
-
 bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                         struct sbx_error *err)
 {
-    int abi = launch->settings.landlock_abi;
-    struct ruleset rules = {.arena = arena, .err = err};
-    rules.handled.files = READ | WRITE | CHANGE_FOLDER | NEVER_GRANTED;
-    if (abi < SBX_LANDLOCK_TRUNCATE_ABI)
-        rules.handled.files &= ~TRUNCATE;
-    if (abi < SBX_LANDLOCK_SOCKET_ABI)
-        rules.handled.files &= ~RESOLVE_UNIX;
-    if (abi >= SBX_LANDLOCK_SCOPE_ABI)
-        rules.handled.scopes = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS;
-
-    rules.fd = sbx_fd_keep(
-        arena, (int)syscall(SYS_landlock_create_ruleset, &rules.handled, sizeof rules.handled, 0));
-    if (rules.fd < 0)
-        sbx_fail_native(err, errno, "cannot create a Landlock ruleset");
-    else if (grant_all(&rules, launch) &&
-             (syscall(SYS_landlock_restrict_self, rules.fd, 0) == 0 ||
-              sbx_fail_native(err, errno, "cannot enforce the Landlock ruleset")))
-        return true;
-    err->check = "linux.landlock";
-    return false;
+    struct ruleset rules = {&launch->settings, arena, err};
+    for (size_t i = 0; i < launch->plan.mounts.count; i++) {
+        const struct sbx_mount *mount = &launch->plan.mounts.items[i];
+        bool is_writable = mount->kind == SBX_MOUNT_WRITABLE || mount->kind == SBX_MOUNT_PRIVATE;
+        if (is_writable && !grant_path(&rules, mount->path, READ | WRITE | CHANGE_FOLDER))
+            return false;
+    }
+    grant_streams(&rules);
+    return grant_path(&rules, "/dev", READ | WRITE) && grant_path(&rules, "/proc", READ | WRITE) &&
+           grant_path(&rules, SBX_EMPTY_FILE, READ) &&
+           (syscall(SYS_landlock_restrict_self, launch->settings.ruleset, 0) == 0 ||
+            fail(err, "enforce", "the Landlock ruleset"));
 }

@@ -92,7 +92,8 @@ static bool describe(struct sbx_arena *arena, const struct sbx_policy *policy,
     launch->workspace = policy->workspace;
     launch->env = sbx_policy_environment(arena, policy);
     sbx_environment_merge(arena, &launch->env, own_variables(arena, policy, launch->plan.temp));
-    return sbx_host_namespaces(arena, policy, &launch->host_namespaces, err) &&
+    return sbx_landlock_grant_reads(arena, launch, err) &&
+           sbx_host_namespaces(arena, policy, &launch->host_namespaces, err) &&
            sbx_filter_compile(arena, launch->settings.landlock_abi, &launch->filter, err);
 }
 
@@ -105,7 +106,8 @@ bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *requ
         .settings = {.landlock_abi = sbx_landlock_abi(), .is_root = geteuid() == 0},
         .command = request->command,
     };
-    if (!check_machine(launch.settings.landlock_abi, err))
+    if (!check_machine(launch.settings.landlock_abi, err) ||
+        !sbx_landlock_create(arena, &launch.settings, err))
         return false;
     /* bubblewrap inherits the mask, and so outlives a Ctrl+C that the command handles. */
     sigset_t forwarded = sbx_forwarded_signals();
@@ -116,7 +118,8 @@ bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *requ
     make_cache(arena, &policy, request->warn);
     struct sbx_placeholders held = sbx_placeholders_hold(arena, &policy, request->warn);
     struct sbx_bubblewrap bubblewrap;
-    bool has_begun = sbx_bubblewrap_start(arena, &policy, held, &bubblewrap, err);
+    bool has_begun =
+        sbx_bubblewrap_start(arena, &policy, held, launch.settings.ruleset, &bubblewrap, err);
     bool succeeded = has_begun && describe(arena, &policy, &launch, err);
     if (succeeded) {
         /* If bubblewrap is gone already, supervising finds out why. */
