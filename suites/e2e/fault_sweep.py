@@ -14,8 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from fake_machine import EXIT_ENDED
 from setup_machine import SetupMachine
 
-# What a failed call reports, as an error code and as an HRESULT, after words that name the step.
-NAMED_STEP = re.compile(r"\w{4,}.*: .*\b(1450|0x800705aa)\b", re.IGNORECASE)
+# Words that name the step, then the failed call's code: Win32's, an HRESULT or Winsock's.
+NAMED_STEP = re.compile(r"\w{4,}.*: .*\b(1450|0x800705aa|10055)\b", re.IGNORECASE)
 
 
 def quick_folder():
