@@ -1,5 +1,6 @@
 #include "sandbox/windows/apply.h"
 
+#include "access/rights.h"
 #include "base/json.h"
 #include "sandbox/windows/walk.h"
 
@@ -42,7 +43,9 @@ static enum sbx_edit add_entries(void *context, struct sbx_walk_step *step, stru
 {
     struct job *job = context;
     bool denies = sbx_grant_denies(job->grant);
-    if (denies && !step->descriptor.has_dacl && job->grant->kind != SBX_GRANT_FENCE) {
+    bool needs_dacl = denies && !step->descriptor.has_dacl && job->grant->kind != SBX_GRANT_FENCE;
+    /* No DACL of a folder can say what having none does for the files that are made in it. */
+    if (needs_dacl && step->site.is_folder) {
         sbx_fail(err, "%s has no ACL, so everyone may change it", step->object->path);
         sbx_advise(err, "workspace.acls", "Give it one: icacls \"%s\" /reset", step->object->path);
         return SBX_EDIT_FAILED;
@@ -52,6 +55,11 @@ static enum sbx_edit add_entries(void *context, struct sbx_walk_step *step, stru
         (step->descriptor.control & SBX_SE_DACL_PROTECTED))
         return SBX_EDIT_PASS_TREE;
     struct sbx_descriptor edited = step->descriptor;
+    if (needs_dacl) {
+        edited.has_dacl = true;
+        SBX_APPEND(step->arena, &edited.dacl,
+                   (struct sbx_ace){SBX_ACE_ALLOW, 0, SBX_FILE_ALL_ACCESS, sbx_sid_everyone});
+    }
     if (!sbx_entries_add(step->arena, &job->entries, job->grant, job->user, &step->site, &edited) ||
         (!denies && step->site.has_other_names && !has_seen_all_names(job, step)))
         return SBX_EDIT_NONE;
