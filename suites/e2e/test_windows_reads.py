@@ -78,6 +78,13 @@ def test_a_credential_that_others_could_read_gets_a_deny(world, workspace):
     assert "(A;ID;0x1301bf" not in world.descriptors(inside)[inside / "credentials"]
 
 
+def test_a_readable_key_in_a_closed_folder_gets_a_deny(world, workspace):
+    key = world.home / ".ssh/key"
+    world.seed(key, f"O:{USER}G:{USER}D:AI(A;ID;FA;;;{USER})(A;ID;FR;;;BU)")
+    world.launch(workspace)
+    assert readable(world, key) == [False]
+
+
 def test_deny_read_binds_until_a_run_comes_without_it(world, workspace):
     inner = workspace / "private/inner"
     world.launch(workspace)

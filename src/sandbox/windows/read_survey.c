@@ -25,19 +25,41 @@ struct reader {
     struct sbx_strings checked;  /* ancestors that have been looked at */
 };
 
-static bool account_may_read(const struct sbx_survey *survey, const char *path, bool with_group)
+static enum sbx_access_verdict account_reading(const struct sbx_survey *survey, const char *path,
+                                               bool with_group)
 {
     struct sbx_arena arena = {0};
     struct sbx_token token =
         sbx_token_of_any_user(&arena, with_group ? &survey->request->identity.group : NULL);
     struct sbx_descriptor descriptor;
     struct sbx_error ignored;
-    /* In doubt, yes: that grants nothing, and denies a credential. */
-    bool may = !sbx_path_read_security(&arena, path, NULL, &descriptor, &ignored) ||
-               sbx_access_check(&descriptor, &token, FILE_READ_DATA, &sbx_file_mapping).verdict !=
-                   SBX_ACCESS_DENIED;
+    enum sbx_access_verdict verdict = SBX_ACCESS_UNKNOWN;
+    if (sbx_path_read_security(&arena, path, NULL, &descriptor, &ignored))
+        verdict = sbx_access_check(&descriptor, &token, FILE_READ_DATA, &sbx_file_mapping).verdict;
     sbx_arena_free(&arena);
-    return may;
+    return verdict;
+}
+
+/* In doubt, yes: that grants nothing, and denies a credential. */
+static bool account_may_read(const struct sbx_survey *survey, const char *path, bool with_group)
+{
+    return account_reading(survey, path, with_group) != SBX_ACCESS_DENIED;
+}
+
+/* A file opens by name whatever its folder allows, and one that was moved in has kept its ACL. */
+static bool holds_readable_file(const struct sbx_survey *survey, const char *folder)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_entries entries = {0};
+    struct sbx_error ignored;
+    bool holds = false;
+    if (sbx_folder_list(&arena, folder, &entries, &ignored))
+        for (size_t i = 0; !holds && i < entries.count; i++)
+            holds = entries.items[i].kind == SBX_FILE_REGULAR &&
+                    account_reading(survey, sbx_path_join(&arena, folder, entries.items[i].name),
+                                    true) == SBX_ACCESS_ALLOWED;
+    sbx_arena_free(&arena);
+    return holds;
 }
 
 /* Whether a recorded grant, finished or not, is on the path or passes something on to it. */
@@ -70,7 +92,8 @@ struct sbx_strings sbx_survey_hidden(struct sbx_survey *survey)
         /* A credential that is out of reach anyway keeps its ACL as it is. */
         if (!rule->is_default || sbx_rules_find(policy->roots, rule->path) ||
             is_under_grant(survey->ledger, rule->path) ||
-            account_may_read(survey, rule->path, true))
+            account_may_read(survey, rule->path, true) ||
+            (kind == SBX_FILE_FOLDER && holds_readable_file(survey, rule->path)))
             sbx_strings_add(survey->arena, &hidden, rule->path);
     }
     return hidden;
