@@ -22,7 +22,8 @@ bool sbx_path_is_root(const char *path);
 bool sbx_path_equal(const char *a, const char *b);
 /* True for the folder itself too. */
 bool sbx_path_is_within(const char *path, const char *folder);
-/* An absolute `tail` replaces the folder. '/' in the tail becomes the system's separator. */
+/* An absolute `tail` replaces the folder, and on Windows "\x" all of it but the root. '/' in the
+ * tail becomes the system's separator. */
 char *sbx_path_join(struct sbx_arena *arena, const char *folder, const char *tail);
 /* The parent of a root is that root. */
 char *sbx_path_parent(struct sbx_arena *arena, const char *path);

@@ -36,6 +36,7 @@ static const struct {
     const char *variable;
     const char *part;
 } moves[] = {
+    {"HOME", ""}, /* on Windows, git and its ssh prefer it to the profile */
     {"XDG_CONFIG_HOME", ".config"},
     {"XDG_DATA_HOME", ".local/share"},
     {"APPDATA", "AppData/Roaming"},
@@ -74,7 +75,8 @@ struct sbx_strings sbx_credential_paths(struct sbx_arena *arena, struct sbx_stri
             add_moved(arena, &paths, tables[table], "", homes.items[i]);
         for (size_t i = 0; i < SBX_COUNT(moves); i++) {
             const char *place = sbx_env_get(arena, moves[i].variable);
-            if (place && sbx_path_is_absolute(place))
+            if (place && sbx_path_is_absolute(place) &&
+                (*moves[i].part || !sbx_strings_contain(homes, place)))
                 add_moved(arena, &paths, tables[table], moves[i].part, place);
         }
     }

@@ -79,14 +79,23 @@ static bool read_config(struct sbx_resolver *resolver, const char *path, bool is
     return true;
 }
 
+static const char *under_variable(struct sbx_arena *arena, const char *variable, const char *tail)
+{
+    const char *folder = sbx_env_get(arena, variable);
+    return folder && sbx_path_is_absolute(folder) ? sbx_path_join(arena, folder, tail) : NULL;
+}
+
 static bool read_user_configs(struct sbx_resolver *resolver, struct config_walk *walk)
 {
     struct sbx_arena *arena = resolver->arena;
     const char *xdg = sbx_env_get(arena, "XDG_CONFIG_HOME");
+    bool is_windows = sbx_equal(sbx_os_name, "windows");
     const char *files[] = {
         sbx_env_get(arena, "GIT_CONFIG_SYSTEM"),
         sbx_env_get(arena, "GIT_CONFIG_GLOBAL"),
-        "/etc/gitconfig",
+        is_windows ? under_variable(arena, "ProgramFiles", "Git/etc/gitconfig") : "/etc/gitconfig",
+        is_windows ? under_variable(arena, "HOME", ".gitconfig") : NULL,
+        is_windows ? under_variable(arena, "HOME", ".config/git/config") : NULL,
         "~/.gitconfig",
         xdg ? sbx_path_join(arena, xdg, "git/config") : "~/.config/git/config",
     };

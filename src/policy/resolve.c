@@ -8,8 +8,26 @@
 #include "policy/bounds.h"
 #include "policy/config.h"
 
+/* "D:x", which only Windows has, counts from the current folder of that drive. */
+static const char *from_drive(struct sbx_arena *arena, const char *text, const char *folder)
+{
+    if (!text[0] || text[1] != ':' || sbx_path_is_absolute(text))
+        return NULL;
+    const char *drive = sbx_copy_part(arena, text, 2);
+    const char *root = sbx_format(arena, "%s%c", drive, sbx_path_separator);
+    struct sbx_error ignored;
+    if (!sbx_path_is_root(root))
+        return NULL;
+    if (!sbx_path_is_within(folder, root) && !sbx_path_resolve(arena, drive, &folder, &ignored))
+        folder = root;
+    return sbx_path_join(arena, folder, text + 2);
+}
+
 const char *sbx_expand_path(struct sbx_arena *arena, const char *text, const char *folder)
 {
+    const char *on_drive = from_drive(arena, text, folder);
+    if (on_drive)
+        return on_drive;
     bool has_tilde =
         text[0] == '~' && (!text[1] || text[1] == '/' || text[1] == sbx_path_separator);
     const char *home = has_tilde ? sbx_user_folder(arena, SBX_FOLDER_HOME) : NULL;

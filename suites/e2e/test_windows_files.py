@@ -127,6 +127,24 @@ def test_a_root_inside_a_protected_path_is_writable(world, workspace):
     assert world.allows((inner / "file", WRITE), (inner.parent / "file", WRITE)) == [True, False]
 
 
+def test_a_protected_file_with_no_dacl_gets_one_and_such_a_folder_is_refused(world, workspace):
+    hook = workspace / ".git/hooks/hook"
+    world.seed(hook, f"O:{USER}G:{USER}")
+    world.launch(workspace)
+    assert world.allows((hook, WRITE), (hook, READ)) == [False, True]
+    assert world.allows((hook, WRITE), token={"enabled": [EVERYONE]}) == [True]
+    world.seed(workspace / "src", f"O:{USER}G:{USER}")
+    assert "has no ACL" in world.refusal(workspace, "--protect", workspace / "src")
+
+
+@pytest.mark.parametrize("drive_relative", [False, True])
+def test_a_path_may_count_from_the_drive(world, workspace, drive_relative):
+    full = windows_path(workspace / "src")
+    typed = f"{full[:2]}src" if drive_relative else full[2:]
+    world.launch(workspace, "--protect", typed, cwd=workspace)
+    assert world.allows((workspace / "src/file", WRITE), (workspace, WRITE)) == [False, True]
+
+
 def test_links_do_not_carry_a_grant_outside(world, workspace):
     outside = plant(world.home / "outside", "twin", "folder/file")
     os.link(outside / "twin", workspace / "twin")

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/windows/listing.h"
+#include "policy/credentials.h"
 
 #include <string.h>
 
@@ -25,6 +26,23 @@ static void roots_are_drives_and_shares(void **state)
     const char *relative[] = {"", "C:", "C:x", "\\x", "\\\\server", "\\\\server\\", "1:\\"};
     for (size_t i = 0; i < SBX_COUNT(relative); i++)
         assert_int_equal(sbx_path_root_length(relative[i]), 0);
+}
+
+static void a_tail_with_no_drive_counts_from_the_root(void **state)
+{
+    (void)state;
+    assert_string_equal(sbx_path_join(&here.arena, "C:\\a\\b", "\\x"), "C:\\x");
+    assert_string_equal(sbx_path_join(&here.arena, "C:\\a", "/dev/null"), "C:\\dev\\null");
+    assert_string_equal(sbx_path_join(&here.arena, "\\\\s\\h\\a", "\\x"), "\\\\s\\h\\x");
+}
+
+static void home_takes_the_credentials_along(void **state)
+{
+    (void)state;
+    assert_true(SetEnvironmentVariableW(L"HOME", L"D:\\home"));
+    struct sbx_strings paths = sbx_credential_paths(&here.arena, (struct sbx_strings){0});
+    SetEnvironmentVariableW(L"HOME", NULL);
+    assert_true(sbx_strings_contain(paths, "D:\\home\\.ssh"));
 }
 
 static void names_ignore_case_in_any_script(void **state)
@@ -196,6 +214,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(roots_are_drives_and_shares),
+        scratch_test(a_tail_with_no_drive_counts_from_the_root),
+        scratch_test(home_takes_the_credentials_along),
         scratch_test(names_ignore_case_in_any_script),
         scratch_test(the_extended_form_goes_there_and_back),
         scratch_test(spellings_resolve_to_one_path),
