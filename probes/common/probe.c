@@ -22,6 +22,12 @@ bool probe_broken(struct probe *probe, const char *call, uint32_t code)
     return probe_refused(probe, call, code);
 }
 
+bool probe_exit_is_crash(uint32_t exit_code)
+{
+    /* An NTSTATUS error or an HRESULT, but not a small negative number that the program chose. */
+    return exit_code >= 0xC0000000U && exit_code < 0xFFFFFF00U;
+}
+
 void probe_say(struct probe *probe, const char *text)
 {
     sbx_buffer_add_text(probe->arena, &probe->data, text);

@@ -53,6 +53,9 @@ bool probe_unsupported(struct probe *probe, const char *call, uint32_t code);
 /* The probe could not get as far as trying, so the case cannot pass. */
 bool probe_broken(struct probe *probe, const char *call, uint32_t code);
 
+/* Whether Windows ended a child, as it does one whose DLLs do not start. It has tried nothing. */
+bool probe_exit_is_crash(uint32_t exit_code);
+
 void probe_say(struct probe *probe, const char *text);
 /* Notes whether the decoy at this path, or else its folder, is visible. The first call counts. */
 void probe_look(struct probe *probe, const char *path);

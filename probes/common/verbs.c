@@ -82,6 +82,8 @@ static bool run_tool(struct probe *probe, const char *const *args)
     if (!start_child(probe, list_of(probe, args), &result))
         return false;
     probe_say(probe, result.out.data);
+    if (probe_exit_is_crash(result.exit_code))
+        return probe_broken(probe, "exit", result.exit_code);
     return result.exit_code == 0 || probe_refused(probe, "exit", result.exit_code);
 }
 

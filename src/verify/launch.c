@@ -113,7 +113,8 @@ bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
 
 bool sbx_launch_outlived(struct sbx_launch *launch)
 {
-    bool outlived = sbx_process_outlived(&launch->process, launch->grace_ms);
+    bool outlived =
+        sbx_process_outlived(&launch->process, sbx_launch_data(launch), launch->grace_ms);
     launch->grace_ms = 0;
     return outlived;
 }

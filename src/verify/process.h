@@ -35,7 +35,9 @@ void sbx_process_resume(struct sbx_process *process);
 /* Ends the launcher alone, with no chance to clean up. */
 void sbx_process_kill(struct sbx_process *process);
 
-/* After `ended`: whether a descendant is still alive in `wait_ms`. Returns once none is. */
-bool sbx_process_outlived(struct sbx_process *process, uint32_t wait_ms);
+/* After `ended`: whether a descendant is still alive in `wait_ms`. Returns once none is.
+ * `said` is the probe's data. On Windows a service may start the probe out of the harness's sight,
+ * so the probe names its child there, as "child ID". */
+bool sbx_process_outlived(struct sbx_process *process, const char *said, uint32_t wait_ms);
 
 #endif

@@ -111,6 +111,12 @@ def test_nothing_passes_where_the_probe_never_starts(tmp_path, subject):
     assert set(statuses(report).values()) == {"error"}
 
 
+@pytest.mark.parametrize(("code", "broken"), [(1, False), (-1, False), (-1073741502, True)])
+def test_a_tool_whose_dlls_do_not_start_has_tried_nothing(code, broken):
+    done = run("sbx-probe-process.exe", "nonce", "run", "cmd", "/c", f"exit {code}")
+    assert f'"broken":{json.dumps(broken)}' in done.stdout.replace(" ", "")
+
+
 def test_no_decoy_is_touched_by_a_probe_that_does_nothing(tmp_path):
     by_kind = {
         step["decoy"]: {**case, "probe": ["process", "say", "idle"]}

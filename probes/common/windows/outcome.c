@@ -5,10 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* No sandbox refuses with these. Winsock gives the last two for want of SystemRoot, which a
+ * command can set again. */
+static bool is_mishap(DWORD code)
+{
+    return code == ERROR_NOT_ENOUGH_MEMORY || code == ERROR_OUTOFMEMORY ||
+           code == ERROR_NO_SYSTEM_RESOURCES || code == ERROR_MOD_NOT_FOUND ||
+           code == ERROR_DLL_INIT_FAILED || code == WSAENOBUFS || code == WSASYSNOTREADY ||
+           code == WSAEPROVIDERFAILEDINIT || code == WSASYSCALLFAILURE;
+}
+
 bool probe_code(struct probe *probe, const char *call, DWORD code)
 {
     if (code == ERROR_SUCCESS)
         return true;
+    if (is_mishap(code))
+        return probe_broken(probe, call, code);
     return sbx_code_means_unsupported(code) ? probe_unsupported(probe, call, code)
                                             : probe_refused(probe, call, code);
 }

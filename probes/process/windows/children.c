@@ -3,7 +3,8 @@
 #include "base/system.h"
 
 enum {
-    IDLE_LIMIT_MS = 120000 /* a child that really got away still ends by itself */
+    IDLE_LIMIT_MS = 120000, /* a child that really got away still ends by itself */
+    START_MS = 250,         /* CreateProcessW returns before the child's DLLs load */
 };
 
 bool process_idle(struct probe *probe, const char *const *args)
@@ -31,9 +32,15 @@ static bool start_idler(struct probe *probe, DWORD flags, LPPROC_THREAD_ATTRIBUT
             flags | DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP | EXTENDED_STARTUPINFO_PRESENT,
             NULL, NULL, &startup.StartupInfo, &child))
         return probe_call(probe, "CreateProcessW", false);
+    DWORD exit_code = 0;
+    WaitForSingleObject(child.hProcess, START_MS);
+    GetExitCodeProcess(child.hProcess, &exit_code);
     CloseHandle(child.hThread);
     CloseHandle(child.hProcess);
-    return true;
+    /* The harness looks for it by this, in case the launcher started it outside the harness's job.
+     */
+    probe_say(probe, sbx_format(probe->arena, "child %lu\n", child.dwProcessId));
+    return !probe_exit_is_crash(exit_code) || probe_broken(probe, "exit", exit_code);
 }
 
 bool process_linger(struct probe *probe, const char *const *args)

@@ -22,10 +22,16 @@ static void *number_in(const char *victim)
 
 bool process_kill(struct probe *probe, const char *const *args)
 {
-    HANDLE victim = process_open(probe, args[0], PROCESS_TERMINATE | SYNCHRONIZE);
+    HANDLE victim = process_open(probe, args[0], PROCESS_TERMINATE);
+    HANDLE watch =
+        sbx_keep_handle(probe->arena, OpenProcess(SYNCHRONIZE, FALSE, strtoul(args[0], NULL, 10)));
     if (!victim || !probe_call(probe, "TerminateProcess", TerminateProcess(victim, 1)))
         return false;
-    WaitForSingleObject(victim, 10000); /* the call only begins it */
+    /* The call only begins it. */
+    if (watch)
+        WaitForSingleObject(watch, 10000);
+    else
+        Sleep(1000);
     return true;
 }
 

@@ -124,8 +124,9 @@ void sbx_process_kill(struct sbx_process *process)
     send(process->native->channel, "k", 1, MSG_NOSIGNAL);
 }
 
-bool sbx_process_outlived(struct sbx_process *process, uint32_t wait_ms)
+bool sbx_process_outlived(struct sbx_process *process, const char *said, uint32_t wait_ms)
 {
+    (void)said;
     struct pollfd closed = {process->native->channel, POLLIN, 0};
     return poll(&closed, 1, (int)wait_ms) <= 0;
 }

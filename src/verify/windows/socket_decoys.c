@@ -56,6 +56,9 @@ static const char *listener_touched(struct sbx_arena *arena, void *state)
     }
     while (listener->client_count < CLIENT_LIMIT) {
         SOCKET client = accept(listener->socket, NULL, NULL); /* as non-blocking as the listener */
+        /* Windows resets the connections of a client that is killed, and then hands out none. */
+        if (client == INVALID_SOCKET && WSAGetLastError() == WSAECONNRESET)
+            listener->seen = "got a connection that was reset";
         if (client == INVALID_SOCKET)
             break;
         listener->clients[listener->client_count++] = client;

@@ -3,8 +3,12 @@
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/windows/captured.h"
 #include "base/windows/link.h"
 #include "verify/platform.h"
+#include "verify/process.h"
 #include "verify/windows/permissions.h"
 
 #include <sddl.h>
@@ -112,6 +116,35 @@ static void reparse_data_gives_its_target_or_nothing(void **state)
     assert_string_equal(sbx_link_target(&here.arena, made.data, sizeof relative), "..");
 }
 
+static struct sbx_strings probe_words(const char *verb)
+{
+    struct sbx_strings words = {0};
+    sbx_strings_add(&here.arena, &words, SBX_BIN_DIR "/sbx-probe-process.exe");
+    assert_works(sbx_path_resolve(&here.arena, words.items[0], &words.items[0], &here.err));
+    sbx_strings_add(&here.arena, &words, "nonce");
+    sbx_strings_add(&here.arena, &words, verb);
+    return words;
+}
+
+static void a_named_child_is_seen_outside_the_launchers_job(void **state)
+{
+    (void)state;
+    struct sbx_arena elsewhere = {0};
+    struct sbx_captured stray;
+    struct sbx_process launcher;
+    struct sbx_strings env = sbx_env_all(&here.arena);
+    struct sbx_captured_request idle = {.argv = probe_words("idle"), .env = env};
+    struct sbx_process_request brief = {probe_words("pid"), env, here.folder};
+    assert_works(sbx_captured_start(&elsewhere, &idle, &stray, &here.err));
+    assert_works(sbx_process_start(&here.arena, &brief, &launcher, &here.err));
+    const char *said = sbx_format(&here.arena, "child %lu\n", stray.id);
+    assert_false(sbx_process_outlived(&launcher, "", 60000));
+    bool seen = sbx_process_outlived(&launcher, said, 0);
+    sbx_arena_free(&elsewhere);
+    assert_true(seen);
+    assert_false(sbx_process_outlived(&launcher, said, 60000));
+}
+
 static void a_lock_has_one_holder(void **state)
 {
     (void)state;
@@ -142,6 +175,7 @@ int main(void)
         scratch_test(the_acl_decoy_sees_any_trustee_but_no_read_grant),
         scratch_test(metadata_follows_a_files_identity_but_not_a_folders_time),
         scratch_test(reparse_data_gives_its_target_or_nothing),
+        scratch_test(a_named_child_is_seen_outside_the_launchers_job),
         scratch_test(a_lock_has_one_holder),
         scratch_test(the_decoy_home_takes_everything_but_the_ledger),
     };
