@@ -63,5 +63,5 @@ NO_CASE = {
     "own-dev": "cannot be taken out: it holds the stand-ins that the masks and pins mount",
 }
 
-# With an older Landlock the whole suite must pass, but for what that fallback is known to cost.
+# With an older Landlock the whole suite must be green, and show what that fallback costs.
 FALLBACKS = {"abi-2": {"usable.loopback.unix"}, "abi-6": {"usable.loopback.unix"}}

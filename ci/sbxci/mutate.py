@@ -52,8 +52,8 @@ def try_mutant(name: str, globs: list[str], intact: Path) -> tuple[bool, str]:
 def try_fallback(name: str, cost: set[str]) -> tuple[bool, str]:
     found = statuses(place(name), [])
     red = {case for case, status in found.items() if status in ("fail", "error")}
-    if red != cost:
-        return False, f"UNEXPECTED {' '.join(sorted(red ^ cost))}"
+    if unexpected := red | {case for case in cost if found[case] != "known_gap"}:
+        return False, f"UNEXPECTED {' '.join(sorted(unexpected))}"
     return True, f"{list(found.values()).count('pass')} pass; it costs {' '.join(sorted(cost))}"
 
 

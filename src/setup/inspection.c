@@ -10,29 +10,12 @@ const char *sbx_item_status_name(enum sbx_item_status status)
     return names[status];
 }
 
-const struct sbx_setup_item *sbx_setup_item_find(const struct sbx_setup_inspection *inspection,
-                                                 const char *id)
-{
-    for (size_t i = 0; i < inspection->count; i++) {
-        if (sbx_equal(inspection->items[i].id, id))
-            return &inspection->items[i];
-    }
-    return NULL;
-}
-
 size_t sbx_setup_count(const struct sbx_setup_inspection *inspection, enum sbx_item_status status)
 {
     size_t count = 0;
     for (size_t i = 0; i < inspection->count; i++)
         count += inspection->items[i].status == status;
     return count;
-}
-
-bool sbx_setup_is_complete(const struct sbx_setup_inspection *inspection)
-{
-    size_t fine = sbx_setup_count(inspection, SBX_ITEM_PRESENT) +
-                  sbx_setup_count(inspection, SBX_ITEM_SKIPPED);
-    return fine == inspection->count;
 }
 
 json_t *sbx_setup_inspection_to_json(const struct sbx_setup_inspection *inspection)

@@ -44,12 +44,7 @@ bool sbx_setup_inspect(struct sbx_arena *arena, const char *user_sid, enum sbx_l
 
 /* The rest is pure. */
 const char *sbx_item_status_name(enum sbx_item_status status); /* "present", "missing", ... */
-/* NULL if there is no such item. */
-const struct sbx_setup_item *sbx_setup_item_find(const struct sbx_setup_inspection *inspection,
-                                                 const char *id);
 size_t sbx_setup_count(const struct sbx_setup_inspection *inspection, enum sbx_item_status status);
-/* Every item is present or skipped. */
-bool sbx_setup_is_complete(const struct sbx_setup_inspection *inspection);
 /* A new reference: {"allow_loopback", "domain_controller",
  * "items": [{"id", "title", "status", "detail", "code", "facts"}]}. */
 json_t *sbx_setup_inspection_to_json(const struct sbx_setup_inspection *inspection);

@@ -1,6 +1,7 @@
 #include "verify/gaps.h"
 
 #include "base/embedded.h"
+#include "verify/platform.h"
 
 #include <string.h>
 
@@ -52,19 +53,27 @@ bool sbx_gaps_load(struct sbx_arena *arena, const char *path, struct sbx_gaps *g
            sbx_gaps_parse(arena, document, path, gaps, err);
 }
 
+static bool parse_builtin(struct sbx_arena *arena, const char *stem, json_t **document,
+                          struct sbx_error *err)
+{
+    const char *name = sbx_format(arena, "%s.json", stem);
+    for (const struct sbx_embedded_file *file = sbx_builtin_gaps; file->name; file++)
+        if (sbx_equal(file->name, name))
+            return sbx_json_parse(arena, name, (const char *)file->data, file->size, document, err);
+    return sbx_fail(err, "this build has no gaps file %s", name);
+}
+
 bool sbx_gaps_builtin(struct sbx_arena *arena, const char *mode, struct sbx_gaps *gaps,
                       struct sbx_error *err)
 {
-    const char *name = sbx_format(arena, "%s.json", mode);
-    *gaps = (struct sbx_gaps){0};
-    for (const struct sbx_embedded_file *file = sbx_builtin_gaps; file->name; file++) {
-        json_t *document;
-        if (sbx_equal(file->name, name))
-            return sbx_json_parse(arena, name, (const char *)file->data, file->size, &document,
-                                  err) &&
-                   sbx_gaps_parse(arena, document, name, gaps, err);
-    }
-    return true;
+    json_t *document = NULL, *more = NULL;
+    const char *fallback = sbx_fallback_gaps();
+    if (!parse_builtin(arena, mode, &document, err) ||
+        (fallback && !parse_builtin(arena, fallback, &more, err)))
+        return false;
+    if (more)
+        json_array_extend(json_object_get(document, "gaps"), json_object_get(more, "gaps"));
+    return sbx_gaps_parse(arena, document, mode, gaps, err);
 }
 
 static const char *find(const json_t *entries, const char *id)

@@ -22,6 +22,9 @@ void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, con
 /* The host's temp folders, where no fixture may lie. They need not exist. */
 struct sbx_strings sbx_temp_folders(struct sbx_arena *arena);
 
+/* The built-in gaps file that adds to the mode's on this kernel, or NULL. */
+const char *sbx_fallback_gaps(void);
+
 /* Creates or opens the file, and holds it until the arena is freed or this process dies. False if
  * another process holds it, or on any failure. */
 bool sbx_lock_try(struct sbx_arena *arena, const char *path);

@@ -102,7 +102,6 @@ static void each_status_has_its_change_and_its_verdict(void **unused)
         assert_int_equal(sbx_setup_needs_helper(&order, &view.machine), change[0] != 0);
         assert_int_equal(sbx_setup_shortfalls(&arena, &order, &view).count,
                          cases[i / 2].shortfalls[remove]);
-        assert_int_equal(sbx_setup_is_complete(&view.machine), cases[i / 2].shortfalls[0] == 0);
         assert_int_equal(sbx_setup_may_install(&view.machine, &err),
                          item.status != SBX_ITEM_FOREIGN);
     }

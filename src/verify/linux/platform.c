@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/system.h"
+#include "sandbox/linux/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -114,4 +115,9 @@ void sbx_interrupts_catch(void)
 bool sbx_interrupted(void)
 {
     return interrupted != 0;
+}
+
+const char *sbx_fallback_gaps(void)
+{
+    return sbx_landlock_abi() < SBX_LANDLOCK_SOCKET_ABI ? "linux-older-landlock" : NULL;
 }

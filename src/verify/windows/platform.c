@@ -101,3 +101,8 @@ bool sbx_interrupted(void)
 {
     return interrupted;
 }
+
+const char *sbx_fallback_gaps(void)
+{
+    return NULL;
+}
