@@ -32,14 +32,14 @@ char *sbx_path_join(struct sbx_arena *arena, const char *folder, const char *tai
 {
     if (sbx_path_is_absolute(tail))
         folder = "";
-    size_t kept = strlen(folder);
+    size_t whole = strlen(folder), kept = whole;
     if (sbx_path_is_absolute(folder) && (*tail == '/' || *tail == sbx_path_separator)) {
         kept = sbx_path_root_length(folder);
         tail++;
     }
     size_t added = strlen(tail);
-    char *path = sbx_alloc(arena, kept + added + 2, 1);
-    memcpy(path, folder, kept);
+    char *path = sbx_alloc(arena, whole + added + 2, 1);
+    memcpy(path, folder, whole + 1);
     if (kept && added && path[kept - 1] != sbx_path_separator)
         path[kept++] = sbx_path_separator;
     memcpy(path + kept, tail, added + 1);
