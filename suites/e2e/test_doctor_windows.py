@@ -149,7 +149,9 @@ def test_acls_inside_the_workspace(machine):
     make(machine, machine.workspace / "cut off", MINE)
     make(machine, machine.workspace / "private", "O:SYD:P(A;OICI;FA;;;SY)")
     make(machine, machine.workspace / ".git/open.txt", "O:SYD:P(A;;FA;;;WD)")
+    make(machine, machine.workspace / ".git/log.txt", "O:SYD:P(A;;0x12008d;;;WD)")
     said = findings(machine, "workspace.entries")["workspace.entries"]
+    assert "could change the protected ~\\project\\.git\\log.txt" in said
     assert "cannot write ~\\project\\cut off, inside a root: no entry gives 0x2" in said
     assert "may not read the ACL of ~\\project\\private" in said
     assert "could change the protected ~\\project\\.git\\open.txt" in said

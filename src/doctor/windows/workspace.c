@@ -108,6 +108,18 @@ static const char *kind_of(const struct sbx_object *object)
                : "file";
 }
 
+/* Any one of these rights defeats a protection. Gives the first answer that is no denial. */
+static struct sbx_access check_any_change(const struct sbx_descriptor *descriptor,
+                                          const struct sbx_token *token)
+{
+    static const uint32_t rights[] = {SBX_FILE_WRITE_DATA, SBX_FILE_APPEND_DATA, SBX_DELETE,
+                                      SBX_WRITE_DAC, SBX_WRITE_OWNER};
+    struct sbx_access access = {.verdict = SBX_ACCESS_DENIED};
+    for (size_t i = 0; i < SBX_COUNT(rights) && access.verdict == SBX_ACCESS_DENIED; i++)
+        access = sbx_access_check(descriptor, token, rights[i], &sbx_file_mapping);
+    return access;
+}
+
 /* Returns whether the object is as the policy says. What lies below a wrong one adds nothing. */
 static bool compare_with_policy(struct survey *survey, struct sbx_arena *scratch, const char *path)
 {
@@ -122,9 +134,11 @@ static bool compare_with_policy(struct survey *survey, struct sbx_arena *scratch
     }
     sbx_grants_foresee(scratch, &view->pending, &view->identity.user, path, object.is_folder,
                        &descriptor);
-    struct sbx_access access =
-        sbx_access_check(&descriptor, &view->token, SBX_FILE_WRITE_DATA, &sbx_file_mapping);
     bool should_write = sbx_policy_judge(view->policy, path).writable;
+    struct sbx_access access =
+        should_write
+            ? sbx_access_check(&descriptor, &view->token, SBX_FILE_WRITE_DATA, &sbx_file_mapping)
+            : check_any_change(&descriptor, &view->token);
     if (access.verdict == (should_write ? SBX_ACCESS_ALLOWED : SBX_ACCESS_DENIED))
         return true;
     note(should_write ? survey->refused : survey->exposed,
