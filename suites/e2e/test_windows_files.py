@@ -105,6 +105,17 @@ def test_a_replaced_path_and_a_reset_acl_are_granted_again(world, workspace):
     assert recorded == {windows_path(old), windows_path(workspace / ".git")}
 
 
+def test_what_the_host_makes_during_a_run_is_protected_from_the_next_launch(world, workspace):
+    flags = ("--protect", workspace / "src/file")
+    questions = (workspace / "src/file", WRITE), (workspace / "sub/.git/config", WRITE)
+    with world.running(workspace, *flags):
+        plant(workspace, "sub/.git/config", "draft")
+        (workspace / "draft").replace(workspace / "src/file")
+        assert world.allows(*questions) == [True, True]
+    world.launch(workspace, *flags)
+    assert world.allows(*questions) == [False, False]
+
+
 def test_a_repository_that_git_moves_into_the_outer_one_stays_protected(world, workspace):
     plant(workspace, "sub/.git/hooks/hook", ".git/modules/")
     world.launch(workspace)
