@@ -93,11 +93,14 @@ DWORD sbx_symlink_make(struct sbx_arena *arena, const char *path, const char *ta
 {
     target = sbx_replace(arena, target, "/", "\\");
     const char *reached = sbx_path_join(arena, sbx_path_parent(arena, path), target);
-    DWORD flags = SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE |
-                  (sbx_file_kind(reached) == SBX_FILE_FOLDER ? SYMBOLIC_LINK_FLAG_DIRECTORY : 0);
-    return CreateSymbolicLinkW(sbx_wide_path(arena, path), sbx_wide(arena, target), flags)
-               ? read_back(path)
-               : GetLastError();
+    DWORD kind = sbx_file_kind(reached) == SBX_FILE_FOLDER ? SYMBOLIC_LINK_FLAG_DIRECTORY : 0;
+    const wchar_t *link = sbx_wide_path(arena, path);
+    const wchar_t *to = sbx_wide(arena, target);
+    /* Server 2016 and Windows 10 before 1703 refuse the flag, even to an administrator. */
+    bool made =
+        CreateSymbolicLinkW(link, to, kind | SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE) ||
+        (GetLastError() == ERROR_INVALID_PARAMETER && CreateSymbolicLinkW(link, to, kind));
+    return made ? read_back(path) : GetLastError();
 }
 
 bool sbx_code_means_unsupported(DWORD code)
