@@ -34,7 +34,8 @@ bool sbx_background_start(struct sbx_arena *arena, const struct sbx_store *store
     PROCESS_INFORMATION process;
     /* It outlives the run, so it must keep neither the caller's streams nor the workspace open. */
     if (!CreateProcessW(sbx_wide(arena, own), line, NULL, NULL, FALSE,
-                        DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS,
+                        DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS |
+                            CREATE_UNICODE_ENVIRONMENT,
                         NULL, sbx_wide(arena, system), &startup, &process))
         return sbx_fail_native(err, GetLastError(), "cannot start the background read grants");
     CloseHandle(process.hThread);
