@@ -43,9 +43,14 @@ static bool read_all(struct sbx_arena *arena, struct sbx_arena *scratch, const c
         return sbx_fail(err, "cannot read %s: it is a folder", path);
     char *chunk = sbx_alloc(scratch, CHUNK_SIZE, 1);
     *content = (struct sbx_buffer){0};
-    for (DWORD size = 1; size > 0;) {
-        if (!ReadFile(file, chunk, CHUNK_SIZE, &size, NULL) && GetLastError() != ERROR_BROKEN_PIPE)
+    /* A pipe ends by breaking. No bytes from it means only that its writer wrote none. */
+    bool is_pipe = GetFileType(file) == FILE_TYPE_PIPE;
+    for (bool more = true; more;) {
+        DWORD size = 0;
+        BOOL ok = ReadFile(file, chunk, CHUNK_SIZE, &size, NULL);
+        if (!ok && GetLastError() != ERROR_BROKEN_PIPE)
             return sbx_fail_native(err, GetLastError(), "cannot read %s", path);
+        more = ok && (size > 0 || is_pipe);
         if (size > limit - content->size)
             return sbx_fail(err, "%s is larger than the limit of %zu bytes", path, limit);
         sbx_buffer_add(arena, content, chunk, size);

@@ -210,6 +210,33 @@ static void user_folders_fall_back_on_the_account(void **state)
     assert_null(sbx_env_get(&here.arena, "LOCALAPPDATA"));
 }
 
+static DWORD WINAPI serve_in_pieces(void *pipe)
+{
+    const char *pieces[] = {"first ", "", "second"};
+    ConnectNamedPipe(pipe, NULL);
+    for (size_t i = 0; i < SBX_COUNT(pieces); i++) {
+        DWORD written = 0;
+        Sleep(100); /* so that each piece ends a read of its own */
+        WriteFile(pipe, pieces[i], (DWORD)strlen(pieces[i]), &written, NULL);
+    }
+    CloseHandle(pipe);
+    return 0;
+}
+
+static void an_empty_write_does_not_end_a_pipe(void **state)
+{
+    (void)state;
+    const char *name = sbx_format(&here.arena, "\\\\.\\pipe\\sbx-test-%lu", GetCurrentProcessId());
+    HANDLE pipe = CreateNamedPipeW(sbx_wide(&here.arena, name), PIPE_ACCESS_DUPLEX,
+                                   PIPE_TYPE_MESSAGE, 1, 64, 64, 0, NULL);
+    assert_true(pipe != INVALID_HANDLE_VALUE);
+    assert_non_null(
+        sbx_keep_handle(&here.arena, CreateThread(NULL, 0, serve_in_pieces, pipe, 0, NULL)));
+    struct sbx_buffer content;
+    assert_works(sbx_file_read(&here.arena, name, 64, &content, &here.err));
+    assert_string_equal(content.data, "first second");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +247,7 @@ int main(void)
         scratch_test(the_extended_form_goes_there_and_back),
         scratch_test(spellings_resolve_to_one_path),
         scratch_test(files_are_written_read_and_replaced),
+        scratch_test(an_empty_write_does_not_end_a_pipe),
         scratch_test(failures_name_the_path_and_the_code),
         scratch_test(a_failed_replace_keeps_the_file_and_leaves_no_draft),
         scratch_test(a_deep_read_only_tree_is_removed),
