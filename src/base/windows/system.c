@@ -28,6 +28,14 @@ static void restore_code_page(void)
     SetConsoleOutputCP(former_code_page);
 }
 
+/* Ctrl+C ends a process without running its atexit functions. Handlers added later come first. */
+static BOOL WINAPI restore_on_interrupt(DWORD event)
+{
+    (void)event;
+    SetConsoleOutputCP(former_code_page);
+    return FALSE;
+}
+
 static void prepare_streams(void)
 {
     (void)_setmode(_fileno(stdin), _O_BINARY);
@@ -36,8 +44,10 @@ static void prepare_streams(void)
     if (!sbx_is_terminal(stdout) && !sbx_is_terminal(stderr))
         return;
     former_code_page = GetConsoleOutputCP();
-    if (former_code_page != CP_UTF8 && SetConsoleOutputCP(CP_UTF8))
-        (void)atexit(restore_code_page);
+    if (former_code_page == CP_UTF8 || !SetConsoleOutputCP(CP_UTF8))
+        return;
+    (void)atexit(restore_code_page);
+    SetConsoleCtrlHandler(restore_on_interrupt, TRUE);
 }
 
 struct sbx_strings sbx_program_start(struct sbx_arena *arena, int argc, char **argv)
