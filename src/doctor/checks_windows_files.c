@@ -12,7 +12,7 @@ const struct sbx_check sbx_windows_file_checks[] = {
               "ERROR_BAD_INHERITANCE_ACL (1340)",
      .rules =
          {
-             {FAIL("roots", "!stores_acls"),
+             {FAIL("roots", "!stores_acls !remote"),
               .says = "{path} is on {filesystem}, which stores no ACLs",
               .fix = "Move it to a local NTFS or ReFS volume.",
               .covers = "volume-without-acls fat-volume"},

@@ -185,18 +185,21 @@ bool sbx_view_check(struct sbx_arena *arena, const struct sbx_view *view, const 
 bool sbx_volume_inspect(struct sbx_arena *arena, const char *path, struct sbx_volume *volume,
                         struct sbx_error *err)
 {
+    const char *drive = sbx_copy_part(arena, path, sbx_path_root_length(path));
+    bool remote =
+        sbx_starts_with(path, "\\\\") || GetDriveTypeW(sbx_wide(arena, drive)) == DRIVE_REMOTE;
     HANDLE handle = sbx_open_path(arena, path, FILE_READ_ATTRIBUTES, 0);
     wchar_t name[MAX_PATH + 1];
     DWORD flags = 0;
-    if (!handle ||
-        !GetVolumeInformationByHandleW(handle, NULL, 0, NULL, NULL, &flags, name, SBX_COUNT(name)))
+    bool known = handle && GetVolumeInformationByHandleW(handle, NULL, 0, NULL, NULL, &flags, name,
+                                                         SBX_COUNT(name));
+    /* A file server need not answer this call. */
+    if (!known && !remote)
         return sbx_fail_native(err, GetLastError(), "cannot examine the volume of %s", path);
-    const char *drive = sbx_copy_part(arena, path, sbx_path_root_length(path));
     *volume = (struct sbx_volume){
-        .filesystem = sbx_narrow(arena, name),
-        .remote =
-            sbx_starts_with(path, "\\\\") || GetDriveTypeW(sbx_wide(arena, drive)) == DRIVE_REMOTE,
-        .stores_acls = (flags & FILE_PERSISTENT_ACLS) != 0,
+        .filesystem = known ? sbx_narrow(arena, name) : "unknown",
+        .remote = remote,
+        .stores_acls = known && (flags & FILE_PERSISTENT_ACLS),
     };
     return true;
 }
