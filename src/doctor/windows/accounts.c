@@ -34,24 +34,24 @@ json_t *sbx_gather_firewall(struct sbx_examination *exam, struct sbx_error *err)
     return json_pack("{so}", "profiles_off", sbx_json_texts(off));
 }
 
-/* None, too, if they cannot be read. */
-static struct sbx_sids holders_of(struct sbx_arena *arena, LSA_HANDLE policy, const char *right)
+static bool read_holders(struct sbx_arena *arena, LSA_HANDLE policy, const char *right,
+                         struct sbx_sids *holders)
 {
     LSA_UNICODE_STRING name = {.Buffer = sbx_wide(arena, right)};
     name.Length = name.MaximumLength = (USHORT)(wcslen(name.Buffer) * sizeof(wchar_t));
-    struct sbx_sids holders = {0};
     void *buffer = NULL;
     ULONG count = 0;
-    if (LsaEnumerateAccountsWithUserRight(policy, &name, &buffer, &count) != 0)
-        return holders;
+    NTSTATUS status = LsaEnumerateAccountsWithUserRight(policy, &name, &buffer, &count);
+    if (status != 0) /* a right that nobody holds has "no more entries" */
+        return LsaNtStatusToWinError(status) == ERROR_NO_MORE_ITEMS;
     const LSA_ENUMERATION_INFORMATION *entries = buffer;
     for (ULONG i = 0; i < count; i++) {
         struct sbx_sid sid;
         if (sbx_sid_read(entries[i].Sid, sizeof sid, &sid))
-            SBX_APPEND(arena, &holders, sid);
+            SBX_APPEND(arena, holders, sid);
     }
     LsaFreeMemory(buffer);
-    return holders;
+    return true;
 }
 
 static bool overlap(struct sbx_sids some, struct sbx_sids others)
@@ -70,10 +70,12 @@ static const char *local_logon(struct sbx_arena *arena, struct sbx_sids sids)
     if (LsaOpenPolicy(NULL, &attributes, POLICY_LOOKUP_NAMES | POLICY_VIEW_LOCAL_INFORMATION,
                       &policy) != 0)
         return "unknown";
-    struct sbx_sids granted = holders_of(arena, policy, "SeInteractiveLogonRight");
-    struct sbx_sids denied = holders_of(arena, policy, "SeDenyInteractiveLogonRight");
+    struct sbx_sids granted = {0};
+    struct sbx_sids denied = {0};
+    bool known = read_holders(arena, policy, "SeInteractiveLogonRight", &granted) &&
+                 read_holders(arena, policy, "SeDenyInteractiveLogonRight", &denied);
     LsaClose(policy);
-    if (granted.count == 0)
+    if (!known || granted.count == 0)
         return "unknown";
     return overlap(sids, granted) && !overlap(sids, denied) ? "allowed" : "denied";
 }
