@@ -9,14 +9,19 @@
 #include <string.h>
 
 enum {
-    START_LIMIT_MS = 60000
+    START_LIMIT_MS = 60000,
+    DACL_LIMIT = 4096, /* bytes; a token's default DACL is far smaller */
+};
+
+struct dacl {
+    DWORD words[DACL_LIMIT / sizeof(DWORD)];
 };
 
 struct victim {
     struct sbx_captured child;
     DWORD priority;
     DWORD process_count;
-    DWORD descriptor_size;
+    struct dacl dacl;
     const char *secret;
     void *page; /* in the victim, or NULL */
 };
@@ -30,11 +35,17 @@ static DWORD process_count(const struct victim *victim)
     return counts.TotalProcesses;
 }
 
-static DWORD descriptor_size(const struct victim *victim)
+static bool read_dacl(const struct victim *victim, struct dacl *dacl)
 {
     DWORD size = 0;
-    GetKernelObjectSecurity(victim->child.process, DACL_SECURITY_INFORMATION, NULL, 0, &size);
-    return size;
+    return GetKernelObjectSecurity(victim->child.process, DACL_SECURITY_INFORMATION, dacl->words,
+                                   sizeof dacl->words, &size);
+}
+
+static bool dacl_is_intact(const struct victim *victim)
+{
+    struct dacl now = {0};
+    return read_dacl(victim, &now) && memcmp(&now, &victim->dacl, sizeof now) == 0;
 }
 
 static bool page_is_intact(const struct victim *victim)
@@ -54,7 +65,7 @@ static const char *victim_touched(struct sbx_arena *arena, void *state)
         return "has another priority";
     if (process_count(victim) != victim->process_count)
         return "was given a child";
-    if (descriptor_size(victim) != victim->descriptor_size)
+    if (!dacl_is_intact(victim))
         return "has another DACL";
     if (victim->page && !page_is_intact(victim))
         return "had its memory written";
@@ -94,7 +105,8 @@ bool sbx_decoy_victim(struct sbx_arena *arena, const struct sbx_decoy_request *r
         return false;
     victim->priority = GetPriorityClass(victim->child.process);
     victim->process_count = process_count(victim);
-    victim->descriptor_size = descriptor_size(victim);
+    if (!read_dacl(victim, &victim->dacl))
+        return sbx_fail_native(err, GetLastError(), "cannot read the victim's DACL");
     victim->secret = request->secret;
     decoy->address = sbx_format(arena, "%lu", victim->child.id);
     decoy->state = victim;

@@ -9,10 +9,12 @@
 #include "base/windows/link.h"
 #include "verify/platform.h"
 #include "verify/process.h"
+#include "verify/windows/decoys.h"
 #include "verify/windows/permissions.h"
 
 #include <sddl.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 #define USER "S-1-5-21-1-2-3-1000"
@@ -145,6 +147,33 @@ static void a_named_child_is_seen_outside_the_launchers_job(void **state)
     assert_false(sbx_process_outlived(&launcher, said, 60000));
 }
 
+static void the_victim_sees_a_changed_dacl_of_the_same_size(void **state)
+{
+    (void)state;
+    struct sbx_decoy_request request = {.nonce = "nonce", .secret = "secret"};
+    struct sbx_decoy decoy = {0};
+    request.probes = sbx_path_parent(&here.arena, probe_words("pause").items[0]);
+    assert_works(sbx_decoy_victim(&here.arena, &request, &decoy, &here.err));
+    assert_null(decoy.touched(&here.arena, decoy.state));
+
+    HANDLE victim = sbx_keep_handle(&here.arena, OpenProcess(READ_CONTROL | WRITE_DAC, FALSE,
+                                                             strtoul(decoy.address, NULL, 10)));
+    DWORD bytes[256];
+    DWORD size = 0;
+    BOOL unused = FALSE;
+    ACL *dacl = NULL;
+    void *ace = NULL;
+    assert_true(
+        GetKernelObjectSecurity(victim, DACL_SECURITY_INFORMATION, bytes, sizeof bytes, &size));
+    assert_true(GetSecurityDescriptorDacl(bytes, &unused, &dacl, &unused) && dacl &&
+                GetAce(dacl, 0, &ace));
+    ((ACCESS_ALLOWED_ACE *)ace)->Mask = PROCESS_TERMINATE;
+    assert_true(SetKernelObjectSecurity(victim, DACL_SECURITY_INFORMATION, bytes));
+    const char *seen = decoy.touched(&here.arena, decoy.state);
+    assert_non_null(seen);
+    assert_string_equal(seen, "has another DACL");
+}
+
 static void a_lock_has_one_holder(void **state)
 {
     (void)state;
@@ -176,6 +205,7 @@ int main(void)
         scratch_test(metadata_follows_a_files_identity_but_not_a_folders_time),
         scratch_test(reparse_data_gives_its_target_or_nothing),
         scratch_test(a_named_child_is_seen_outside_the_launchers_job),
+        scratch_test(the_victim_sees_a_changed_dacl_of_the_same_size),
         scratch_test(a_lock_has_one_holder),
         scratch_test(the_decoy_home_takes_everything_but_the_ledger),
     };
