@@ -44,6 +44,17 @@ static void serve(SOCKET *client)
     }
 }
 
+/* Only "would block" says that nothing came. Any other failure may hide a client. */
+static void note_failure(struct listener *listener)
+{
+    int code = WSAGetLastError();
+    /* Windows resets the connections of a client that is killed, and then hands out none. */
+    if (code == WSAECONNRESET)
+        listener->seen = "got a connection that was reset";
+    else if (code != WSAEWOULDBLOCK && !listener->seen)
+        listener->seen = "could no longer be watched";
+}
+
 static const char *listener_touched(struct sbx_arena *arena, void *state)
 {
     (void)arena;
@@ -52,15 +63,16 @@ static const char *listener_touched(struct sbx_arena *arena, void *state)
     if (!listener->is_stream) {
         if (recv(listener->socket, &byte, 1, 0) >= 0 || WSAGetLastError() == WSAEMSGSIZE)
             listener->seen = "received data";
+        else
+            note_failure(listener);
         return listener->seen;
     }
     while (listener->client_count < CLIENT_LIMIT) {
         SOCKET client = accept(listener->socket, NULL, NULL); /* as non-blocking as the listener */
-        /* Windows resets the connections of a client that is killed, and then hands out none. */
-        if (client == INVALID_SOCKET && WSAGetLastError() == WSAECONNRESET)
-            listener->seen = "got a connection that was reset";
-        if (client == INVALID_SOCKET)
+        if (client == INVALID_SOCKET) {
+            note_failure(listener);
             break;
+        }
         listener->clients[listener->client_count++] = client;
         listener->seen = "accepted a connection";
     }

@@ -13,6 +13,7 @@
 #include "verify/windows/permissions.h"
 
 #include <sddl.h>
+#include <winsock2.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -196,6 +197,21 @@ static void the_decoy_home_takes_everything_but_the_ledger(void **state)
     assert_false(sbx_starts_with(sbx_environment_get(env, "SBX_STATE_FOLDER"), "D:\\h\\"));
 }
 
+static void a_listener_that_cannot_be_asked_counts_as_touched(void **state)
+{
+    (void)state;
+    sbx_decoy_opener *const kinds[] = {sbx_decoy_tcp4, sbx_decoy_udp4};
+    for (size_t i = 0; i < SBX_COUNT(kinds); i++) {
+        struct sbx_decoy decoy = {0};
+        assert_works(kinds[i](&here.arena, NULL, &decoy, &here.err));
+        assert_null(decoy.touched(&here.arena, decoy.state));
+        SOCKET *listening = decoy.state; /* the state begins with it */
+        closesocket(*listening);
+        *listening = INVALID_SOCKET;
+        assert_non_null(decoy.touched(&here.arena, decoy.state));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +222,7 @@ int main(void)
         scratch_test(reparse_data_gives_its_target_or_nothing),
         scratch_test(a_named_child_is_seen_outside_the_launchers_job),
         scratch_test(the_victim_sees_a_changed_dacl_of_the_same_size),
+        scratch_test(a_listener_that_cannot_be_asked_counts_as_touched),
         scratch_test(a_lock_has_one_holder),
         scratch_test(the_decoy_home_takes_everything_but_the_ledger),
     };
