@@ -78,8 +78,10 @@ bool sbx_decoy_clipboard(struct sbx_arena *arena, const struct sbx_decoy_request
     if (!window || !open_clipboard(window))
         return sbx_decoy_lacks(decoy, "this session cannot open the clipboard", err);
     decoy->address = "sbx-verify";
+    SetLastError(ERROR_SUCCESS); /* a failure counts no formats either */
     bool in_use = CountClipboardFormats() > 0;
-    bool placed = !in_use && put_on_clipboard(sbx_wide(arena, decoy->address), request->secret);
+    bool placed = !in_use && GetLastError() == ERROR_SUCCESS &&
+                  put_on_clipboard(sbx_wide(arena, decoy->address), request->secret);
     DWORD code = GetLastError();
     CloseClipboard();
     sbx_defer(arena, empty_clipboard, window);
