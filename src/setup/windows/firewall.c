@@ -86,7 +86,7 @@ static bool open_firewall(const struct sbx_step *step, struct firewall *firewall
         return false;
     sbx_defer(&firewall->arena, release, firewall->rules);
     firewall->rule_name = com_string(firewall, rule_name(step));
-    return true;
+    return succeeded(firewall->rule_name ? S_OK : E_OUTOFMEMORY, "name the rule", err);
 }
 
 /* *rule is NULL if there is none. */
@@ -223,7 +223,8 @@ static bool add_rule(const struct sbx_step *step, struct firewall *firewall, str
     BSTR users =
         com_string(firewall, sbx_format(&firewall->arena, "O:LSD:%s", account_entry(step)));
     /* A rule that lacked its user would cut the whole machine off, so any failure stops this. */
-    return succeeded(INetFwRule3_put_Name(rule, firewall->rule_name), doing, err) &&
+    return succeeded(users ? S_OK : E_OUTOFMEMORY, doing, err) &&
+           succeeded(INetFwRule3_put_Name(rule, firewall->rule_name), doing, err) &&
            succeeded(INetFwRule3_put_LocalUserAuthorizedList(rule, users), doing, err) &&
            succeeded(INetFwRule3_put_Protocol(rule, ANY_PROTOCOL), doing, err) &&
            succeeded(INetFwRule3_put_Direction(rule, NET_FW_RULE_DIR_OUT), doing, err) &&
