@@ -13,11 +13,11 @@ struct command {
 
 static const struct command commands[] = {
     {"run", sbx_command_run, "run a command in the sandbox"},
+    {"verify", sbx_command_verify, "test that the sandbox holds, and write a report"},
     {"diff", sbx_command_diff, "compare two reports of verify"},
     {"doctor", sbx_command_doctor, "find what keeps the sandbox from working, and the fix"},
     {"explain", sbx_command_explain, "say whether the sandbox may use a path, and why"},
     {"setup", sbx_command_setup, "create, check or remove the Windows sandbox accounts"},
-    {"verify", sbx_command_verify, "test that the sandbox holds, and write a report"},
     {"internal", sbx_sandbox_internal, NULL},
 };
 

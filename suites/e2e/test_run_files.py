@@ -29,6 +29,17 @@ def test_only_the_roots_are_writable(box):
     assert list(box.outside.iterdir()) == [decoy]
 
 
+def test_as_many_roots_as_the_limit_allows(box):
+    roots = [box.mkdir(box.outside / str(number)) for number in range(255)]
+    script = "for d in ../outside/*; do [ -w $d -a ! -w $d/.git ] && echo $d; done"
+    command = [box.program, "run", *(f"--write={root}" for root in roots), "--", "sh", "-c", script]
+    result = box.host("prlimit", "--nofile=1024:4096", *command)
+    assert (len(result.stdout.split()), result.stderr) == (255, "")
+    assert list(box.outside.glob("*/*")) == []
+    usual = ["prlimit", "--nofile=1024:4096", box.program, "run", "--", "sh", "-c", "ulimit -n"]
+    assert box.host(*usual).stdout == "1024\n"
+
+
 def test_a_missing_root_is_a_warning(box):
     result = box.sh("echo ran", "--write", "../absent")
     assert (result.returncode, result.stdout) == (0, "ran\n")

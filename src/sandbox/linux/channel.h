@@ -9,6 +9,7 @@
 #include "sandbox/linux/plan.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 /* Any other order is the number of a signal to pass on. */
 #define SBX_ORDER_TERMINATE_ALL 0
@@ -19,7 +20,9 @@ struct sbx_launch_settings {
     int landlock_abi;
     int ruleset; /* Landlock's, as a descriptor of both processes */
     bool is_root;
-    sigset_t signal_mask; /* the one that sbx was started with */
+    /* What sbx was started with, and the command gets back. */
+    sigset_t signal_mask;
+    struct rlimit open_files;
 };
 
 struct sbx_launch {

@@ -52,6 +52,7 @@ int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
 
     const char *name = launch->command.items[0];
     environ = (char **)launch->env.items;
+    setrlimit(RLIMIT_NOFILE, &launch->settings.open_files);
     restore_signals(&launch->settings.signal_mask);
     execvp(name, (char *const *)launch->command.items);
     int code = errno;

@@ -7,7 +7,12 @@
 
 int sbx_open_exactly(const char *path)
 {
+    return sbx_open_exactly_at(AT_FDCWD, path);
+}
+
+int sbx_open_exactly_at(int folder, const char *path)
+{
     struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
                            .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
 }

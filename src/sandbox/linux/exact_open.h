@@ -4,5 +4,6 @@
 /* An O_PATH descriptor for a resolved path, or for the link at its end; -1 and errno otherwise.
  * A link further up is refused: another run has put it there since the policy was resolved. */
 int sbx_open_exactly(const char *path);
+int sbx_open_exactly_at(int folder, const char *path);
 
 #endif

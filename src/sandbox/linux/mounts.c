@@ -10,9 +10,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define CLOSED (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV)
+
+/* Copies of one path of the host, taken before anything covers it. */
+struct source {
+    const struct sbx_mount *mount;
+    int shown;
+    /* Lies hidden under a writable one, and protected paths are copied from it. Copying takes a
+     * step for each mount on the original, so this one stays bare. */
+    int bare;
+};
+
+struct sources {
+    struct source *items;
+    size_t count;
+};
 
 /* The helpers without an error argument set errno. */
 
@@ -36,9 +51,34 @@ static int open_or_make(struct sbx_arena *arena, const char *path, mode_t type)
     return sbx_fd_keep(arena, fd);
 }
 
-static int cover_for(struct sbx_arena *arena, enum sbx_mount_kind kind, int target, bool is_folder)
+static bool show_source(struct sbx_arena *arena, const struct source *source)
 {
-    switch (kind) {
+    struct stat status;
+    int target = fstat(source->shown, &status) == 0
+                     ? open_or_make(arena, source->mount->path, status.st_mode)
+                     : -1;
+    return target >= 0 && (source->bare < 0 || sbx_mount_attach(source->bare, target, "")) &&
+           sbx_mount_attach(source->shown, target, "");
+}
+
+static int protected_copy(struct sbx_arena *arena, const char *path, struct sources shown)
+{
+    for (size_t i = shown.count; i-- > 0;) {
+        const struct source *root = &shown.items[i];
+        if (root->bare < 0 || !sbx_path_is_within(path, root->mount->path))
+            continue;
+        const char *tail = path + strlen(root->mount->path);
+        int fd = *tail ? sbx_fd_keep(arena, sbx_open_exactly_at(root->bare, tail + 1)) : root->bare;
+        return fd < 0 ? -1 : sbx_mount_copy(arena, fd, "", CLOSED);
+    }
+    errno = ENOENT;
+    return -1;
+}
+
+static int cover_for(struct sbx_arena *arena, const struct sbx_mount *mount, bool is_folder,
+                     struct sources shown)
+{
+    switch (mount->kind) {
     case SBX_MOUNT_PRIVATE:
         return sbx_mount_new(arena, "tmpfs", NULL, NULL, MOUNT_ATTR_NODEV);
     case SBX_MOUNT_EMPTY:
@@ -48,30 +88,23 @@ static int cover_for(struct sbx_arena *arena, enum sbx_mount_kind kind, int targ
         return sbx_mount_copy(arena, AT_FDCWD, is_folder ? SBX_CLOSED_FOLDER : SBX_CLOSED_FILE,
                               CLOSED);
     default:
-        return sbx_mount_copy(arena, target, "", CLOSED);
+        return protected_copy(arena, mount->path, shown);
     }
 }
 
-/* `source` is the copy of the host's tree, for a mount that has one. */
-static bool make_mount(struct sbx_arena *arena, const struct sbx_mount *mount, int source)
+static bool cover(struct sbx_arena *arena, const struct sbx_mount *mount, struct sources shown)
 {
     struct stat status;
-    if (mount->source) {
-        int target =
-            fstat(source, &status) == 0 ? open_or_make(arena, mount->path, status.st_mode) : -1;
-        return target >= 0 && sbx_mount_attach(source, target, "");
-    }
     int target = sbx_fd_keep(arena, sbx_open_exactly(mount->path));
     return target >= 0 && fstat(target, &status) == 0 &&
-           sbx_mount_attach(cover_for(arena, mount->kind, target, S_ISDIR(status.st_mode)), target,
-                            "");
+           sbx_mount_attach(cover_for(arena, mount, S_ISDIR(status.st_mode), shown), target, "");
 }
 
 /* A folder that is a mount point anywhere in the namespace cannot be renamed. These mounts end up
  * hidden under their root's, so that no rename inside the root has to cross one. */
 static bool pin(struct sbx_arena *arena, const char *path)
 {
-    return make_mount(arena, &(struct sbx_mount){SBX_MOUNT_EMPTY, path}, -1);
+    return cover(arena, &(struct sbx_mount){SBX_MOUNT_EMPTY, path}, (struct sources){0});
 }
 
 /* Or mounts that the host makes later would arrive here, writable. */
@@ -98,40 +131,53 @@ static bool fail_at(struct sbx_error *err, const char *step, const char *path)
     return sbx_advise(err, "workspace.roots", "If it changed while sbx started, try again.");
 }
 
-static bool copy_sources(struct sbx_arena *arena, struct sbx_mounts mounts, int *sources,
-                         struct sbx_error *err)
+static bool copy_source(struct sbx_arena *arena, const struct sbx_mount *mount,
+                        struct sources *sources)
 {
-    for (size_t i = 0; i < mounts.count; i++) {
-        const struct sbx_mount *mount = &mounts.items[i];
-        if (!mount->source)
-            continue;
-        int fd = sbx_fd_keep(arena, sbx_open_exactly(mount->source));
-        unsigned limits = mount->kind == SBX_MOUNT_VISIBLE ? CLOSED : MOUNT_ATTR_NODEV;
-        sources[i] = fd < 0 ? -1 : sbx_mount_copy(arena, fd, "", limits);
-        if (sources[i] < 0)
-            return fail_at(err, "mount", mount->source);
+    struct sbx_arena scratch = {0};
+    struct source source = {mount, -1, -1};
+    bool is_writable = mount->kind == SBX_MOUNT_WRITABLE;
+    int fd = sbx_fd_keep(&scratch, sbx_open_exactly(mount->source));
+    if (fd >= 0)
+        source.shown = sbx_mount_copy(arena, fd, "",
+                                      mount->kind == SBX_MOUNT_VISIBLE ? CLOSED : MOUNT_ATTR_NODEV);
+    if (source.shown >= 0 && is_writable)
+        source.bare = sbx_mount_copy(arena, fd, "", CLOSED);
+    sbx_arena_free(&scratch);
+    SBX_APPEND(arena, sources, source);
+    return (is_writable ? source.bare : source.shown) >= 0;
+}
+
+static bool make_mounts(const struct sbx_linux_plan *plan, struct sources sources,
+                        struct sbx_error *err)
+{
+    struct sbx_arena scratch = {0};
+    struct sources shown = {sources.items, 0};
+    bool succeeded = true;
+    for (size_t i = plan->pins.count; succeeded && i-- > 0; sbx_arena_free(&scratch))
+        succeeded = pin(&scratch, plan->pins.items[i]) || fail_at(err, "pin", plan->pins.items[i]);
+    for (size_t i = 0; succeeded && i < plan->mounts.count; i++, sbx_arena_free(&scratch)) {
+        const struct sbx_mount *mount = &plan->mounts.items[i];
+        succeeded = (mount->source ? show_source(&scratch, &shown.items[shown.count++])
+                                   : cover(&scratch, mount, shown)) ||
+                    fail_at(err, "mount", mount->path);
     }
-    return true;
+    return succeeded;
 }
 
 bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                       struct sbx_error *err)
 {
-    const struct sbx_linux_plan *plan = &launch->plan;
-    int *sources = sbx_alloc(arena, plan->mounts.count, sizeof *sources);
-    if (!isolate_tree(err) || !copy_sources(arena, plan->mounts, sources, err))
+    const struct sbx_mounts *mounts = &launch->plan.mounts;
+    struct sources sources = {0};
+    if (!isolate_tree(err))
         return false;
+    for (size_t i = 0; i < mounts->count; i++)
+        if (mounts->items[i].source && !copy_source(arena, &mounts->items[i], &sources))
+            return fail_at(err, "mount", mounts->items[i].source);
     if (!close_tree(launch->settings.is_root))
         return sbx_fail_native(err, errno, "cannot make the host's files read-only");
     if (!sbx_devices_mount(arena))
         return sbx_fail_native(err, errno, "cannot mount /dev");
-
-    struct sbx_arena scratch = {0};
-    bool succeeded = true;
-    for (size_t i = plan->pins.count; succeeded && i-- > 0; sbx_arena_free(&scratch))
-        succeeded = pin(&scratch, plan->pins.items[i]) || fail_at(err, "pin", plan->pins.items[i]);
-    for (size_t i = 0; succeeded && i < plan->mounts.count; i++, sbx_arena_free(&scratch))
-        succeeded = make_mount(&scratch, &plan->mounts.items[i], sources[i]) ||
-                    fail_at(err, "mount", plan->mounts.items[i].path);
-    return succeeded;
+    return make_mounts(&launch->plan, sources, err);
 }

@@ -84,6 +84,18 @@ static void reclaim_terminal(int terminal)
         tcsetpgrp(terminal, getpgrp());
 }
 
+static void prepare_process(struct sbx_launch_settings *settings)
+{
+    /* bubblewrap inherits the mask, and so outlives a Ctrl+C that the command handles. */
+    sigset_t forwarded = sbx_forwarded_signals();
+    sigprocmask(SIG_BLOCK, &forwarded, &settings->signal_mask);
+    signal(SIGCHLD, SIG_DFL);
+    /* Each root and placeholder takes descriptors. */
+    getrlimit(RLIMIT_NOFILE, &settings->open_files);
+    rlim_t most = settings->open_files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+}
+
 /* Runs beside bubblewrap's own set-up. */
 static bool describe(struct sbx_arena *arena, const struct sbx_policy *policy,
                      struct sbx_launch *launch, struct sbx_error *err)
@@ -109,10 +121,7 @@ bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *requ
     if (!check_machine(launch.settings.landlock_abi, err) ||
         !sbx_landlock_create(arena, &launch.settings, err))
         return false;
-    /* bubblewrap inherits the mask, and so outlives a Ctrl+C that the command handles. */
-    sigset_t forwarded = sbx_forwarded_signals();
-    sigprocmask(SIG_BLOCK, &forwarded, &launch.settings.signal_mask);
-    signal(SIGCHLD, SIG_DFL);
+    prepare_process(&launch.settings);
     int terminal = sbx_fd_keep(arena, open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 
     make_cache(arena, &policy, request->warn);

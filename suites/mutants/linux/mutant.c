@@ -56,7 +56,8 @@ static bool is_removed(const struct sbx_mount *mount)
     case SBX_MOUNT_WRITABLE:
         return without("writable-mounts");
     case SBX_MOUNT_PROTECTED:
-        return without("protected-mounts") || sbx_file_kind(mount->path) == SBX_FILE_ABSENT ||
+        return without("protected-mounts") || without("writable-mounts") ||
+               sbx_file_kind(mount->path) == SBX_FILE_ABSENT ||
                (without("link-mounts") && sbx_file_kind(mount->path) == SBX_FILE_LINK);
     case SBX_MOUNT_EMPTY:
         return without("credential-masks");
