@@ -1,6 +1,6 @@
 /* The background stage runs to its end before the launch goes on, so that calls are counted in one
  * order and no process outlives a test. */
-#include "fake_win32/fake.h"
+#include "fake_win32/processes.h"
 
 #include "sandbox/windows/grants.h"
 
@@ -12,6 +12,9 @@ static BOOL WINAPI fake_CreateProcessW(LPCWSTR program, LPWSTR line,
                                        DWORD flags, void *environment, LPCWSTR folder,
                                        STARTUPINFOW *startup, PROCESS_INFORMATION *process)
 {
+    if (fake_names_parent(flags, startup))
+        return fake_create_offspring(program, line, process_attributes, thread_attributes, inherit,
+                                     flags, environment, folder, startup, process);
     bool is_stage = line && wcsstr(line, L" internal " SBX_GRANTS_STAGE " ");
     if (is_stage && fake_fails("CreateProcessW"))
         return FALSE;

@@ -38,6 +38,14 @@ static BOOL WINAPI fake_SetInformationJobObject(HANDLE handle, JOBOBJECTINFOCLAS
 }
 FAKE_IMPORT(SetInformationJobObject);
 
+static HANDLE WINAPI fake_OpenJobObjectW(DWORD rights, BOOL inherit, LPCWSTR name)
+{
+    return fake_fails("OpenJobObjectW")
+               ? NULL
+               : FAKE_REAL(L"kernel32.dll", OpenJobObjectW)(rights, inherit, name);
+}
+FAKE_IMPORT(OpenJobObjectW);
+
 static BOOL WINAPI fake_QueryInformationJobObject(HANDLE handle, JOBOBJECTINFOCLASS which,
                                                   void *value, DWORD size, DWORD *written)
 {

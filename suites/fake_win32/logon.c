@@ -55,8 +55,8 @@ static const char *descriptor_for(const char *type, const json_t *token,
                              : fake_descriptor_of_hex(sbx_json_get_text(token, "default_dacl")));
 }
 
-static json_t *new_record(json_t *token, const STARTUPINFOW *startup,
-                          const SECURITY_ATTRIBUTES *process, const SECURITY_ATTRIBUTES *thread)
+json_t *fake_new_record(json_t *token, const STARTUPINFOW *startup,
+                        const SECURITY_ATTRIBUTES *process, const SECURITY_ATTRIBUTES *thread)
 {
     const char *desktop = fake_desktop_descriptor(startup->lpDesktop);
     if (!desktop)
@@ -91,8 +91,8 @@ static bool can_attach(const json_t *record)
            (desktop & DESKTOP_RIGHTS) == DESKTOP_RIGHTS;
 }
 
-static void note_start(const char *list, const json_t *record, const wchar_t *program,
-                       const wchar_t *block, DWORD flags, const PROCESS_INFORMATION *created)
+void fake_note_start(const char *list, const json_t *record, const wchar_t *program,
+                     const wchar_t *block, DWORD flags, const PROCESS_INFORMATION *created)
 {
     json_t *token = json_object_get(record, "token");
     json_t *entry = json_deep_copy(token);
@@ -103,12 +103,39 @@ static void note_start(const char *list, const json_t *record, const wchar_t *pr
                   (int)GetCurrentProcessId(), "suspended", flags & CREATE_SUSPENDED, "own_reach",
                   reach(token, record), "creator_reach", reach(token, as_started), "named_objects",
                   fake_granted("Directory", fake_session_descriptor("Directory"), token)));
+    json_object_set(entry, "parent", json_object_get(record, "parent"));
     fake_process_save(created->dwProcessId, record);
     fake_log(list, entry);
     if (!can_attach(record))
         TerminateProcess(created->hProcess, STATUS_DLL_INIT_FAILED);
     if (!(flags & CREATE_SUSPENDED))
         ResumeThread(created->hThread);
+}
+
+static bool is_live_command(DWORD id, const char *account)
+{
+    HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, id);
+    if (!process)
+        return false;
+    const json_t *token = json_object_get(fake_process_load(id), "token");
+    bool live = sbx_equal(sbx_json_get_text(token, "user"), account) &&
+                json_is_true(json_object_get(token, "write_restricted")) &&
+                WaitForSingleObject(process, 0) == WAIT_TIMEOUT;
+    CloseHandle(process);
+    return live;
+}
+
+/* What a logon creates is open to the account. Set-up's test of a password starts no process. */
+static void forbid_live_commands(const char *account)
+{
+    if (GetModuleHandleW(L"sbx-setup.exe"))
+        return;
+    const json_t *commands = json_object_get(fake_load(&fake_heap, "launches"), "launches");
+    for (size_t i = 0; i < json_array_size(commands); i++) {
+        json_int_t id = json_integer_value(json_object_get(json_array_get(commands, i), "id"));
+        if (is_live_command((DWORD)id, account))
+            fake_misuse("a logon as %s while a command of that account is alive", account);
+    }
 }
 
 static DWORD log_on(const wchar_t *name, const wchar_t *domain, const wchar_t *password,
@@ -120,6 +147,7 @@ static DWORD log_on(const wchar_t *name, const wchar_t *domain, const wchar_t *p
     DWORD error = fake_account_logon(name, password, &logon);
     if (error)
         return error;
+    forbid_live_commands(logon.sid);
     json_t *groups = json_pack("[sss]", "S-1-1-0", "S-1-5-4", "S-1-5-11");
     for (size_t i = 0; i < logon.group_count; i++)
         json_array_append_new(groups, json_string(logon.groups[i]));
@@ -143,6 +171,15 @@ static BOOL WINAPI fake_LogonUserW(LPCWSTR name, LPCWSTR domain, LPCWSTR passwor
 }
 FAKE_IMPORT(LogonUserW);
 
+wchar_t *fake_with_machine(const wchar_t *block)
+{
+    struct sbx_strings env = entries_of(block);
+    sbx_environment_set(&fake_heap, &env, FAKE_MACHINE_VARIABLE, fake_path(&fake_heap, ""));
+    if (getenv("GCOV_PREFIX"))
+        sbx_environment_set(&fake_heap, &env, "GCOV_PREFIX", getenv("GCOV_PREFIX"));
+    return sbx_environment_block(&fake_heap, env);
+}
+
 static BOOL WINAPI fake_CreateProcessWithLogonW(LPCWSTR name, LPCWSTR domain, LPCWSTR password,
                                                 DWORD logon_flags, LPCWSTR program, LPWSTR line,
                                                 DWORD flags, void *block, LPCWSTR folder,
@@ -165,18 +202,14 @@ static BOOL WINAPI fake_CreateProcessWithLogonW(LPCWSTR name, LPCWSTR domain, LP
     if (!fake_file_allows(sbx_narrow_path(&fake_heap, program), &model, PROGRAM_RIGHTS))
         return fake_refuse(ERROR_ACCESS_DENIED);
 
-    json_t *record = new_record(token, startup, NULL, NULL);
+    json_t *record = fake_new_record(token, startup, NULL, NULL);
     json_object_set_new(record, "is_runner", json_true());
-    struct sbx_strings env = entries_of(block);
-    sbx_environment_set(&fake_heap, &env, FAKE_MACHINE_VARIABLE, fake_path(&fake_heap, ""));
-    if (getenv("GCOV_PREFIX"))
-        sbx_environment_set(&fake_heap, &env, "GCOV_PREFIX", getenv("GCOV_PREFIX"));
     STARTUPINFOW plain = {.cb = sizeof plain};
     if (!FAKE_REAL(L"kernel32.dll", CreateProcessW)(
             program, line, NULL, NULL, FALSE, flags | CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP,
-            sbx_environment_block(&fake_heap, env), folder, &plain, created))
+            fake_with_machine(block), folder, &plain, created))
         return FALSE;
-    note_start("runners", record, program, block, flags, created);
+    fake_note_start("runners", record, program, block, flags, created);
     return TRUE;
 }
 FAKE_IMPORT(CreateProcessWithLogonW);
@@ -221,14 +254,14 @@ static BOOL WINAPI fake_CreateProcessAsUserW(HANDLE handle, LPCWSTR program, LPW
         return fake_refuse(ERROR_DIRECTORY);
 
     json_t *record =
-        new_record(fake_quirk("ignores", "token") ? own : token, startup, process, thread);
+        fake_new_record(fake_quirk("ignores", "token") ? own : token, startup, process, thread);
     STARTUPINFOEXW plain = *(STARTUPINFOEXW *)startup;
     plain.StartupInfo.lpDesktop = NULL;
     if (!FAKE_REAL(L"kernel32.dll", CreateProcessW)(startable(program), line, NULL, NULL, inherit,
                                                     flags | CREATE_SUSPENDED, block, folder,
                                                     &plain.StartupInfo, created))
         return FALSE;
-    note_start("launches", record, program, block, flags, created);
+    fake_note_start("launches", record, program, block, flags, created);
     return TRUE;
 }
 FAKE_IMPORT(CreateProcessAsUserW);

@@ -121,14 +121,15 @@ static BOOL get_security(HANDLE handle, SECURITY_INFORMATION parts, void *buffer
                          DWORD *needed)
 {
     const char *hex = load(handle, type_of(handle));
-    if (!hex || parts != DACL_SECURITY_INFORMATION)
+    if (!hex || (parts & ~OWNER_SECURITY_INFORMATION) != DACL_SECURITY_INFORMATION)
         fake_misuse("this part of the security of a %s is not faked", type_of(handle));
     if (!has_right(handle, READ_CONTROL))
         return fake_refuse(ERROR_ACCESS_DENIED);
     struct sbx_descriptor descriptor = fake_descriptor_of_hex(hex);
     struct sbx_buffer bytes = {0};
     struct sbx_error err;
-    descriptor.owner = (struct sbx_sid){0};
+    if (!(parts & OWNER_SECURITY_INFORMATION))
+        descriptor.owner = (struct sbx_sid){0};
     sbx_descriptor_write(&fake_heap, &descriptor, &bytes, &err);
     *needed = (DWORD)bytes.size;
     if (size < bytes.size)

@@ -3,7 +3,8 @@
  *   state/quirks.json     set by tests: {"ignores": what the machine accepts and does not do,
  *                         "runner": how the runner misbehaves,
  *                         "caller": "administrator"|"service"|"in a job with UI limits",
- *                         "console": "before 1809"}
+ *                         "console": "before 1809",
+ *                         "offspring": what goes wrong with a runner's child, see offspring.c}
  *   state/launches.json   a log: "launches" (commands), "runners", "jobs" and "connects"
  *   state/session.json    the DACLs of the window station and BaseNamedObjects, while changed
  *   process-<id>-<time>   a process's token and the DACLs of its objects
@@ -44,6 +45,20 @@ struct sbx_token fake_model_token(const json_t *token);
 json_t *fake_process_load(DWORD id);
 void fake_process_save(DWORD id, const json_t *record);
 json_t *fake_new_token(const char *user, const json_t *groups);
+
+/* The steps of starting a process: its record, an environment that leads to this machine, and the
+ * log entry, after which it may run. */
+json_t *fake_new_record(json_t *token, const STARTUPINFOW *startup,
+                        const SECURITY_ATTRIBUTES *process, const SECURITY_ATTRIBUTES *thread);
+wchar_t *fake_with_machine(const wchar_t *block);
+void fake_note_start(const char *list, const json_t *record, const wchar_t *program,
+                     const wchar_t *block, DWORD flags, const PROCESS_INFORMATION *created);
+
+/* Whether these arguments of CreateProcessW name another parent, and that call if they do. */
+bool fake_names_parent(DWORD flags, const STARTUPINFOW *startup);
+BOOL fake_create_offspring(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *process,
+                           SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags, void *block,
+                           LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *created);
 
 /* The token behind a handle, or NULL if it is Wine's own. Save it after a change. */
 json_t *fake_token_of(HANDLE handle);

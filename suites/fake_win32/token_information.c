@@ -47,7 +47,7 @@ static void answer_groups(struct answer *answer, const json_t *enabled, size_t s
                                                          : json_array_get(deny_only, i - allowing));
         group->Sid = add_sid(answer, sid);
         group->Attributes = i < allowing ? SE_GROUP_ENABLED : SE_GROUP_USE_FOR_DENY_ONLY;
-        if (sbx_equal(sid, FAKE_LOGON_SID))
+        if (sbx_starts_with(sid, "S-1-5-5-"))
             group->Attributes |= SE_GROUP_LOGON_ID;
     }
 }

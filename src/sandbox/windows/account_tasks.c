@@ -1,17 +1,30 @@
 #include "sandbox/windows/account_tasks.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "policy/policy.h"
 #include "sandbox/windows/launch/denybin.h"
 #include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/run_locks.h"
 #include "sandbox/windows/launch/runner_process.h"
 
+static bool clear_logon_folder(struct sbx_arena *arena, struct sbx_error *err)
+{
+    const char *folder = NULL;
+    if (!sbx_logon_folder(arena, &folder, err) || !sbx_runs_tell_to_end(folder, err) ||
+        !sbx_runner_notes_clear(folder, err))
+        return false;
+    /* They are empty if the state folder is elsewhere. */
+    RemoveDirectoryW(sbx_wide_path(arena, folder));
+    RemoveDirectoryW(sbx_wide_path(arena, sbx_path_parent(arena, folder)));
+    return true;
+}
+
 bool sbx_runs_end_all(struct sbx_arena *arena, struct sbx_error *err)
 {
     const char *state = NULL;
     return sbx_state_folder(arena, &state, err) && sbx_runs_tell_to_end(state, err) &&
-           sbx_tree_remove(sbx_denybin_folder(arena, state), err);
+           sbx_tree_remove(sbx_denybin_folder(arena, state), err) && clear_logon_folder(arena, err);
 }
 
 static bool reopen(const struct sbx_setup_state *state, enum sbx_account_role role,
@@ -22,12 +35,13 @@ static bool reopen(const struct sbx_setup_state *state, enum sbx_account_role ro
     struct sbx_runner_logon logon = {.setup = state, .role = role, .caller = &caller};
     struct sbx_runner runner;
     bool reopened = sbx_own_sids(&arena, &caller, err) &&
-                    sbx_state_folder(&arena, &logon.state, err) &&
+                    sbx_logon_folder(&arena, &logon.folder, err) &&
                     sbx_runner_start(&arena, &logon, &runner, err) &&
                     sbx_runner_finish(&arena, &runner, folders, err);
+    sbx_arena_free(&arena);
     /* The logon made the lock file again. */
     struct sbx_error later;
-    bool tidy = logon.state && sbx_runs_tell_to_end(logon.state, reopened ? err : &later);
+    bool tidy = clear_logon_folder(&arena, reopened ? err : &later);
     sbx_arena_free(&arena);
     return reopened && tidy;
 }

@@ -1,8 +1,8 @@
 #include "sandbox/windows/launch/desktop.h"
-#include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/modes.h"
 #include "sandbox/windows/launch/network_check.h"
 #include "sandbox/windows/launch/relay.h"
+#include "sandbox/windows/launch/run_locks.h"
 #include "sandbox/windows/launch/supervise.h"
 
 struct session {
@@ -64,9 +64,9 @@ static bool create_command(struct sbx_arena *arena, const struct sbx_launch *lau
                   .run_sid = launch->run_sid,
                   .file_sids = launch->file_sids},
     };
+    watched->job = runner->command_job;
     session->relay = sbx_relay_start(arena, runner, &request, err);
     return session->relay && make_desktop(arena, launch, &request.start, err) &&
-           sbx_command_job_make(arena, &watched->job, err) &&
            sbx_runner_give(runner, watched->job, &request.start.job, err) &&
            ask_to_create(launch, runner, &request, &answer, err) &&
            sbx_runner_take(arena, runner, answer.process, &watched->process, err) &&
@@ -76,17 +76,19 @@ static bool create_command(struct sbx_arena *arena, const struct sbx_launch *lau
 bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_launch *launch,
                          struct sbx_run_result *result, struct sbx_error *err)
 {
-    const struct sbx_policy *policy = launch->request->policy;
-    struct sbx_runner_logon logon = {&launch->setup, launch->role, &launch->caller, policy->state};
+    struct sbx_runner_logon logon = {
+        .setup = &launch->setup, .role = launch->role, .caller = &launch->caller};
     struct session session = {0};
     struct sbx_supervision watched = {.locks = launch->locks,
                                       .timeout_ms = launch->request->timeout_ms,
                                       .attend = attend,
                                       .context = &session};
-    if (!sbx_runner_start(arena, &logon, &session.runner, err) ||
+    if (!sbx_logon_folder(arena, &logon.folder, err) ||
+        !sbx_runner_start(arena, &logon, &session.runner, err) ||
         !create_command(arena, launch, &session, &watched, err) ||
         !sbx_supervise(&watched, result, err))
         return false;
+    sbx_runner_note_withdraw(&session.runner.note);
     /* Or the user could not delete a temp folder that has a DACL of its own. */
     bool finished = sbx_runner_finish(arena, &session.runner, launch->private_temp, err);
     sbx_relay_drain(session.relay);

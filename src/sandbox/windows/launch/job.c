@@ -1,6 +1,7 @@
 #include "sandbox/windows/launch/job.h"
 
 #include "base/windows/captured.h"
+#include "sandbox/windows/launch/object_dacl.h"
 
 enum {
     /* A crash dialog on a desktop that nobody sees would hang the run. */
@@ -26,13 +27,44 @@ static bool read_back(HANDLE job, struct sbx_error *err)
     return true;
 }
 
-bool sbx_command_job_make(struct sbx_arena *arena, HANDLE *job, struct sbx_error *err)
+static bool create(struct sbx_arena *arena, const char *name, const char *dacl, HANDLE *job,
+                   struct sbx_error *err)
+{
+    SECURITY_ATTRIBUTES *attributes = dacl ? sbx_attributes_make(arena, dacl, err) : NULL;
+    const wchar_t *wide_name = sbx_wide(arena, name);
+    if (dacl && !attributes)
+        return false;
+    SetLastError(ERROR_SUCCESS);
+    HANDLE created = CreateJobObjectW(attributes, wide_name);
+    DWORD code = GetLastError();
+    *job = sbx_keep_handle(arena, created);
+    /* One that existed would be somebody else's. */
+    return (*job && code != ERROR_ALREADY_EXISTS) ||
+           sbx_fail_native(err, code, "cannot create a job");
+}
+
+/* The command leaves this job, and the Secondary Logon service's, for its own. That one has UI
+ * limits, with which a job is documented not to nest. */
+bool sbx_runner_job_make(struct sbx_arena *arena, const char *name, const char *dacl, HANDLE *job,
+                         struct sbx_error *err)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                                       JOB_OBJECT_LIMIT_BREAKAWAY_OK};
+    if (!create(arena, name, dacl, job, err))
+        return false;
+    if (!SetInformationJobObject(*job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
+        return sbx_fail_native(err, GetLastError(), "cannot limit the runner's job");
+    return true;
+}
+
+bool sbx_command_job_make(struct sbx_arena *arena, const char *name, const char *dacl, HANDLE *job,
+                          struct sbx_error *err)
 {
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags = LIMITS};
     JOBOBJECT_BASIC_UI_RESTRICTIONS ui = {.UIRestrictionsClass = UI_LIMITS};
-    *job = sbx_keep_handle(arena, CreateJobObjectW(NULL, NULL));
-    if (!*job)
-        return sbx_fail_native(err, GetLastError(), "cannot create the command's job");
+    if (!create(arena, name, dacl, job, err))
+        return false;
     if (!SetInformationJobObject(*job, JobObjectExtendedLimitInformation, &limits, sizeof limits) ||
         !SetInformationJobObject(*job, JobObjectBasicUIRestrictions, &ui, sizeof ui))
         return sbx_fail_native(err, GetLastError(), "cannot limit the command's job");

@@ -1,11 +1,6 @@
 #include "sandbox/windows/launch/logon.h"
 
-#include "base/path.h"
-#include "base/windows/spawn.h"
-#include "sandbox/sandbox.h"
-#include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/object_dacl.h"
-#include "sandbox/windows/launch/run_locks.h"
 
 static const struct {
     DWORD code;
@@ -38,44 +33,22 @@ static bool fail_logon(struct sbx_arena *arena, const struct sbx_runner_logon *l
     return sbx_advise(err, "runner.start", "Run `sbx setup` to repair the account and the runner.");
 }
 
-/* Nothing of the caller's: a variable could choose what an unrestricted process loads. */
-static wchar_t *fixed_environment(struct sbx_arena *arena, const char *system)
+static bool log_on(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+                   PROCESS_INFORMATION *created, HANDLE *account_token, struct sbx_error *err)
 {
-    struct sbx_strings env = {0};
-    const char *windows = sbx_path_parent(arena, system);
-    sbx_strings_add(arena, &env, sbx_format(arena, "SystemRoot=%s", windows));
-    sbx_strings_add(arena, &env, sbx_format(arena, "SystemDrive=%.2s", windows));
-    sbx_strings_add(arena, &env, sbx_format(arena, "PATH=%s", system));
-    return sbx_environment_block(arena, env);
-}
-
-static bool log_on(struct sbx_arena *arena, const struct sbx_runner_logon *logon, const char *pipe,
-                   const char *desktop, PROCESS_INFORMATION *created, HANDLE *account_token,
-                   struct sbx_error *err)
-{
-    const struct sbx_setup_account *account = &logon->setup->accounts[logon->role];
-    const wchar_t *name = sbx_wide(arena, account->name);
+    const struct sbx_runner_logon *logon = birth->logon;
+    const wchar_t *name = sbx_wide(arena, logon->setup->accounts[logon->role].name);
     const wchar_t *password = NULL;
-    const char *system = NULL;
-    if (!sbx_system_folder(arena, &system, err) || !sbx_logon_lock(arena, logon->state, err) ||
-        !sbx_setup_password(arena, logon->setup, logon->role, &password, err) ||
-        !sbx_session_grant(arena, account->sid, err))
+    if (!sbx_setup_password(arena, logon->setup, logon->role, &password, err))
         return false;
     if (!LogonUserW(name, L".", password, LOGON32_LOGON_INTERACTIVE, LOGON32_PROVIDER_DEFAULT,
                     account_token))
         return fail_logon(arena, logon, GetLastError(), err);
     sbx_keep_handle(arena, *account_token);
-    const char *line = sbx_format(arena, "sbx-runner.exe %s %lu %s", pipe, GetCurrentProcessId(),
-                                  logon->caller->user);
-    STARTUPINFOW startup = {.cb = sizeof startup,
-                            .lpDesktop = sbx_wide(arena, desktop),
-                            .dwFlags = STARTF_USESHOWWINDOW,
-                            .wShowWindow = SW_HIDE};
+    STARTUPINFOW startup = birth->startup;
     /* The profile stays unloaded: loading it for each command is slow, and leaks profiles. */
-    if (!CreateProcessWithLogonW(
-            name, L".", password, 0, sbx_wide(arena, logon->setup->runner), sbx_wide(arena, line),
-            CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | CREATE_NO_WINDOW,
-            fixed_environment(arena, system), sbx_wide(arena, system), &startup, created))
+    if (!CreateProcessWithLogonW(name, L".", password, 0, birth->program, birth->line, birth->flags,
+                                 birth->environment, birth->folder, &startup, created))
         return fail_logon(arena, logon, GetLastError(), err);
     return true;
 }
@@ -96,23 +69,16 @@ static bool open_token(struct sbx_arena *arena, HANDLE account_token,
     return opened || sbx_advise(err, "runner.start", "Run `sbx doctor` to find the cause.");
 }
 
-static void end_runner(void *process)
+bool sbx_runner_log_on(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+                       struct sbx_runner_handles *runner, struct sbx_error *err)
 {
-    TerminateProcess(process, SBX_EXIT_REFUSED);
-}
-
-bool sbx_runner_log_on(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
-                       const char *pipe, const char *desktop, struct sbx_runner_handles *runner,
-                       struct sbx_error *err)
-{
-    /* Freeing it wipes the password, ends sbx's own logon as the account, and lifts the lock. */
+    /* Freeing it wipes the password, and ends sbx's own logon as the account. */
     struct sbx_arena brief = {0};
     PROCESS_INFORMATION created = {0};
     HANDLE account_token = NULL;
-    bool started = log_on(&brief, logon, pipe, desktop, &created, &account_token, err);
+    bool started = log_on(&brief, birth, &created, &account_token, err);
     if (started) {
-        runner->thread = sbx_keep_handle(arena, created.hThread);
-        runner->process = sbx_defer(arena, end_runner, sbx_keep_handle(arena, created.hProcess));
+        sbx_runner_keep(arena, &created, runner);
         started = open_token(arena, account_token, runner, err);
     }
     sbx_arena_free(&brief);

@@ -2,6 +2,8 @@
 
 #include <sddl.h>
 
+#define OWNER_RIGHTS "S-1-3-4"
+
 SECURITY_ATTRIBUTES *sbx_attributes_make(struct sbx_arena *arena, const char *sddl,
                                          struct sbx_error *err)
 {
@@ -26,23 +28,60 @@ static bool parse(struct sbx_arena *arena, const char *sddl, struct sbx_descript
                                descriptor, err);
 }
 
-static bool query(struct sbx_securable object, void *bytes, DWORD *size)
+static bool query(struct sbx_securable object, SECURITY_INFORMATION which, void *bytes, DWORD *size)
 {
-    SECURITY_INFORMATION which = DACL_SECURITY_INFORMATION;
     if (object.is_user_object)
         return GetUserObjectSecurity(object.handle, &which, bytes, *size, size);
     return GetKernelObjectSecurity(object.handle, which, bytes, *size, size);
 }
 
+static bool read_parts(struct sbx_arena *arena, struct sbx_securable object,
+                       SECURITY_INFORMATION which, struct sbx_descriptor *descriptor,
+                       struct sbx_error *err)
+{
+    /* Room for the largest ACL, so that one which grows meanwhile needs no second try. */
+    DWORD size = SECURITY_DESCRIPTOR_MIN_LENGTH + SECURITY_MAX_SID_SIZE + MAXWORD;
+    void *bytes = sbx_alloc(arena, size, 1);
+    if (!query(object, which, bytes, &size))
+        return sbx_fail_native(err, GetLastError(), "cannot read the DACL of %s", object.name);
+    return sbx_descriptor_read(arena, bytes, GetSecurityDescriptorLength(bytes), descriptor, err);
+}
+
 bool sbx_dacl_read(struct sbx_arena *arena, struct sbx_securable object,
                    struct sbx_descriptor *descriptor, struct sbx_error *err)
 {
-    /* Room for the largest ACL, so that one which grows meanwhile needs no second try. */
-    DWORD size = SECURITY_DESCRIPTOR_MIN_LENGTH + MAXWORD;
-    void *bytes = sbx_alloc(arena, size, 1);
-    if (!query(object, bytes, &size))
-        return sbx_fail_native(err, GetLastError(), "cannot read the DACL of %s", object.name);
-    return sbx_descriptor_read(arena, bytes, GetSecurityDescriptorLength(bytes), descriptor, err);
+    return read_parts(arena, object, DACL_SECURITY_INFORMATION, descriptor, err);
+}
+
+/* A SID outside `trusted` that the descriptor gives more than a look at itself, or NULL. */
+static const char *first_stranger(struct sbx_arena *arena, const struct sbx_descriptor *descriptor,
+                                  struct sbx_strings trusted)
+{
+    const char *owner = sbx_sid_to_text(arena, &descriptor->owner);
+    bool owner_may_rewrite = true;
+    for (size_t i = 0; i < descriptor->dacl.count; i++) {
+        const struct sbx_ace *ace = &descriptor->dacl.items[i];
+        if (ace->type == SBX_ACE_DENY || (ace->flags & INHERIT_ONLY_ACE))
+            continue;
+        const char *sid = sbx_sid_to_text(arena, &ace->sid);
+        if (sbx_equal(sid, OWNER_RIGHTS) && ace->mask == READ_CONTROL)
+            owner_may_rewrite = false;
+        else if (!sbx_strings_contain(trusted, sid))
+            return sid;
+    }
+    return owner_may_rewrite && !sbx_strings_contain(trusted, owner) ? owner : NULL;
+}
+
+bool sbx_dacl_admits_only(struct sbx_arena *arena, struct sbx_securable object,
+                          struct sbx_strings trusted, struct sbx_error *err)
+{
+    struct sbx_descriptor found = {0};
+    if (!read_parts(arena, object, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &found,
+                    err))
+        return false;
+    const char *stranger = found.has_dacl ? first_stranger(arena, &found, trusted) : "everyone";
+    return !stranger || sbx_fail(err, "the read-back of the DACL of %s failed: it admits %s",
+                                 object.name, stranger);
 }
 
 /* Windows stores generic rights as the object type's own, so those cannot be compared. */

@@ -26,6 +26,10 @@ bool sbx_dacl_set(struct sbx_arena *arena, struct sbx_securable object, const ch
 bool sbx_dacl_check(struct sbx_arena *arena, struct sbx_securable object, const char *sddl,
                     struct sbx_error *err);
 
+/* Fails if the object's DACL, or owning it, gives access to any other SID. */
+bool sbx_dacl_admits_only(struct sbx_arena *arena, struct sbx_securable object,
+                          struct sbx_strings trusted, struct sbx_error *err);
+
 /* The rights that the next function needs on its handle. */
 #define SBX_TOKEN_DACL_RIGHTS (TOKEN_QUERY | TOKEN_ADJUST_DEFAULT | READ_CONTROL | WRITE_DAC)
 

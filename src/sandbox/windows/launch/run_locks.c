@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 
 #define LOCK_FILE "runs.lock"
 
@@ -68,6 +69,17 @@ bool sbx_run_enrol(struct sbx_arena *arena, const char *state, HANDLE *locks, st
         sbx_fail(err, "`sbx setup --remove` is running");
         return sbx_advise(err, "state.files", "Try again when it has finished.");
     }
+    return true;
+}
+
+bool sbx_logon_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err)
+{
+    const char *profile = sbx_user_folder(arena, SBX_FOLDER_ACCOUNT_HOME);
+    if (!profile) {
+        sbx_fail(err, "Windows does not say where this user's profile is");
+        return sbx_advise(err, "state.files", "Run sbx as a user who has a profile.");
+    }
+    *folder = sbx_path_join(arena, profile, "AppData/Local/sbx/state");
     return true;
 }
 

@@ -10,7 +10,12 @@ bool sbx_run_enrol(struct sbx_arena *arena, const char *state, HANDLE *locks,
                    struct sbx_error *err);
 bool sbx_run_is_told_to_end(HANDLE locks);
 
-/* Held until the arena is freed, so that runs side by side try a password one at a time. */
+/* Where the logon lock and the runners' notes lie: the state folder's usual place. No variable
+ * moves it, since runs with different state folders still share the accounts. */
+bool sbx_logon_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err);
+
+/* Held until the arena is freed, so that runs side by side create their runners, and try a
+ * password, one at a time. */
 bool sbx_logon_lock(struct sbx_arena *arena, const char *state, struct sbx_error *err);
 
 /* Tells every run to end, waits for them, and deletes the file. */

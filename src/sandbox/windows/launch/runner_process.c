@@ -1,8 +1,11 @@
 #include "sandbox/windows/launch/runner_process.h"
 
 #include "sandbox/windows/launch/desktop.h"
+#include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/logon.h"
 #include "sandbox/windows/launch/object_dacl.h"
+#include "sandbox/windows/launch/offspring.h"
+#include "sandbox/windows/launch/run_locks.h"
 
 static bool advise(struct sbx_error *err)
 {
@@ -60,21 +63,6 @@ static bool close_to_account(struct sbx_arena *arena, const struct sbx_runner_ha
            sbx_token_dacls_set(arena, token, dacl, err);
 }
 
-/* The command leaves this job, and the Secondary Logon service's, for one that sbx holds too. That
- * one has UI limits, with which a job is documented not to nest. */
-static bool make_job(struct sbx_arena *arena, HANDLE *job, struct sbx_error *err)
-{
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
-                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
-                                                       JOB_OBJECT_LIMIT_BREAKAWAY_OK};
-    *job = sbx_keep_handle(arena, CreateJobObjectW(NULL, NULL));
-    if (*job &&
-        SetInformationJobObject(*job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
-        return true;
-    sbx_fail_native(err, GetLastError(), "cannot create the runner's job");
-    return advise(err);
-}
-
 /* Where the Secondary Logon service's job will not nest, the runner ends when its pipe breaks. */
 static bool tie_to_sbx(HANDLE job, HANDLE process, struct sbx_error *err)
 {
@@ -88,6 +76,67 @@ static bool resume(HANDLE thread, struct sbx_error *err)
            sbx_fail_native(err, GetLastError(), "cannot resume the runner");
 }
 
+/* A logon leaves the new runner open to its account for a moment, which is safe only while that
+ * account has no command. */
+static enum sbx_birth_result create(struct sbx_arena *arena, struct sbx_arena *locked,
+                                    const struct sbx_runner_birth *birth,
+                                    struct sbx_runner_handles *created, struct sbx_error *err)
+{
+    const struct sbx_runner_logon *logon = birth->logon;
+    const char *account = logon->setup->accounts[logon->role].sid;
+    struct sbx_runner_notes others;
+    if (!sbx_logon_lock(locked, logon->folder, err) || !sbx_session_grant(locked, account, err) ||
+        !sbx_runner_notes_find(locked, logon->folder, account, &others, err))
+        return SBX_BIRTH_FAILED;
+    if (others.count == 0)
+        return sbx_runner_log_on(arena, birth, created, err) ? SBX_BIRTH_DONE : SBX_BIRTH_FAILED;
+    enum sbx_birth_result result = SBX_BIRTH_NO_PARENT;
+    for (size_t i = 0; i < others.count && result == SBX_BIRTH_NO_PARENT; i++)
+        result = sbx_runner_descend(arena, birth, &others.items[i], created, err);
+    return result;
+}
+
+/* One turn under the logon lock. It lasts until the runner is closed and noted, since the next run
+ * may start a command as soon as it is over. */
+static enum sbx_birth_result take_turn(struct sbx_arena *arena,
+                                       const struct sbx_runner_birth *birth,
+                                       const struct sbx_runner_note *note, HANDLE job,
+                                       struct sbx_runner_handles *created, struct sbx_error *err)
+{
+    struct sbx_arena locked = {0};
+    enum sbx_birth_result result = create(arena, &locked, birth, created, err);
+    if (result == SBX_BIRTH_DONE && !(tie_to_sbx(job, created->process, err) &&
+                                      close_to_account(arena, created, birth->dacl, err) &&
+                                      sbx_runner_note_write(note, created->process, err)))
+        result = SBX_BIRTH_FAILED;
+    sbx_arena_free(&locked);
+    return result;
+}
+
+static bool create_closed(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+                          const struct sbx_runner_note *note, HANDLE job,
+                          struct sbx_runner_handles *created, struct sbx_error *err)
+{
+    ULONGLONG deadline = 0;
+    struct sbx_error why = {0};
+    enum sbx_birth_result result = SBX_BIRTH_FAILED;
+    while ((result = take_turn(arena, birth, note, job, created, &why)) == SBX_BIRTH_NO_PARENT) {
+        /* The wait for the first turn does not count. */
+        deadline = deadline ? deadline : GetTickCount64() + SBX_NOTE_PATIENCE_MS;
+        if (GetTickCount64() > deadline) {
+            sbx_fail(err, "cannot start safely beside another run of %s: %s",
+                     birth->logon->setup->accounts[birth->logon->role].name, why.message);
+            return sbx_advise(err, "runner.start",
+                              "Try again when that run has ended, or end its sbx.exe.");
+        }
+        Sleep(SBX_NOTE_PAUSE_MS);
+    }
+    if (result == SBX_BIRTH_DONE)
+        return true;
+    *err = why;
+    return err->check ? false : advise(err);
+}
+
 bool sbx_runner_start(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
                       struct sbx_runner *runner, struct sbx_error *err)
 {
@@ -95,18 +144,25 @@ bool sbx_runner_start(struct sbx_arena *arena, const struct sbx_runner_logon *lo
     const char *pipe = sbx_unguessable_name(arena, "\\\\.\\pipe\\sbx-", err);
     const char *desktop = NULL;
     HANDLE job = NULL;
+    struct sbx_runner_note *note = &runner->note;
+    struct sbx_runner_birth birth = {.logon = logon, .dacl = dacl};
     struct sbx_runner_handles created = {0};
     /* A desktop apart from the command's, from which it could be sent messages. */
     if (!pipe || !sbx_desktop_make(arena, dacl, &desktop, err) ||
         !sbx_channel_listen(arena, pipe, dacl, &runner->channel, err) ||
-        !make_job(arena, &job, err) ||
-        !sbx_runner_log_on(arena, logon, pipe, desktop, &created, err))
+        !sbx_runner_birth_plan(arena, pipe, desktop, &birth, err) ||
+        !sbx_runner_note_name(arena, logon->folder, logon->setup->accounts[logon->role].sid, note,
+                              err))
+        return false;
+    if (!sbx_runner_job_make(arena, note->runner_job, dacl, &job, err) ||
+        !sbx_command_job_make(arena, note->command_job, dacl, &runner->command_job, err))
+        return advise(err);
+    if (!create_closed(arena, &birth, note, job, &created, err))
         return false;
     runner->process = created.process;
     runner->channel.peer = runner->process;
     runner->channel.patience_ms = SBX_RUNNER_PATIENCE_MS;
-    if (!tie_to_sbx(job, created.process, err) || !close_to_account(arena, &created, dacl, err) ||
-        !resume(created.thread, err))
+    if (!resume(created.thread, err))
         return advise(err);
     return sbx_channel_accept(&runner->channel, err) || explain(runner, err);
 }

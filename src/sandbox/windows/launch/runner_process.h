@@ -1,8 +1,9 @@
-/* sbx's side of a runner: logs it on, closes it to its own account, and talks to it. */
+/* sbx's side of a runner: creates it, closes it to its own account, and talks to it. */
 #ifndef SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_PROCESS_H
 #define SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_PROCESS_H
 
 #include "sandbox/windows/launch/channel.h"
+#include "sandbox/windows/launch/runner_notes.h"
 #include "sandbox/windows/launch/token.h"
 #include "sandbox/windows/setup_state.h"
 
@@ -15,12 +16,14 @@ struct sbx_runner_logon {
     const struct sbx_setup_state *setup;
     enum sbx_account_role role;
     const struct sbx_logon_sids *caller;
-    const char *state; /* sbx's state folder */
+    const char *folder; /* from sbx_logon_folder */
 };
 
 struct sbx_runner {
     HANDLE process;
     struct sbx_channel channel;
+    HANDLE command_job; /* the only job in which it may create a command */
+    struct sbx_runner_note note;
 };
 
 /* Every error below says whether the runner died or hung, and gives its exit code. */

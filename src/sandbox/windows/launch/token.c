@@ -22,29 +22,30 @@ static bool open_token(struct sbx_arena *arena, HANDLE process, DWORD rights, HA
     return true;
 }
 
-static bool read_sids(struct sbx_arena *arena, struct sbx_logon_sids *own, struct sbx_error *err)
+bool sbx_process_sids(struct sbx_arena *arena, HANDLE process, struct sbx_logon_sids *sids,
+                      struct sbx_error *err)
 {
     HANDLE token = NULL;
-    if (!open_token(arena, GetCurrentProcess(), TOKEN_QUERY, &token, err))
+    if (!open_token(arena, process, TOKEN_QUERY, &token, err))
         return false;
     const TOKEN_USER *user = sbx_token_query(arena, token, TokenUser, err);
     const TOKEN_GROUPS *groups = user ? sbx_token_query(arena, token, TokenGroups, err) : NULL;
     if (!groups)
         return false;
-    own->user = sbx_sid_text(arena, user->User.Sid);
+    sids->user = sbx_sid_text(arena, user->User.Sid);
     const SID_AND_ATTRIBUTES *group = groups->Groups;
     for (DWORD i = 0; i < groups->GroupCount; i++, group++) {
         if ((group->Attributes & SE_GROUP_LOGON_ID) == SE_GROUP_LOGON_ID) {
-            own->logon = sbx_sid_text(arena, group->Sid);
+            sids->logon = sbx_sid_text(arena, group->Sid);
             return true;
         }
     }
-    return sbx_fail(err, "this process's token has no logon SID, as with the LocalSystem account");
+    return sbx_fail(err, "the process's token has no logon SID, as with the LocalSystem account");
 }
 
 bool sbx_own_sids(struct sbx_arena *arena, struct sbx_logon_sids *own, struct sbx_error *err)
 {
-    return read_sids(arena, own, err) || advise(err);
+    return sbx_process_sids(arena, GetCurrentProcess(), own, err) || advise(err);
 }
 
 static uint32_t integrity_of(const TOKEN_MANDATORY_LABEL *label)

@@ -15,7 +15,9 @@ struct sbx_restricted_token {
     struct sbx_token_plan plan;
 };
 
-/* The SIDs of this process's token. */
+/* The SIDs of a process's token, and of this one's. */
+bool sbx_process_sids(struct sbx_arena *arena, HANDLE process, struct sbx_logon_sids *sids,
+                      struct sbx_error *err);
 bool sbx_own_sids(struct sbx_arena *arena, struct sbx_logon_sids *own, struct sbx_error *err);
 
 /* A restricted copy of this process's token, which has passed the read-back. */

@@ -22,7 +22,7 @@ bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *lau
     PROCESS_INFORMATION created;
     if (!sbx_token_restrict(arena, &inputs, &token, err) ||
         !sbx_desktop_make(arena, token.plan.default_dacl, &command.desktop, err) ||
-        !sbx_command_job_make(arena, &start.job, err) ||
+        !sbx_command_job_make(arena, NULL, NULL, &start.job, err) ||
         !sbx_command_create(arena, &start, &created, err))
         return false;
     /* The command shares this console, so Windows sends it Ctrl+C directly. */

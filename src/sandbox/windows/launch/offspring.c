@@ -1,0 +1,121 @@
+#include "sandbox/windows/launch/offspring.h"
+
+#include "sandbox/windows/launch/object_dacl.h"
+
+enum {
+    /* A process refuses to be a parent a little before its end can be seen. */
+    PARENT_EXIT_MS = 1000
+};
+
+struct parent {
+    HANDLE process;
+    HANDLE job;
+};
+
+/* With another logon SID, a runner could not use this session's desktops, and its DACL would not
+ * fit the token. */
+static bool check_identity(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
+                           HANDLE process, const char *name, struct sbx_error *err)
+{
+    const char *account = logon->setup->accounts[logon->role].sid;
+    struct sbx_logon_sids found = {0};
+    if (!sbx_process_sids(arena, process, &found, err))
+        return false;
+    if (!sbx_equal(found.user, account))
+        return sbx_fail(err, "%s runs as %s, not as the account %s", name, found.user, account);
+    if (!sbx_equal(found.logon, logon->caller->logon))
+        return sbx_fail(err, "%s is in another logon session", name);
+    return true;
+}
+
+static void delete_attributes(void *list)
+{
+    DeleteProcThreadAttributeList(list);
+}
+
+static bool create(struct sbx_arena *scratch, const struct sbx_runner_birth *birth,
+                   struct parent *parent, PROCESS_INFORMATION *created, struct sbx_error *err)
+{
+    SECURITY_ATTRIBUTES *closed = sbx_attributes_make(scratch, birth->dacl, err);
+    if (!closed)
+        return false;
+    SIZE_T size = 0;
+    InitializeProcThreadAttributeList(NULL, 1, 0, &size);
+    STARTUPINFOEXW startup = {birth->startup, sbx_alloc(scratch, size, 1)};
+    startup.StartupInfo.cb = sizeof startup;
+    if (!InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size))
+        return sbx_fail_native(err, GetLastError(), "cannot make the runner's attribute list");
+    sbx_defer(scratch, delete_attributes, startup.lpAttributeList);
+    /* The last two are what CreateProcessWithLogonW adds unasked. */
+    DWORD flags = birth->flags | EXTENDED_STARTUPINFO_PRESENT | CREATE_BREAKAWAY_FROM_JOB |
+                  CREATE_DEFAULT_ERROR_MODE | CREATE_NEW_PROCESS_GROUP;
+    if (!UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_PARENT_PROCESS,
+                                   (void *)&parent->process, sizeof parent->process, NULL, NULL) ||
+        !CreateProcessW(birth->program, birth->line, closed, closed, FALSE, flags,
+                        birth->environment, birth->folder, &startup.StartupInfo, created))
+        return sbx_fail_native(err, GetLastError(), "cannot start %s from another run's runner",
+                               birth->logon->setup->runner);
+    return true;
+}
+
+/* No call takes a descriptor for the token, and Windows may add to the default one. So this asks
+ * only that it admit nobody whom a command could act as. */
+static bool check_token(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+                        struct sbx_runner_handles *runner, struct sbx_error *err)
+{
+    if (!OpenProcessToken(runner->process, SBX_TOKEN_DACL_RIGHTS, &runner->token))
+        return sbx_fail_native(err, GetLastError(), "cannot open the runner's token");
+    struct sbx_securable token = {.handle = sbx_keep_handle(arena, runner->token),
+                                  .name = "the runner's token"};
+    const struct sbx_logon_sids *caller = birth->logon->caller;
+    const char *trusted[] = {"S-1-5-18", "S-1-5-32-544", caller->user, caller->logon};
+    return sbx_token_default_dacl_check(arena, token, birth->dacl, err) &&
+           sbx_dacl_admits_only(arena, token, (struct sbx_strings){trusted, SBX_COUNT(trusted)},
+                                err);
+}
+
+static bool check_jobs(HANDLE process, const struct parent *parent, struct sbx_error *err)
+{
+    BOOL in_job = TRUE;
+    if (!IsProcessInJob(process, parent->job, &in_job))
+        return sbx_fail_native(err, GetLastError(), "the read-back of the runner's job failed");
+    return !in_job ||
+           sbx_fail(err, "the read-back of the runner's job failed: it is in another run's");
+}
+
+/* A runner that was open for a moment is not repaired: a command may hold a handle already. */
+static bool read_back(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+                      const struct parent *parent, struct sbx_runner_handles *runner,
+                      struct sbx_error *err)
+{
+    struct sbx_securable process = {.handle = runner->process, .name = "the runner's process"};
+    struct sbx_securable thread = {.handle = runner->thread, .name = "the runner's thread"};
+    return check_identity(arena, birth->logon, runner->process, "the new runner", err) &&
+           sbx_dacl_check(arena, process, birth->dacl, err) &&
+           sbx_dacl_check(arena, thread, birth->dacl, err) &&
+           check_token(arena, birth, runner, err) && check_jobs(runner->process, parent, err);
+}
+
+enum sbx_birth_result sbx_runner_descend(struct sbx_arena *arena,
+                                         const struct sbx_runner_birth *birth,
+                                         const struct sbx_runner_note *other,
+                                         struct sbx_runner_handles *runner, struct sbx_error *err)
+{
+    /* While it holds the other run's job, that job does not close with its sbx. */
+    struct sbx_arena brief = {0};
+    struct parent parent = {0};
+    PROCESS_INFORMATION created = {0};
+    enum sbx_birth_result result = SBX_BIRTH_NO_PARENT;
+    if (sbx_runner_note_open(&brief, other, &parent.process, &parent.job, err) &&
+        check_identity(&brief, birth->logon, parent.process, "its runner", err)) {
+        if (create(&brief, birth, &parent, &created, err)) {
+            sbx_runner_keep(arena, &created, runner);
+            result =
+                read_back(arena, birth, &parent, runner, err) ? SBX_BIRTH_DONE : SBX_BIRTH_FAILED;
+        } else if (WaitForSingleObject(parent.process, PARENT_EXIT_MS) != WAIT_OBJECT_0) {
+            result = SBX_BIRTH_FAILED;
+        }
+    }
+    sbx_arena_free(&brief);
+    return result;
+}

@@ -1,0 +1,47 @@
+#include "sandbox/windows/launch/runner_birth.h"
+
+#include "base/path.h"
+#include "base/windows/spawn.h"
+#include "sandbox/sandbox.h"
+
+/* Nothing of the caller's: a variable could choose what an unrestricted process loads. */
+static wchar_t *fixed_environment(struct sbx_arena *arena, const char *system)
+{
+    struct sbx_strings env = {0};
+    const char *windows = sbx_path_parent(arena, system);
+    sbx_strings_add(arena, &env, sbx_format(arena, "SystemRoot=%s", windows));
+    sbx_strings_add(arena, &env, sbx_format(arena, "SystemDrive=%.2s", windows));
+    sbx_strings_add(arena, &env, sbx_format(arena, "PATH=%s", system));
+    return sbx_environment_block(arena, env);
+}
+
+bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char *desktop,
+                           struct sbx_runner_birth *birth, struct sbx_error *err)
+{
+    const char *system = NULL;
+    if (!sbx_system_folder(arena, &system, err))
+        return false;
+    birth->program = sbx_wide(arena, birth->logon->setup->runner);
+    birth->line = sbx_wide(arena, sbx_format(arena, "sbx-runner.exe %s %lu %s", pipe,
+                                             GetCurrentProcessId(), birth->logon->caller->user));
+    birth->environment = fixed_environment(arena, system);
+    birth->folder = sbx_wide(arena, system);
+    birth->flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | CREATE_NO_WINDOW;
+    birth->startup = (STARTUPINFOW){.cb = sizeof birth->startup,
+                                    .lpDesktop = sbx_wide(arena, desktop),
+                                    .dwFlags = STARTF_USESHOWWINDOW,
+                                    .wShowWindow = SW_HIDE};
+    return true;
+}
+
+static void end_runner(void *process)
+{
+    TerminateProcess(process, SBX_EXIT_REFUSED);
+}
+
+void sbx_runner_keep(struct sbx_arena *arena, const PROCESS_INFORMATION *created,
+                     struct sbx_runner_handles *runner)
+{
+    runner->thread = sbx_keep_handle(arena, created->hThread);
+    runner->process = sbx_defer(arena, end_runner, sbx_keep_handle(arena, created->hProcess));
+}

@@ -1,0 +1,32 @@
+/* What the two ways of creating a runner share: logon.h and offspring.h. */
+#ifndef SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_BIRTH_H
+#define SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_BIRTH_H
+
+#include "sandbox/windows/launch/runner_process.h"
+
+struct sbx_runner_birth {
+    const struct sbx_runner_logon *logon;
+    const char *dacl; /* closed to the account */
+    wchar_t *program;
+    wchar_t *line;
+    wchar_t *environment;
+    wchar_t *folder;
+    DWORD flags;
+    STARTUPINFOW startup;
+};
+
+struct sbx_runner_handles {
+    HANDLE process;
+    HANDLE thread;
+    HANDLE token; /* with SBX_TOKEN_DACL_RIGHTS */
+};
+
+/* Fills in everything but `logon` and `dacl`, which it needs. */
+bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char *desktop,
+                           struct sbx_runner_birth *birth, struct sbx_error *err);
+
+/* Freeing the arena ends the new process. */
+void sbx_runner_keep(struct sbx_arena *arena, const PROCESS_INFORMATION *created,
+                     struct sbx_runner_handles *runner);
+
+#endif
