@@ -1,6 +1,6 @@
 /* sbx-setup.exe's end. The administrator may be another user, so nothing here uses this process's
  * profile, environment or identity. */
-#include "base/sha256.h"
+#include "sandbox/windows/launch/object_dacl.h"
 #include "setup/windows/elevation.h"
 #include "setup/windows/machine.h"
 
@@ -9,6 +9,9 @@
 enum {
     NAME_SIZE = 257,
     LOCK_WAIT_MS = 5 * 60 * 1000,
+    /* A file that is being deleted refuses access for a moment. */
+    LOCK_DELETION_MS = 2000,
+    LOCK_PAUSE_MS = 50,
 };
 
 /* Whoever the SID stands for gets to read the passwords, so it must not be a group. */
@@ -34,26 +37,37 @@ static bool require_person(struct sbx_arena *arena, const char *sid, struct sbx_
     return true;
 }
 
-static void unlock(void *mutex)
+/* Closing the file would leave its name for as long as anyone is looking at its attributes. */
+static void unlock(void *path)
 {
-    ReleaseMutex(mutex);
+    DeleteFileW(path);
 }
 
-/* Two helpers at once could each record a password that the other has replaced. */
+/* Two helpers at once could each record a password that the other has replaced. The lock is a file
+ * that only administrators can create or hold: any user could take the name of a mutex. */
 static bool wait_for_turn(struct sbx_arena *arena, const char *user_sid, struct sbx_error *err)
 {
     struct sbx_setup_state names;
-    if (!sbx_setup_state_name(arena, user_sid, &names, err))
+    SECURITY_ATTRIBUTES *closed = sbx_attributes_make(arena, "D:P(A;;FA;;;SY)(A;;FA;;;BA)", err);
+    if (!closed || !sbx_setup_state_name(arena, user_sid, &names, err))
         return false;
-    const char *hash = sbx_sha256_hex(arena, names.folder, strlen(names.folder));
-    wchar_t *name = sbx_wide(arena, sbx_format(arena, "Global\\sbx-setup-%s", hash));
-    HANDLE mutex = sbx_keep_handle(arena, CreateMutexW(NULL, FALSE, name));
-    if (!mutex)
-        return sbx_fail_native(err, GetLastError(), "CreateMutexW for the set-up lock");
-    DWORD waited = WaitForSingleObject(mutex, LOCK_WAIT_MS);
-    if (waited != WAIT_OBJECT_0 && waited != WAIT_ABANDONED)
-        return sbx_fail(err, "another `sbx setup` for this user is still running");
-    sbx_defer(arena, unlock, mutex);
+    const char *path = sbx_format(arena, "%s.lock", names.folder);
+    wchar_t *wide = sbx_wide_path(arena, path);
+    ULONGLONG start = GetTickCount64();
+    ULONGLONG last_held = start;
+    while (!sbx_keep_handle(arena, CreateFileW(wide, GENERIC_WRITE, FILE_SHARE_DELETE, closed,
+                                               OPEN_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE, NULL))) {
+        DWORD code = GetLastError();
+        ULONGLONG now = GetTickCount64();
+        if (code == ERROR_SHARING_VIOLATION)
+            last_held = now;
+        else if (code != ERROR_ACCESS_DENIED || now - last_held > LOCK_DELETION_MS)
+            return sbx_fail_native(err, code, "cannot create the set-up lock %s", path);
+        if (now - start > LOCK_WAIT_MS)
+            return sbx_fail(err, "another `sbx setup` for this user is still running");
+        Sleep(LOCK_PAUSE_MS);
+    }
+    sbx_defer(arena, unlock, wide);
     return true;
 }
 
