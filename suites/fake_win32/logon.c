@@ -103,6 +103,8 @@ void fake_note_start(const char *list, const json_t *record, const wchar_t *prog
                   (int)GetCurrentProcessId(), "suspended", flags & CREATE_SUSPENDED, "own_reach",
                   reach(token, record), "creator_reach", reach(token, as_started), "named_objects",
                   fake_granted("Directory", fake_session_descriptor("Directory"), token)));
+    uint32_t users_desktop = fake_granted("Desktop", fake_session_descriptor("Desktop"), token);
+    json_object_set_new(entry, "users_desktop", json_integer(users_desktop));
     json_object_set(entry, "parent", json_object_get(record, "parent"));
     fake_process_save(created->dwProcessId, record);
     fake_log(list, entry);

@@ -13,7 +13,7 @@ DECLSPEC_IMPORT NTSTATUS NTAPI NtOpenDirectoryObject(HANDLE *directory, ACCESS_M
 struct desktop {
     HANDLE handle; /* an event: a real desktop would start a shell process of Wine's */
     DWORD rights;
-    const char *path;
+    const char *path; /* NULL: the user's own, which belongs to the session */
 };
 
 static struct {
@@ -48,6 +48,8 @@ const char *fake_desktop_descriptor(const wchar_t *name)
 
 static const char *stock_descriptor(const char *type)
 {
+    if (sbx_equal(type, "Desktop"))
+        return fake_hex_of_sddl("D:(A;;0xf01ff;;;" FAKE_LOGON_SID ")(A;;0xf01ff;;;SY)");
     return fake_hex_of_sddl(
         sbx_equal(type, "Directory")
             ? "D:(A;;0xf000f;;;SY)(A;;0xf000f;;;S-1-5-21-0-0-0-1000)(A;;0x2000f;;;" FAKE_LOGON_SID
@@ -95,16 +97,18 @@ static DWORD process_of(HANDLE handle, const char *type)
     return sbx_equal(type, "Thread") ? GetProcessIdOfThread(handle) : GetProcessId(handle);
 }
 
-static bool is_of_session(const char *type)
+static bool is_of_session(HANDLE handle, const char *type)
 {
+    if (sbx_equal(type, "Desktop"))
+        return !find_desktop(handle)->path;
     return sbx_equal(type, "WindowStation") || sbx_equal(type, "Directory");
 }
 
 static const char *load(HANDLE handle, const char *type)
 {
-    if (sbx_equal(type, "Desktop"))
+    if (sbx_equal(type, "Desktop") && !is_of_session(handle, type))
         return read_text(find_desktop(handle)->path);
-    if (is_of_session(type))
+    if (is_of_session(handle, type))
         return fake_session_descriptor(type);
     if (sbx_equal(type, "Token"))
         return sbx_json_get_text(fake_token_of(handle), "self");
@@ -156,7 +160,8 @@ static BOOL set_security(HANDLE handle, SECURITY_INFORMATION parts, PSECURITY_DE
 {
     const char *type = type_of(handle);
     const char *hex = load(handle, type);
-    if (!hex || parts != DACL_SECURITY_INFORMATION || sbx_equal(type, "Desktop"))
+    if (!hex || parts != DACL_SECURITY_INFORMATION ||
+        (sbx_equal(type, "Desktop") && !is_of_session(handle, type)))
         fake_misuse("this change to the security of a %s is not faked", type);
     if (!has_right(handle, WRITE_DAC))
         return fake_refuse(ERROR_ACCESS_DENIED);
@@ -164,7 +169,7 @@ static BOOL set_security(HANDLE handle, SECURITY_INFORMATION parts, PSECURITY_DE
         return TRUE;
     struct sbx_descriptor descriptor = fake_descriptor_of(wish);
     descriptor.owner = fake_descriptor_of_hex(hex).owner;
-    if (is_of_session(type)) {
+    if (is_of_session(handle, type)) {
         save_session_descriptor(type, &descriptor);
         fake_changed(call);
     } else {
@@ -253,12 +258,31 @@ static HDESK WINAPI fake_CreateDesktopW(LPCWSTR name, LPCWSTR device, DEVMODEW *
 }
 FAKE_IMPORT(CreateDesktopW);
 
+static HDESK WINAPI fake_OpenDesktopW(LPCWSTR name, DWORD flags, BOOL inherit, ACCESS_MASK rights)
+{
+    const DWORD objects = DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS;
+    if (fake_fails("OpenDesktopW"))
+        return NULL;
+    if (wcscmp(name, L"Default") != 0 || flags || inherit || (rights & objects) != objects)
+        fake_misuse("OpenDesktopW is not faked for these arguments");
+    const char *hex = fake_session_descriptor("Desktop");
+    if (rights & ~fake_granted("Desktop", hex, fake_effective_token())) {
+        SetLastError(ERROR_ACCESS_DENIED);
+        return NULL;
+    }
+    struct desktop desktop = {CreateEventW(NULL, TRUE, FALSE, NULL), rights, NULL};
+    SBX_APPEND(&fake_heap, &desktops, desktop);
+    return desktop.handle;
+}
+FAKE_IMPORT(OpenDesktopW);
+
 static BOOL WINAPI fake_CloseDesktop(HDESK handle)
 {
     struct desktop *desktop = find_desktop(handle);
     if (!desktop)
         return FAKE_REAL(L"user32.dll", CloseDesktop)(handle);
-    DeleteFileW(sbx_wide(&fake_heap, desktop->path));
+    if (desktop->path)
+        DeleteFileW(sbx_wide(&fake_heap, desktop->path));
     desktop->handle = NULL;
     return CloseHandle(handle);
 }

@@ -6,7 +6,7 @@
  *                         "console": "before 1809",
  *                         "offspring": what goes wrong with a runner's child, see offspring.c}
  *   state/launches.json   a log: "launches" (commands), "runners", "jobs" and "connects"
- *   state/session.json    the DACLs of the window station and BaseNamedObjects, while changed
+ *   state/session.json    the DACLs of the session's objects, while changed
  *   process-<id>-<time>   a process's token and the DACLs of its objects
  *
  * A token is a JSON object: user, owner, enabled, deny_only, restricting, write_restricted,
@@ -70,7 +70,7 @@ json_t *fake_effective_token(void);
 
 /* Hex; NULL for a desktop that is not open in any process. `name` is an lpDesktop. */
 const char *fake_desktop_descriptor(const wchar_t *name);
-/* `type` is "WindowStation" or "Directory". */
+/* `type` is "WindowStation", "Directory" or, for the user's own, "Desktop". */
 const char *fake_session_descriptor(const char *type);
 
 #endif

@@ -7,6 +7,7 @@
 #include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/run_locks.h"
 #include "sandbox/windows/launch/runner_process.h"
+#include "sandbox/windows/launch/user_desktop.h"
 
 static bool clear_logon_folder(struct sbx_arena *arena, struct sbx_error *err)
 {
@@ -24,7 +25,8 @@ bool sbx_runs_end_all(struct sbx_arena *arena, struct sbx_error *err)
 {
     const char *state = NULL;
     return sbx_state_folder(arena, &state, err) && sbx_runs_tell_to_end(state, err) &&
-           sbx_tree_remove(sbx_denybin_folder(arena, state), err) && clear_logon_folder(arena, err);
+           sbx_tree_remove(sbx_denybin_folder(arena, state), err) &&
+           clear_logon_folder(arena, err) && sbx_user_desktop_restore(arena, err);
 }
 
 static bool reopen(const struct sbx_setup_state *state, enum sbx_account_role role,

@@ -5,7 +5,7 @@
 #include "sandbox/windows/setup_state.h"
 
 /* Ends all of this user's runs, of both modes, and waits until they have cleaned up. Then deletes
- * what launches keep in the state folder. Needs no set-up. */
+ * what launches keep in the state folder, and their entry on the desktop. Needs no set-up. */
 bool sbx_runs_end_all(struct sbx_arena *arena, struct sbx_error *err);
 
 /* A runner gives the real user full control of each object within `folders` that the account owns

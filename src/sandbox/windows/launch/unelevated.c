@@ -3,6 +3,7 @@
 #include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/modes.h"
 #include "sandbox/windows/launch/supervise.h"
+#include "sandbox/windows/launch/user_desktop.h"
 
 bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *launch,
                            struct sbx_run_result *result, struct sbx_error *err)
@@ -20,7 +21,7 @@ bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *lau
                     GetStdHandle(STD_ERROR_HANDLE)},
     };
     PROCESS_INFORMATION created;
-    if (!sbx_token_restrict(arena, &inputs, &token, err) ||
+    if (!sbx_token_restrict(arena, &inputs, &token, err) || !sbx_user_desktop_close(arena, err) ||
         !sbx_desktop_make(arena, token.plan.default_dacl, &command.desktop, err) ||
         !sbx_command_job_make(arena, NULL, NULL, &start.job, err) ||
         !sbx_command_create(arena, &start, &created, err))
