@@ -194,9 +194,8 @@ def test_no_call_that_fails_leads_to_a_logon(launcher):
             done = launcher.run("exit", "0")
             seen = launcher.machine.calls()
             assert seen[index] == calls[index]
-            assert done.returncode == 0 or (
-                done.returncode == 125 and NAMED_STEP.search(done.stderr)
-            )
+            if done.returncode != 0:
+                assert done.returncode == 125 and NAMED_STEP.search(done.stderr), done.stderr
             assert not [call for _, call in seen if "Logon" in call]
         launcher.machine.reset()
         finish(first)
