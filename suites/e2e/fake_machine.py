@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 PROGRAMS = Path(
@@ -37,6 +38,24 @@ def keep_wine_running():
     subprocess.run(["wine", "cmd", "/c", "exit"], stdin=subprocess.DEVNULL, check=True, **quiet)
 
 
+def run_wine(*words, env=None, stdin="", timeout=300, **options):
+    """Wine's desktop can outlive the program that it started for, and keeps its stderr. So that
+    is a file, whose end nobody waits for."""
+    keep_wine_running()
+    options = {"stdout": subprocess.PIPE, "encoding": "utf-8", "errors": "replace"} | options
+    with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as errors:
+        done = subprocess.run(
+            ["wine", *words],
+            env=wine_environment(WINEDLLOVERRIDES="mscoree,mshtml=") | (env or {}),
+            input=stdin,
+            timeout=timeout,
+            **{"stderr": errors} | options,
+        )
+        errors.seek(0)
+        done.stderr = errors.read() if options["encoding"] else errors.buffer.read()
+    return done
+
+
 class FakeMachine:
     """Words of a command line that are Path objects become Windows paths."""
 
@@ -50,25 +69,28 @@ class FakeMachine:
         for name in ("Local", "Roaming"):
             (self.home / "AppData" / name).mkdir(parents=True, exist_ok=True)
 
+    def command(self, program, words):
+        words = [windows_path(word) if isinstance(word, Path) else word for word in words]
+        return [PROGRAMS / f"{program}.exe", *words]
+
     def start(self, program, *words, cwd=None, env=None, **options):
         keep_wine_running()
         environment = wine_environment(SBX_FAKE_MACHINE=windows_path(self.folder)) | (env or {})
-        words = [windows_path(word) if isinstance(word, Path) else word for word in words]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(
-            ["wine", PROGRAMS / f"{program}.exe", *words],
+            ["wine", *self.command(program, words)],
             cwd=cwd or self.folder,
             env=environment,
             **{**pipes, "encoding": "utf-8", "errors": "replace", **options},
         )
 
-    def run(self, program, *words, stdin="", **options):
-        with self.start(program, *words, **options) as process:
-            try:
-                out, errors = process.communicate(stdin, timeout=300)
-            finally:
-                process.kill()
-        return subprocess.CompletedProcess(process.args, process.returncode, out, errors)
+    def run(self, program, *words, cwd=None, env=None, **options):
+        return run_wine(
+            *self.command(program, words),
+            cwd=cwd or self.folder,
+            env={"SBX_FAKE_MACHINE": windows_path(self.folder)} | (env or {}),
+            **options,
+        )
 
     def sbx(self, *words, **options):
         return self.run("sbx", *words, **options)

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,6 @@ import fake_machine
 from box import ROOT
 from doctor_facts import WINDOWS
 from fake_machine import USER, windows_path
-from sbxci import wine
 from setup_machine import COMMAND, GROUP, OFFLINE, SetupMachine, succeeded
 
 SHIPPED = Path(os.environ.get("SBX_WINDOWS_BUILD", ROOT / "build/windows")) / "bin"
@@ -73,11 +71,9 @@ def make(machine, path, sddl=None):
 
 @pytest.mark.parametrize("mode", ["elevated", "unelevated"])
 def test_wine_is_found_out(tmp_path, mode):
-    fake_machine.keep_wine_running()
     # Every area but "outside", whose scan would leave the test's own folders.
-    words = ["wine", SHIPPED / "sbx.exe", "doctor", "--mode", mode, *AREAS.split()]
-    options = {"cwd": tmp_path, "env": os.environ | wine.ENVIRONMENT, "encoding": "utf-8"}
-    result = subprocess.run(words, capture_output=True, **options)
+    words = [SHIPPED / "sbx.exe", "doctor", "--mode", mode, *AREAS.split()]
+    result = fake_machine.run_wine(*words, cwd=tmp_path)
     assert result.returncode == 1
     assert "token.restricted: this machine does not enforce restricted tokens" in result.stdout
     assert "the fact " not in result.stdout

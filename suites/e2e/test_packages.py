@@ -12,8 +12,7 @@ import jsonschema
 import pytest
 
 from box import ROOT
-from fake_machine import windows_path
-from sbxci import wine
+from fake_machine import run_wine, windows_path
 
 REPORT_SCHEMA = json.loads((ROOT / "reports" / "report.schema.json").read_text())
 SYSTEM_DLLS = {
@@ -84,8 +83,7 @@ def test_the_zip_runs_its_probes_under_wine(unzipped, ordinary_box):
     (link := ordinary_box.outside / "sbx.exe").symlink_to(unzipped / "sbx.exe")
     launcher = ROOT / "build" / "windows" / "tests" / "pass-on.exe"
     flags = ["--json", "--only", "git.hooks.*", "--scratch", windows_path(ordinary_box.workspace)]
-    command = ["wine", link, "verify", *flags, "--", windows_path(launcher)]
-    result = subprocess.run(command, env=os.environ | wine.ENVIRONMENT, capture_output=True)
+    result = run_wine(link, "verify", *flags, "--", windows_path(launcher))
     assert result.returncode == 1, result.stderr
     report = json.loads(result.stdout)
     jsonschema.validate(report, REPORT_SCHEMA)

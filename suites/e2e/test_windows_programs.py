@@ -1,6 +1,5 @@
 """The shipped Windows executables, under plain Wine."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -8,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fake_machine import PROGRAMS, keep_wine_running
+from fake_machine import PROGRAMS, run_wine
 from sbxci import wine
 
 SHIPPED = PROGRAMS.parent / "bin"
@@ -30,12 +29,7 @@ KNOWN_DLLS = {
 
 
 def sbx(*words, folder=SHIPPED, cwd=None):
-    keep_wine_running()
-    command = ["wine", folder / "sbx.exe", *words]
-    env = os.environ | wine.ENVIRONMENT
-    return subprocess.run(
-        command, cwd=cwd, env=env, capture_output=True, encoding="utf-8", timeout=300
-    )
+    return run_wine(folder / "sbx.exe", *words, cwd=cwd)
 
 
 def test_set_up_notices_that_wine_made_no_account(tmp_path):

@@ -1,27 +1,16 @@
 """The shipped sbx.exe, with no fake, under Wine, which accepts restrictions and enforces none."""
 
 import json
-import os
-import subprocess
 
-from fake_machine import PROGRAMS, keep_wine_running, windows_path
-from sbxci import wine
+from fake_machine import PROGRAMS, run_wine, windows_path
 
 
 def refused(folder, *flags):
-    keep_wine_running()
     workspace = folder / "work"
     workspace.mkdir()
     status = folder / "status.json"
     words = ["run", *flags, "--status-file", windows_path(status), "--", "cmd", "/c", "mkdir mark"]
-    done = subprocess.run(
-        ["wine", PROGRAMS.parent / "bin/sbx.exe", *words],
-        cwd=workspace,
-        env={**os.environ, **wine.ENVIRONMENT},
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
+    done = run_wine(PROGRAMS.parent / "bin/sbx.exe", *words, cwd=workspace)
     assert done.returncode == 125, done.stderr
     assert not json.loads(status.read_text())["started"]
     assert not list(workspace.iterdir())

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from collections import Counter
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,10 +10,8 @@ import jsonschema
 import pytest
 
 from box import ROOT
-from fake_machine import windows_path
-from sbxci import wine
+from fake_machine import run_wine, windows_path
 
-pytestmark = pytest.mark.wine
 BUILD = Path(os.environ.get("SBX_WINDOWS_BUILD", ROOT / "build/windows"))
 PASS_ON = windows_path(BUILD / "tests/pass-on.exe")
 FAMILIES = {"write", "git", "socket", "proxy", "profile", "process", "usable", "residue"}
@@ -34,9 +31,7 @@ CASES = [
 
 def run(program, *words, **env):
     # With a display, Wine's clipboard would be the desktop's.
-    env = {**os.environ, **wine.ENVIRONMENT, "DISPLAY": "", **env}
-    command = ["wine", BUILD / "bin" / program, *words]
-    return subprocess.run(command, env=env, input="", capture_output=True, text=True, timeout=1500)
+    return run_wine(BUILD / "bin" / program, *words, env={"DISPLAY": "", **env}, timeout=1500)
 
 
 def verify(folder, *words, only=(), exit_code=1):
