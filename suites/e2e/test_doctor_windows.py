@@ -218,7 +218,10 @@ def test_what_lies_outside(machine):
     found = findings(machine, "outside", "reads", "program", "tools", env=env)
     assert "ProgramData\\open: the entry (A;OICI;0x1f01ff;;;S-1-1-0)" in found["outside.writable"]
     assert "key.pem has the sandbox's entry" in found["reads.profile"]
-    assert "could read ~\\.ssh\\key.pem" in found["reads.denied"]
+    assert "reads.denied" not in found  # a launch denies a key that the sandbox could read
+    account = machine.load("users")[OFFLINE]["sid"]
+    make(machine, machine.home / ".aws/key.pem", f"O:SYD:P(A;;FR;;;{USER})(A;;FR;;;{account})")
+    assert "could read ~\\.aws\\key.pem" in findings(machine, "reads")["reads.denied"]
     assert "disk\\tools: no entry" in found["program.runnable"]
     assert "pwsh.exe is a Store package" in found["program.runnable"]
     assert "docker" in found["tools.services"]

@@ -2,7 +2,7 @@
  * order and no process outlives a test. */
 #include "fake_win32/processes.h"
 
-#include "sandbox/windows/grants.h"
+#include "sandbox/windows/files/grants.h"
 
 #include <wchar.h>
 

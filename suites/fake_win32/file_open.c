@@ -2,7 +2,7 @@
 #include "fake_win32/file_store.h"
 
 #include "base/path.h"
-#include "sandbox/windows/native.h"
+#include "sandbox/windows/files/native.h"
 
 #define ACCESS_DENIED ((NTSTATUS)0xC0000022)
 

@@ -1,7 +1,7 @@
 /* Reading and writing the descriptors of files. */
 #include "fake_win32/file_store.h"
 
-#include "sandbox/windows/native.h"
+#include "sandbox/windows/files/native.h"
 
 #include <aclapi.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Facts about the sandbox accounts, and the machine's policy towards them. No logon is tried. */
 #include "doctor/windows/topics.h"
 
-#include "sandbox/windows/setup_state.h"
+#include "sandbox/windows/setup/state.h"
 #include "setup/inspection.h"
 
 #include <ntsecapi.h>

@@ -6,7 +6,7 @@
 #include "base/system.h"
 #include "doctor/access_reason.h"
 #include "doctor/explain.h"
-#include "sandbox/windows/file_security.h"
+#include "sandbox/windows/files/file_security.h"
 
 #include <shlobj.h>
 

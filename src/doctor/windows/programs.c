@@ -7,8 +7,8 @@
 #include "base/system.h"
 #include "doctor/access_reason.h"
 #include "sandbox/launch_environment.h"
-#include "sandbox/windows/file_security.h"
-#include "sandbox/windows/setup_state.h"
+#include "sandbox/windows/files/file_security.h"
+#include "sandbox/windows/setup/state.h"
 
 enum {
     HELPER_TIMEOUT_MS = 30000,

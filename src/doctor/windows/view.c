@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "sandbox/token_plan.h"
-#include "sandbox/windows/file_security.h"
-#include "sandbox/windows/setup_state.h"
+#include "sandbox/windows/files/file_security.h"
+#include "sandbox/windows/setup/state.h"
 
 /* No ACL on disk names these. */
 #define STAND_IN_ACCOUNT "S-1-5-21-0-0-0-1001"

@@ -4,7 +4,7 @@
 #define SBX_DOCTOR_WINDOWS_VIEW_H
 
 #include "access/check.h"
-#include "sandbox/windows/grants.h"
+#include "sandbox/windows/files/grants.h"
 
 struct sbx_view {
     const struct sbx_policy *policy;

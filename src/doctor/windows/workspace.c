@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "doctor/access_reason.h"
-#include "sandbox/windows/file_security.h"
+#include "sandbox/windows/files/file_security.h"
 
 enum {
     TREE_ENTRY_LIMIT = 20000,

@@ -1,6 +1,6 @@
 #include "runner/windows/reopen.h"
 
-#include "sandbox/windows/grants.h"
+#include "sandbox/windows/files/grants.h"
 
 enum {
     PROGRESS_MS = 1000
@@ -41,7 +41,7 @@ bool sbx_reopen_folders(const struct sbx_channel *channel, struct sbx_strings fo
     struct sbx_error unsent;
     while (WaitForSingleObject(worker, PROGRESS_MS) == WAIT_TIMEOUT)
         if (!sbx_channel_send(channel, &progress, &unsent))
-            ExitProcess(unsent.code); /* sbx has gone, and its runner must not outlive it */
+            TerminateProcess(GetCurrentProcess(), unsent.code); /* sbx has gone */
     CloseHandle(worker);
     return !task.failed || sbx_advise(err, "workspace.acls",
                                       "Take ownership of it, as administrator, with takeown.");

@@ -2,7 +2,7 @@
 #ifndef SBX_SANDBOX_WINDOWS_ACCOUNT_TASKS_H
 #define SBX_SANDBOX_WINDOWS_ACCOUNT_TASKS_H
 
-#include "sandbox/windows/setup_state.h"
+#include "sandbox/windows/setup/state.h"
 
 /* Ends all of this user's runs, of both modes, and waits until they have cleaned up. Then deletes
  * what launches keep in the state folder, and their entry on the desktop. Needs no set-up. */

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "sandbox/launch_environment.h"
-#include "sandbox/windows/grants.h"
+#include "sandbox/windows/files/grants.h"
 #include "sandbox/windows/launch/command.h"
 #include "sandbox/windows/launch/denybin.h"
 #include "sandbox/windows/launch/modes.h"

@@ -1,8 +1,8 @@
 /* The folder under Program Files, and the runner and the state file in it. Each is born with its
  * descriptor. Nothing is deleted but by its exact name, and nothing at all in a foreign folder. */
+#include "sandbox/windows/setup/files.h"
 #include "base/file.h"
-#include "sandbox/windows/file_security.h"
-#include "sandbox/windows/setup_files.h"
+#include "sandbox/windows/files/file_security.h"
 #include "setup/windows/machine.h"
 
 #include <string.h>

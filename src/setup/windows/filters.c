@@ -1,6 +1,6 @@
 /* Installs and removes the WFP filters, in one transaction: there is no moment without them. */
+#include "sandbox/windows/setup/filters.h"
 #include "access/descriptor.h"
-#include "sandbox/windows/setup_filters.h"
 #include "setup/windows/machine.h"
 
 static const char *filters_title(const struct sbx_step *step)

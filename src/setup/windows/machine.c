@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
-#include "sandbox/windows/setup_files.h"
+#include "sandbox/windows/setup/files.h"
 
 #include <dsrole.h>
 

@@ -3,7 +3,7 @@
 #ifndef SBX_SETUP_WINDOWS_MACHINE_H
 #define SBX_SETUP_WINDOWS_MACHINE_H
 
-#include "sandbox/windows/setup_accounts.h"
+#include "sandbox/windows/setup/accounts.h"
 #include "setup/inspection.h"
 
 struct sbx_machine {

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "sandbox/windows/account_tasks.h"
-#include "sandbox/windows/grants.h"
-#include "sandbox/windows/setup_files.h"
-#include "sandbox/windows/walk.h"
+#include "sandbox/windows/files/grants.h"
+#include "sandbox/windows/files/walk.h"
+#include "sandbox/windows/setup/files.h"
 #include "setup/windows/machine.h"
 
 static bool read_ledger(struct sbx_arena *arena, const char **folder,

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/windows/apply.h"
+#include "sandbox/windows/files/apply.h"
 
 #include <string.h>
 

@@ -89,7 +89,8 @@ static bool pseudoconsole_startup(struct sbx_arena *arena, const struct sbx_comm
                         .hStdError = start->streams[2]},
         .lpAttributeList = sbx_defer(arena, delete_attributes, list),
     };
-    HANDLE *errors = &startup->StartupInfo.hStdError;
+    HANDLE *errors = sbx_alloc(arena, 1, sizeof *errors); /* must outlast the list */
+    *errors = start->streams[2];
     if (!UpdateProcThreadAttribute(list, 0, ATTRIBUTE_PSEUDOCONSOLE, start->pseudoconsole,
                                    sizeof start->pseudoconsole, NULL, NULL) ||
         !UpdateProcThreadAttribute(list, 0, ATTRIBUTE_JOB_LIST, (void *)&start->job,

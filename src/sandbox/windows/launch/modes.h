@@ -5,7 +5,7 @@
 #include "sandbox/runner_message.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/windows/launch/token.h"
-#include "sandbox/windows/setup_state.h"
+#include "sandbox/windows/setup/state.h"
 
 struct sbx_launch {
     const struct sbx_run_request *request;

@@ -1,6 +1,6 @@
 #include "sandbox/windows/launch/network_check.h"
 
-#include "sandbox/windows/setup_state.h"
+#include "sandbox/windows/setup/state.h"
 
 #include <ws2tcpip.h>
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "policy/policy.h"
 
 #define LOCK_FILE "runs.lock"
 
@@ -79,7 +80,7 @@ bool sbx_logon_folder(struct sbx_arena *arena, const char **folder, struct sbx_e
         sbx_fail(err, "Windows does not say where this user's profile is");
         return sbx_advise(err, "state.files", "Run sbx as a user who has a profile.");
     }
-    *folder = sbx_path_join(arena, profile, "AppData/Local/sbx/state");
+    *folder = sbx_path_join(arena, profile, SBX_STATE_IN_PROFILE);
     return true;
 }
 

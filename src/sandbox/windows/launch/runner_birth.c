@@ -34,9 +34,12 @@ bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char
     return true;
 }
 
+/* Until it has really ended, it holds its executable, which a removal is about to delete. */
 static void end_runner(void *process)
 {
-    TerminateProcess(process, SBX_EXIT_REFUSED);
+    const DWORD longest_wait_ms = 5000;
+    if (TerminateProcess(process, SBX_EXIT_REFUSED))
+        WaitForSingleObject(process, longest_wait_ms);
 }
 
 void sbx_runner_keep(struct sbx_arena *arena, const PROCESS_INFORMATION *created,

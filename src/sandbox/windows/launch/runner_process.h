@@ -5,7 +5,7 @@
 #include "sandbox/windows/launch/channel.h"
 #include "sandbox/windows/launch/runner_notes.h"
 #include "sandbox/windows/launch/token.h"
-#include "sandbox/windows/setup_state.h"
+#include "sandbox/windows/setup/state.h"
 
 enum {
     /* How long a runner may be silent when it owes an answer. */

@@ -5,6 +5,16 @@
 #include "sandbox/windows/launch/supervise.h"
 #include "sandbox/windows/launch/user_desktop.h"
 
+/* Keys that the command queued would reach the user's shell, whatever its standard input was. */
+static void discard_queued_keys(struct sbx_arena *arena)
+{
+    HANDLE console = sbx_keep_handle(arena, CreateFileW(L"CONIN$", GENERIC_READ | GENERIC_WRITE,
+                                                        FILE_SHARE_READ | FILE_SHARE_WRITE, NULL,
+                                                        OPEN_EXISTING, 0, NULL));
+    if (console)
+        FlushConsoleInputBuffer(console);
+}
+
 bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *launch,
                            struct sbx_run_result *result, struct sbx_error *err)
 {
@@ -33,7 +43,6 @@ bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *lau
                                       .locks = launch->locks,
                                       .timeout_ms = launch->request->timeout_ms};
     bool ended = sbx_supervise(&watched, result, err);
-    /* Keys that it queued there would reach the user's shell. Does nothing to a file or pipe. */
-    FlushConsoleInputBuffer(start.streams[0]);
+    discard_queued_keys(arena);
     return ended;
 }

@@ -1,0 +1,274 @@
+/* The file side of one launch, from its note to its last placeholder. */
+#include "sandbox/windows/files/grants.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "sandbox/grant_plan.h"
+#include "sandbox/windows/files/background.h"
+#include "sandbox/windows/files/leases.h"
+#include "sandbox/windows/files/placeholders.h"
+#include "sandbox/windows/files/survey.h"
+
+struct sbx_run_record {
+    struct sbx_applier applier;
+    const char *name;
+    const char *temp;            /* the private one, or NULL */
+    struct sbx_arena store_hold; /* the lock file */
+    struct sbx_arena note_hold;  /* the note, which shows that the run is live */
+    struct sbx_arena holds;      /* folders that must stay where they are */
+};
+
+static struct sbx_run_note note_for(struct sbx_arena *arena,
+                                    const struct sbx_grants_request *request)
+{
+    const struct sbx_policy *policy = request->policy;
+    struct sbx_run_note note = {request->identity.group};
+    for (size_t i = 0; i < policy->protected_paths.count; i++)
+        if (sbx_placeholder_is_wanted(policy->protected_paths.items[i].path))
+            sbx_strings_add(arena, &note.placeholders, policy->protected_paths.items[i].path);
+    if (!note.group.revision)
+        return note;
+    note.lease = (struct sbx_lease){sbx_rule_paths(arena, policy->deny_read),
+                                    sbx_rule_paths(arena, policy->allow_read),
+                                    sbx_rule_paths(arena, policy->roots)};
+    sbx_strings_add(arena, &note.lease.needed, policy->workspace);
+    return note;
+}
+
+static bool register_run(struct sbx_run_record *record, struct sbx_survey *survey,
+                         struct sbx_plan *ledger, struct sbx_error *err)
+{
+    struct sbx_arena *arena = survey->arena;
+    const struct sbx_applier *applier = &record->applier;
+    const struct sbx_policy *policy = survey->request->policy;
+    struct sbx_noted_runs runs;
+    if (!sbx_store_load(arena, &applier->store, ledger, err) ||
+        !sbx_notes_list(arena, policy->state, &runs, err))
+        return false;
+    /* What cannot be tidied now keeps its note, and `sbx doctor` shows it. */
+    for (size_t i = 0; i < runs.count; i++)
+        if (!runs.items[i].is_live)
+            sbx_notes_tidy(applier, &runs, &runs.items[i], sbx_rule_paths(arena, policy->roots),
+                           err);
+    struct sbx_run_note note = note_for(arena, survey->request);
+    survey->placeholders = note.placeholders;
+    if (note.group.revision && (!sbx_lease_check(&note.lease, &runs, err) ||
+                                !sbx_lease_settle(arena, applier, &note.lease, &runs, ledger, err)))
+        return false;
+    return sbx_notes_add(&record->note_hold, policy->state, record->name, &note, err);
+}
+
+static bool begin(struct sbx_run_record *record, struct sbx_survey *survey, struct sbx_plan *ledger,
+                  struct sbx_error *err)
+{
+    const struct sbx_store *store = &record->applier.store;
+    if (!sbx_store_lock(store, SBX_LOCK_LEDGER, err))
+        return false;
+    bool ok = register_run(record, survey, ledger, err);
+    sbx_store_unlock(store, SBX_LOCK_LEDGER);
+    return ok;
+}
+
+static bool make_temp(struct sbx_run_record *record, const struct sbx_identity *identity,
+                      struct sbx_error *err)
+{
+    struct sbx_arena *holds = &record->holds;
+    struct sbx_descriptor descriptor = {.control = SBX_SE_DACL_PROTECTED,
+                                        .has_dacl = true,
+                                        .dacl = sbx_private_temp_entries(holds, identity)};
+    struct sbx_object_request request = {record->temp, .access = READ_CONTROL | FILE_LIST_DIRECTORY,
+                                         .hold = true, .new_folder = &descriptor};
+    struct sbx_object folder;
+    return sbx_object_open(holds, &request, &folder, err) &&
+           sbx_object_read_back(holds, &folder, &descriptor.dacl, err);
+}
+
+/* A root's parent is outside the sandbox's ACEs, and may let an unelevated command move it. */
+static bool hold_roots(struct sbx_run_record *record, const struct sbx_plan *plan,
+                       struct sbx_error *err)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct sbx_grant *grant = &plan->items[i];
+        struct sbx_object_request request = {grant->path, .access = FILE_LIST_DIRECTORY,
+                                             .hold = true};
+        struct sbx_object root;
+        if (sbx_grant_opens_writing(grant) && sbx_file_kind(grant->path) == SBX_FILE_FOLDER &&
+            !sbx_object_open(&record->holds, &request, &root, err))
+            return false;
+    }
+    return true;
+}
+
+static void add_pending(struct sbx_arena *arena, struct sbx_plan *pending,
+                        const struct sbx_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (!plan->items[i].done && plan->items[i].kind != SBX_GRANT_PLACEHOLDER)
+            SBX_APPEND(arena, pending, plan->items[i]);
+}
+
+/* The policy does not depend on these grants, whose folders may be another user's or gone. */
+static bool apply_or_warn(const struct sbx_applier *applier, const struct sbx_grant *grant,
+                          struct sbx_error *err)
+{
+    if (sbx_grant_apply(applier, grant, err))
+        return true;
+    bool is_optional = grant->kind == SBX_GRANT_READ || grant->kind == SBX_GRANT_LIST ||
+                       grant->kind == SBX_GRANT_FENCE;
+    if (!is_optional || (err->code != ERROR_ACCESS_DENIED && !sbx_error_is_absence(err)))
+        return false;
+    if (applier->warn)
+        applier->warn(err->message);
+    return true;
+}
+
+static bool apply_pending(struct sbx_run_record *record, const struct sbx_survey *survey,
+                          struct sbx_error *err)
+{
+    const struct sbx_applier *applier = &record->applier;
+    struct sbx_plan pending = {0};
+    add_pending(survey->arena, &pending, &survey->now);
+    size_t urgent = pending.count;
+    add_pending(survey->arena, &pending, &survey->later);
+    if (!sbx_store_announce(&applier->store, &pending, err))
+        return false;
+    struct sbx_plan applied = {pending.items, 0};
+    while (applied.count < urgent && apply_or_warn(applier, &pending.items[applied.count], err))
+        applied.count++;
+    if (applied.count == urgent)
+        return sbx_store_mark_done(&applier->store, &applied, err);
+    struct sbx_error second;
+    sbx_store_mark_done(&applier->store, &applied, &second);
+    return false;
+}
+
+static void make_read_only(struct sbx_survey *survey, const char *placeholder, const char *reason)
+{
+    struct sbx_plan rest = {0};
+    for (size_t i = 0; i < survey->now.count; i++) {
+        struct sbx_grant grant = survey->now.items[i];
+        if (sbx_grant_opens_writing(&grant) && sbx_path_is_within(placeholder, grant.path))
+            sbx_survey_warn(survey, sbx_format(survey->arena,
+                                               "%s is read-only, since a protected name in it "
+                                               "cannot be reserved: %s",
+                                               grant.path, reason));
+        else
+            SBX_APPEND(survey->arena, &rest, grant);
+    }
+    survey->now = rest;
+}
+
+static bool place_placeholders(struct sbx_run_record *record, struct sbx_survey *survey,
+                               struct sbx_error *err)
+{
+    const struct sbx_applier *applier = &record->applier;
+    if (!sbx_store_lock(&applier->store, SBX_LOCK_LEDGER, err))
+        return false;
+    struct sbx_plan plan = survey->now;
+    enum sbx_placement placement = SBX_PLACED;
+    for (size_t i = 0; i < plan.count && placement != SBX_PLACE_FAILED; i++) {
+        if (plan.items[i].kind != SBX_GRANT_PLACEHOLDER)
+            continue;
+        placement = sbx_placeholder_take(&record->holds, applier, &plan.items[i], err);
+        if (placement == SBX_PLACE_REFUSED)
+            make_read_only(survey, plan.items[i].path, err->message);
+    }
+    sbx_store_unlock(&applier->store, SBX_LOCK_LEDGER);
+    return placement != SBX_PLACE_FAILED;
+}
+
+static void tell_applier(struct sbx_applier *applier, const struct sbx_survey *survey)
+{
+    const struct sbx_rules *deny_read = &survey->request->policy->deny_read;
+    for (size_t i = 0; i < deny_read->count; i++)
+        if (deny_read->items[i].is_default)
+            sbx_strings_add(survey->arena, &applier->credentials, deny_read->items[i].path);
+    applier->roots = sbx_plan_writable(survey->arena, survey->ledger);
+    sbx_strings_extend(survey->arena, &applier->roots,
+                       sbx_plan_writable(survey->arena, &survey->now));
+}
+
+static bool prepare(struct sbx_arena *arena, const struct sbx_grants_request *request,
+                    struct sbx_grants *grants, struct sbx_error *err)
+{
+    struct sbx_run_record *record = grants->record;
+    const struct sbx_policy *policy = request->policy;
+    struct sbx_plan ledger;
+    struct sbx_survey survey = {arena, request, &ledger, .temp = record->temp};
+    if (!begin(record, &survey, &ledger, err) ||
+        (record->temp && !make_temp(record, &request->identity, err)) ||
+        (policy->cache && !sbx_folder_make(policy->cache, err)) || !sbx_survey_run(&survey, err))
+        return false;
+    tell_applier(&record->applier, &survey);
+    if (!hold_roots(record, &survey.now, err) || !apply_pending(record, &survey, err) ||
+        !place_placeholders(record, &survey, err) ||
+        !sbx_plan_restricting(arena, &survey.now, &ledger, policy->workspace,
+                              &request->identity.user, &grants->restricting, err))
+        return false;
+    if ((sbx_background_is_due(&survey.later) || sbx_background_is_due(&ledger)) &&
+        !sbx_background_start(arena, &record->applier.store, err))
+        sbx_survey_warn(&survey, err->message);
+    return true;
+}
+
+bool sbx_grants_prepare(struct sbx_arena *arena, const struct sbx_grants_request *request,
+                        struct sbx_grants *grants, struct sbx_error *err)
+{
+    const struct sbx_policy *policy = request->policy;
+    struct sbx_run_record *record = sbx_alloc(arena, 1, sizeof *record);
+    uint8_t name[6];
+    *grants = (struct sbx_grants){0};
+    record->applier = (struct sbx_applier){
+        .user = request->identity.user, .warn = request->warn, .progress = request->progress};
+    if (!sbx_grants_check(arena, policy, err) || !sbx_random(name, sizeof name, err))
+        return false;
+    record->name = sbx_hex(arena, name, sizeof name);
+    if (!policy->shared_temp)
+        record->temp = sbx_notes_temp(arena, policy->state, record->name);
+    if (!sbx_store_open(&record->store_hold, policy->state, &record->applier.store, err)) {
+        sbx_arena_free(&record->store_hold);
+        return false;
+    }
+    grants->record = record;
+    grants->temp_is_private = record->temp != NULL;
+    grants->temp = record->temp ? record->temp : policy->shared_temp;
+    if (prepare(arena, request, grants, err))
+        return true;
+    struct sbx_error second;
+    sbx_grants_finish(arena, grants, &second);
+    return false;
+}
+
+static bool retire(struct sbx_arena *arena, struct sbx_run_record *record, struct sbx_error *err)
+{
+    struct sbx_noted_runs runs;
+    sbx_arena_free(&record->note_hold);
+    if (!sbx_notes_list(arena, record->applier.store.folder, &runs, err))
+        return false;
+    for (size_t i = 0; i < runs.count; i++)
+        if (sbx_equal(runs.items[i].name, record->name))
+            return sbx_notes_tidy(&record->applier, &runs, &runs.items[i], (struct sbx_strings){0},
+                                  err);
+    return true;
+}
+
+bool sbx_grants_finish(struct sbx_arena *arena, struct sbx_grants *grants, struct sbx_error *err)
+{
+    struct sbx_run_record *record = grants->record;
+    if (!record)
+        return true;
+    grants->record = NULL;
+    sbx_arena_free(&record->holds);
+    /* Most of the work, and so done outside the lock. A failure shows again inside it. */
+    if (record->temp)
+        sbx_tree_remove(record->temp, err);
+    bool ok = sbx_store_lock(&record->applier.store, SBX_LOCK_LEDGER, err);
+    if (ok) {
+        ok = retire(arena, record, err);
+        sbx_store_unlock(&record->applier.store, SBX_LOCK_LEDGER);
+    }
+    sbx_arena_free(&record->note_hold);
+    sbx_arena_free(&record->store_hold);
+    return ok;
+}

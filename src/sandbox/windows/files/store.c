@@ -1,0 +1,198 @@
+#include "sandbox/windows/files/store.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "sandbox/windows/files/file_security.h"
+
+#include <string.h>
+
+#define STEM "ledger."
+
+static bool advise(struct sbx_error *err, const char *folder)
+{
+    return sbx_advise(err, "state.files", "Make sure that %s is yours and its disk has room.",
+                      folder);
+}
+
+bool sbx_store_open(struct sbx_arena *arena, const char *folder, struct sbx_store *store,
+                    struct sbx_error *err)
+{
+    if (!sbx_folder_make(folder, err))
+        return advise(err, folder);
+    const char *path = sbx_path_join(arena, folder, STEM "lock");
+    store->folder = folder;
+    store->locks = sbx_keep_handle(
+        arena, CreateFileW(sbx_wide_path(arena, path), GENERIC_READ | GENERIC_WRITE,
+                           FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_ALWAYS, 0, NULL));
+    if (store->locks)
+        return true;
+    sbx_fail_native(err, GetLastError(), "cannot open %s", path);
+    return advise(err, folder);
+}
+
+static bool lock_byte(const struct sbx_store *store, enum sbx_lock lock, DWORD flags)
+{
+    OVERLAPPED place = {.Offset = lock};
+    return LockFileEx(store->locks, flags, 0, 1, 0, &place);
+}
+
+bool sbx_store_lock(const struct sbx_store *store, enum sbx_lock lock, struct sbx_error *err)
+{
+    return lock_byte(store, lock, LOCKFILE_EXCLUSIVE_LOCK) ||
+           sbx_fail_native(err, GetLastError(), "cannot lock the ledger in %s", store->folder);
+}
+
+void sbx_store_unlock(const struct sbx_store *store, enum sbx_lock lock)
+{
+    OVERLAPPED place = {.Offset = lock};
+    UnlockFileEx(store->locks, 0, 1, 0, &place);
+}
+
+bool sbx_store_is_locked(const struct sbx_store *store, enum sbx_lock lock)
+{
+    if (!lock_byte(store, lock, LOCKFILE_FAIL_IMMEDIATELY))
+        return true;
+    sbx_store_unlock(store, lock);
+    return false;
+}
+
+struct version {
+    bool is_good;
+    const char *damage; /* NULL also if there is no such file */
+    struct sbx_plan grants;
+};
+
+static bool read_version(struct sbx_arena *arena, const char *path, struct version *version,
+                         struct sbx_error *err)
+{
+    struct sbx_buffer text;
+    *version = (struct version){0};
+    if (sbx_file_kind(path) == SBX_FILE_ABSENT)
+        return true;
+    enum sbx_ledger_reading reading = SBX_LEDGER_DAMAGED;
+    if (sbx_file_read(arena, path, SBX_LEDGER_LIMIT, &text, err))
+        reading = sbx_ledger_parse(arena, path, text.data, text.size, &version->grants, err);
+    else if (err->code)
+        return advise(err, sbx_path_parent(arena, path));
+    if (reading == SBX_LEDGER_NEWER)
+        return sbx_advise(err, "state.files", "Use the newer sbx that wrote it.");
+    version->is_good = reading == SBX_LEDGER_READ;
+    version->damage = version->is_good ? NULL : sbx_copy(arena, err->message);
+    return true;
+}
+
+bool sbx_store_read(struct sbx_arena *arena, const char *folder, bool check_copy,
+                    struct sbx_stored_ledger *stored, struct sbx_error *err)
+{
+    struct version first;
+    struct version copy = {0};
+    *stored = (struct sbx_stored_ledger){sbx_path_join(arena, folder, STEM "json")};
+    if (!read_version(arena, stored->path, &first, err) ||
+        ((check_copy || !first.is_good) &&
+         !read_version(arena, sbx_path_join(arena, folder, STEM "copy.json"), &copy, err)))
+        return false;
+    stored->grants = first.is_good ? first.grants : copy.grants;
+    stored->damage = first.damage ? first.damage : copy.damage;
+    stored->is_lost = stored->damage && !first.is_good && !copy.is_good;
+    return true;
+}
+
+bool sbx_store_load(struct sbx_arena *arena, const struct sbx_store *store, struct sbx_plan *ledger,
+                    struct sbx_error *err)
+{
+    struct sbx_stored_ledger stored;
+    if (!sbx_store_read(arena, store->folder, false, &stored, err))
+        return false;
+    if (stored.is_lost) {
+        sbx_fail(err, "the ledger is damaged, and has no good copy: %s", stored.damage);
+        return sbx_advise(err, "state.files",
+                          "Run `sbx doctor --fix` to start a new one. The next launch in each "
+                          "workspace records its entries again.");
+    }
+    *ledger = stored.grants;
+    return !stored.damage || sbx_store_save(store, ledger, err);
+}
+
+bool sbx_store_save(const struct sbx_store *store, const struct sbx_plan *ledger,
+                    struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    const char *text;
+    const char *copy = sbx_path_join(&arena, store->folder, STEM "copy.json");
+    const char *first = sbx_path_join(&arena, store->folder, STEM "json");
+    bool ok = sbx_ledger_format(&arena, ledger, &text, err) &&
+              ((sbx_file_replace(copy, text, strlen(text), err) &&
+                sbx_file_replace(first, text, strlen(text), err)) ||
+               advise(err, store->folder));
+    sbx_arena_free(&arena);
+    return ok;
+}
+
+/* Follows objects that have moved, and forgets those that are gone. */
+static struct sbx_plan without_the_gone(struct sbx_arena *arena, const struct sbx_plan *ledger)
+{
+    struct sbx_plan rest = {0};
+    for (size_t i = 0; i < ledger->count; i++) {
+        struct sbx_grant entry = ledger->items[i];
+        if (sbx_object_locate(arena, &entry.id, &entry.path) != SBX_OBJECT_GONE)
+            SBX_APPEND(arena, &rest, entry);
+    }
+    return rest;
+}
+
+static void enter(struct sbx_arena *arena, struct sbx_plan *ledger, const struct sbx_grant *grant,
+                  bool done)
+{
+    struct sbx_grant *entry = sbx_ledger_find(ledger, grant);
+    if (!entry) {
+        SBX_APPEND(arena, ledger, *grant);
+        entry = &ledger->items[ledger->count - 1];
+    }
+    entry->path = grant->path;
+    entry->done = done;
+}
+
+static bool update(const struct sbx_store *store, const struct sbx_plan *grants, bool done,
+                   struct sbx_error *err)
+{
+    if (grants->count == 0)
+        return true;
+    if (!sbx_store_lock(store, SBX_LOCK_LEDGER, err))
+        return false;
+    struct sbx_arena arena = {0};
+    struct sbx_plan ledger = {0};
+    bool ok = sbx_store_load(&arena, store, &ledger, err);
+    if (!done)
+        ledger = without_the_gone(&arena, &ledger);
+    for (size_t i = 0; i < grants->count; i++)
+        enter(&arena, &ledger, &grants->items[i], done);
+    ok = ok && sbx_store_save(store, &ledger, err);
+    sbx_store_unlock(store, SBX_LOCK_LEDGER);
+    sbx_arena_free(&arena);
+    return ok;
+}
+
+bool sbx_store_announce(const struct sbx_store *store, const struct sbx_plan *grants,
+                        struct sbx_error *err)
+{
+    return update(store, grants, false, err);
+}
+
+bool sbx_store_mark_done(const struct sbx_store *store, const struct sbx_plan *grants,
+                         struct sbx_error *err)
+{
+    return update(store, grants, true, err);
+}
+
+bool sbx_store_delete(const char *folder, struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_entries entries = {0};
+    bool ok = sbx_folder_list(&arena, folder, &entries, err);
+    /* By the stem, which a draft that a crash left has too. */
+    for (size_t i = 0; ok && i < entries.count; i++)
+        if (sbx_starts_with(entries.items[i].name, STEM))
+            ok = sbx_tree_remove(sbx_path_join(&arena, folder, entries.items[i].name), err);
+    sbx_arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,55 @@
+/* The ledger's files in sbx's state folder, and the locks between processes. */
+#ifndef SBX_SANDBOX_WINDOWS_FILES_STORE_H
+#define SBX_SANDBOX_WINDOWS_FILES_STORE_H
+
+#include "base/windows/win32.h"
+#include "sandbox/ledger.h"
+
+/* To be taken in this order. The system releases them when their holder dies. */
+enum sbx_lock {
+    SBX_LOCK_REMOVAL,    /* asks the background stage to stop */
+    SBX_LOCK_BACKGROUND, /* held by that stage */
+    SBX_LOCK_LEDGER,     /* the ledger, the runs' notes and the placeholders */
+    SBX_LOCK_EDIT,       /* one descriptor, from reading it to writing it */
+};
+
+struct sbx_store {
+    const char *folder;
+    HANDLE locks;
+};
+
+/* Makes the folder. The arena releases any lock that is still held. */
+bool sbx_store_open(struct sbx_arena *arena, const char *folder, struct sbx_store *store,
+                    struct sbx_error *err);
+bool sbx_store_lock(const struct sbx_store *store, enum sbx_lock lock, struct sbx_error *err);
+void sbx_store_unlock(const struct sbx_store *store, enum sbx_lock lock);
+/* Whether another process holds it just now. */
+bool sbx_store_is_locked(const struct sbx_store *store, enum sbx_lock lock);
+
+struct sbx_stored_ledger {
+    const char *path;
+    struct sbx_plan grants;
+    const char *damage; /* what is wrong with the ledger or, if that was read too, its copy */
+    bool is_lost;       /* both are damaged */
+};
+
+/* Falls back on the copy. Changes nothing, and needs no open store. */
+bool sbx_store_read(struct sbx_arena *arena, const char *folder, bool check_copy,
+                    struct sbx_stored_ledger *stored, struct sbx_error *err);
+
+/* These need SBX_LOCK_LEDGER. Loading restores a damaged ledger, and fails for a lost one. */
+bool sbx_store_load(struct sbx_arena *arena, const struct sbx_store *store, struct sbx_plan *ledger,
+                    struct sbx_error *err);
+bool sbx_store_save(const struct sbx_store *store, const struct sbx_plan *ledger,
+                    struct sbx_error *err);
+
+/* These take that lock. The first enters grants as unfinished, before their objects change. */
+bool sbx_store_announce(const struct sbx_store *store, const struct sbx_plan *grants,
+                        struct sbx_error *err);
+bool sbx_store_mark_done(const struct sbx_store *store, const struct sbx_plan *grants,
+                         struct sbx_error *err);
+
+/* Deletes the files of a store that is closed. */
+bool sbx_store_delete(const char *folder, struct sbx_error *err);
+
+#endif

@@ -1,0 +1,150 @@
+#include "sandbox/windows/files/survey.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "sandbox/ace_edit.h"
+#include "sandbox/grant_plan.h"
+#include "sandbox/windows/files/apply.h"
+
+void sbx_survey_warn(const struct sbx_survey *survey, const char *message)
+{
+    if (survey->request->warn)
+        survey->request->warn(message);
+}
+
+bool sbx_survey_has(const struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path)
+{
+    const struct sbx_plan *plans[] = {&survey->now, &survey->later};
+    for (size_t i = 0; i < SBX_COUNT(plans); i++)
+        for (size_t j = 0; j < plans[i]->count; j++)
+            if (plans[i]->items[j].kind == kind && sbx_path_equal(plans[i]->items[j].path, path))
+                return true;
+    return false;
+}
+
+bool sbx_survey_add(struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path,
+                    struct sbx_descriptor *descriptor, struct sbx_error *err)
+{
+    struct sbx_arena *arena = survey->arena;
+    const struct sbx_identity *identity = &survey->request->identity;
+    struct sbx_object_request request = {path, .access = READ_CONTROL};
+    struct sbx_object object;
+    struct sbx_arena handles = {0};
+    bool ok = sbx_object_open_resolved(&handles, &request, &object, err) &&
+              sbx_object_read(arena, &object, descriptor, err);
+    sbx_arena_free(&handles);
+    if (!ok)
+        return sbx_advise_ownership(path, err);
+
+    struct sbx_grant grant = {kind, path, object.id, identity->group};
+    if (object.is_link && sbx_grant_opens_writing(&grant))
+        return sbx_fail(err, "%s has become a link", path);
+    const struct sbx_grant *entry = sbx_ledger_find(survey->ledger, &grant);
+    grant.kept = sbx_entries_already_there(descriptor, &identity->user, object.is_folder);
+    grant.done = entry && entry->done && sbx_path_equal(entry->path, path) &&
+                 sbx_grant_is_on(&grant, &identity->user, &object, descriptor);
+    SBX_APPEND(arena, &survey->now, grant);
+    return true;
+}
+
+/* The plan pins every parent of a protected path first. */
+static bool add_placeholder(struct sbx_survey *survey, struct sbx_grant grant,
+                            struct sbx_error *err)
+{
+    const char *parent = sbx_path_parent(survey->arena, grant.path);
+    for (size_t i = 0; i < survey->now.count; i++) {
+        if (!sbx_path_equal(survey->now.items[i].path, parent))
+            continue;
+        grant.kind = SBX_GRANT_PLACEHOLDER;
+        grant.id = survey->now.items[i].id;
+        SBX_APPEND(survey->arena, &survey->now, grant);
+        return true;
+    }
+    return sbx_fail(err, "the protected path %s is absent, and in no root", grant.path);
+}
+
+static bool add_planned(struct sbx_survey *survey, const struct sbx_grant *grant,
+                        struct sbx_error *err)
+{
+    const struct sbx_grants_request *request = survey->request;
+    struct sbx_descriptor descriptor;
+    if (grant->kind == SBX_GRANT_PROTECT && sbx_paths_contain(survey->placeholders, grant->path))
+        return add_placeholder(survey, *grant, err);
+    /* A launch has made it by now; a forecast has not. */
+    if (grant->path == request->policy->cache && sbx_file_kind(grant->path) == SBX_FILE_ABSENT)
+        return true;
+    if (!sbx_survey_add(survey, grant->kind, grant->path, &descriptor, err))
+        return false;
+    if (!sbx_grant_opens_writing(grant) ||
+        !sbx_needs_fence(&descriptor, request->identity.group.revision))
+        return true;
+    return sbx_survey_add(survey, SBX_GRANT_FENCE, grant->path, &descriptor, err);
+}
+
+static void resume_fences(struct sbx_survey *survey)
+{
+    for (size_t i = 0; i < survey->ledger->count; i++) {
+        struct sbx_grant entry = survey->ledger->items[i];
+        if (entry.kind == SBX_GRANT_FENCE && !entry.done &&
+            !sbx_survey_has(survey, entry.kind, entry.path))
+            SBX_APPEND(survey->arena, &survey->now, entry);
+    }
+}
+
+static bool has_replaced_repository(const struct sbx_survey *survey)
+{
+    for (size_t i = 0; i < survey->now.count; i++) {
+        const struct sbx_grant *grant = &survey->now.items[i];
+        if (grant->kind != SBX_GRANT_PROTECT || grant->done ||
+            !sbx_path_equal(sbx_path_name(grant->path), ".git"))
+            continue;
+        for (size_t j = 0; j < survey->ledger->count; j++)
+            if (sbx_path_equal(survey->ledger->items[j].path, grant->path))
+                return true;
+    }
+    return false;
+}
+
+/* git moves a submodule's .git into the outer one, and what is moved keeps its old ACL. */
+static void recheck_protected(struct sbx_survey *survey)
+{
+    if (!has_replaced_repository(survey))
+        return;
+    for (size_t i = 0; i < survey->now.count; i++)
+        if (survey->now.items[i].kind == SBX_GRANT_PROTECT)
+            survey->now.items[i].done = false;
+}
+
+static bool has_new_root(const struct sbx_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (sbx_grant_opens_writing(&plan->items[i]) && !plan->items[i].done)
+            return true;
+    return false;
+}
+
+bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err)
+{
+    const struct sbx_grants_request *request = survey->request;
+    bool elevated = request->identity.group.revision;
+    struct sbx_strings hidden = elevated ? sbx_survey_hidden(survey) : (struct sbx_strings){0};
+    struct sbx_descriptor descriptor;
+    struct sbx_plan planned;
+    if (!sbx_plan_writing(survey->arena, request->policy, &request->identity.group, hidden,
+                          &planned, err))
+        return false;
+    /* First, so that no allow entry is ever on disk ahead of them. */
+    for (size_t i = 0; i < hidden.count; i++)
+        if (!sbx_survey_add(survey, SBX_GRANT_DENY_READ, hidden.items[i], &descriptor, err))
+            return false;
+    for (size_t i = 0; i < planned.count; i++)
+        if (!add_planned(survey, &planned.items[i], err))
+            return false;
+    if (elevated && !sbx_survey_reads(survey, err))
+        return false;
+    recheck_protected(survey);
+    resume_fences(survey);
+    bool had_no_root = sbx_plan_writable(survey->arena, survey->ledger).count == 0;
+    sbx_survey_fences(survey, had_no_root || has_new_root(&survey->now));
+    return true;
+}

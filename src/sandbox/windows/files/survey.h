@@ -1,0 +1,39 @@
+/* Which grants a launch needs, and which of them are in place. Changes nothing. */
+#ifndef SBX_SANDBOX_WINDOWS_FILES_SURVEY_H
+#define SBX_SANDBOX_WINDOWS_FILES_SURVEY_H
+
+#include "sandbox/windows/files/file_security.h"
+#include "sandbox/windows/files/grants.h"
+
+struct sbx_survey {
+    struct sbx_arena *arena;
+    const struct sbx_grants_request *request;
+    const struct sbx_plan *ledger;
+    struct sbx_strings placeholders; /* the protected paths that get one */
+    const char *temp;                /* the run's private folder, or NULL */
+
+    /* Results. `done` marks a grant that is in place. */
+    struct sbx_plan now;   /* before the command starts */
+    struct sbx_plan later; /* in the background */
+};
+
+bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err);
+
+/* For the survey's own parts. */
+
+/* Adds a grant to `now`, having looked at its object's descriptor, which it hands out. */
+bool sbx_survey_add(struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path,
+                    struct sbx_descriptor *descriptor, struct sbx_error *err);
+bool sbx_survey_has(const struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path);
+void sbx_survey_warn(const struct sbx_survey *survey, const char *message);
+
+/* read_survey.c, for the elevated mode: the unreadable paths that need a deny entry, and then all
+ * that the accounts are to read. */
+struct sbx_strings sbx_survey_hidden(struct sbx_survey *survey);
+bool sbx_survey_reads(struct sbx_survey *survey, struct sbx_error *err);
+
+/* fence_scan.c: looks outside the roots for folders that Everyone may write: at the workspace,
+ * and if `widely`, at a bounded number of others. */
+void sbx_survey_fences(struct sbx_survey *survey, bool widely);
+
+#endif

@@ -1,0 +1,226 @@
+#include "sandbox/windows/setup/filters.h"
+
+#include "access/descriptor.h"
+#include "base/sha256.h"
+
+#include <string.h>
+
+/* FWPM_LAYER_ALE_AUTH_* and FWPM_CONDITION_*, which MinGW's headers lack. */
+static const GUID connect_v4 = {
+    0xc38d57d1, 0x05a7, 0x4c33, {0x90, 0x4f, 0x7f, 0xbc, 0xee, 0xe6, 0x0e, 0x82}};
+static const GUID connect_v6 = {
+    0x4a72393b, 0x319f, 0x44bc, {0x84, 0xc3, 0xba, 0x54, 0xdc, 0xb3, 0xb6, 0xb4}};
+static const GUID accept_v4 = {
+    0xe1cd9fe7, 0xf4b5, 0x4273, {0x96, 0xc0, 0x59, 0x2e, 0x48, 0x7b, 0x86, 0x50}};
+static const GUID accept_v6 = {
+    0xa3b42c97, 0x9f04, 0x4672, {0xb8, 0x7e, 0xce, 0xe9, 0xc4, 0x83, 0x25, 0x7f}};
+static const GUID user_field = {
+    0xaf043a0a, 0xb34d, 0x4f86, {0x97, 0x9c, 0xc9, 0x03, 0x71, 0xaf, 0x6e, 0x66}};
+static const GUID flags_field = {
+    0x632ce23b, 0x5167, 0x435c, {0x86, 0xd7, 0xe9, 0x03, 0x68, 0x4a, 0xa8, 0x0c}};
+static const GUID remote_port_field = {
+    0xc35a604d, 0xd22b, 0x4e1a, {0x91, 0xb4, 0x68, 0xf6, 0x74, 0xee, 0x67, 0x4b}};
+
+/* The reserved ports need filters of their own only when loopback is open. Otherwise they are left
+ * out, so that the live check meets the very filter that blocks everything else. */
+static const struct slot {
+    const char *name;
+    const GUID *layer;
+    bool reserved_ports;
+} slots[SBX_FILTER_SLOTS] = {
+    {"outbound IPv4", &connect_v4, false},      {"outbound IPv6", &connect_v6, false},
+    {"inbound IPv4", &accept_v4, false},        {"inbound IPv6", &accept_v6, false},
+    {"reserved ports IPv4", &connect_v4, true}, {"reserved ports IPv6", &connect_v6, true},
+};
+
+/* Keys follow from the user's SID, so removal finds the filters with no record of them. */
+static GUID key_of(struct sbx_arena *arena, const struct sbx_setup_state *state, const char *name)
+{
+    const char *seed = sbx_format(arena, "sbx filter %s %s", state->user_sid, name);
+    uint8_t digest[SBX_SHA256_SIZE];
+    GUID key;
+    sbx_sha256(seed, strlen(seed), digest);
+    memcpy(&key, digest, sizeof key);
+    return key;
+}
+
+static FWPM_FILTER_CONDITION0 user_condition(struct sbx_arena *arena, const char *account_sid)
+{
+    struct sbx_ace match = {.type = SBX_ACE_ALLOW, .mask = FWP_ACTRL_MATCH_FILTER};
+    sbx_sid_from_text(account_sid, &match.sid);
+    struct sbx_descriptor descriptor = {.owner = sbx_sid_system,
+                                        .group = sbx_sid_system,
+                                        .has_dacl = true,
+                                        .dacl = {.items = &match, .count = 1}};
+    struct sbx_buffer bytes = {0};
+    struct sbx_error too_long; /* one entry cannot be */
+    sbx_descriptor_write(arena, &descriptor, &bytes, &too_long);
+    FWP_BYTE_BLOB *blob = sbx_alloc(arena, 1, sizeof *blob);
+    *blob = (FWP_BYTE_BLOB){(UINT32)bytes.size, (UINT8 *)bytes.data};
+    return (FWPM_FILTER_CONDITION0){
+        user_field, FWP_MATCH_EQUAL, {.type = FWP_SECURITY_DESCRIPTOR_TYPE, .sd = blob}};
+}
+
+static FWPM_FILTER_CONDITION0 narrowing_condition(struct sbx_arena *arena, const struct slot *slot)
+{
+    if (!slot->reserved_ports)
+        return (FWPM_FILTER_CONDITION0){
+            flags_field,
+            FWP_MATCH_FLAGS_NONE_SET,
+            {.type = FWP_UINT32, .uint32 = FWP_CONDITION_FLAG_IS_LOOPBACK}};
+    FWP_RANGE0 *ports = sbx_alloc(arena, 1, sizeof *ports);
+    ports->valueLow = (FWP_VALUE0){.type = FWP_UINT16, .uint16 = SBX_RESERVED_PORT_FIRST};
+    ports->valueHigh = (FWP_VALUE0){.type = FWP_UINT16, .uint16 = SBX_RESERVED_PORT_LAST};
+    return (FWPM_FILTER_CONDITION0){
+        remote_port_field, FWP_MATCH_RANGE, {.type = FWP_RANGE_TYPE, .rangeValue = ports}};
+}
+
+const struct sbx_filter_plan *sbx_filter_plan_make(struct sbx_arena *arena,
+                                                   const struct sbx_setup_state *state,
+                                                   const char *account_sid)
+{
+    /* Zeroed, padding too: MinGW declares the sublayer's 32-bit flags as 16 bits. */
+    struct sbx_filter_plan *plan = sbx_alloc(arena, 1, sizeof *plan);
+    plan->sublayer.subLayerKey = key_of(arena, state, "sublayer");
+    plan->sublayer.displayData.name = sbx_wide(arena, sbx_format(arena, "sbx-%s", state->tag));
+    plan->sublayer.flags = SBX_FWPM_PERSISTENT;
+    plan->sublayer.weight = UINT16_MAX; /* only a hard permit in a higher one would win */
+
+    for (size_t i = 0; i < SBX_FILTER_SLOTS; i++) {
+        FWPM_FILTER0 *filter = &plan->filters[i];
+        filter->filterKey = key_of(arena, state, slots[i].name);
+        filter->displayData.name =
+            sbx_wide(arena, sbx_format(arena, "sbx-%s %s", state->tag, slots[i].name));
+        if (!account_sid || (slots[i].reserved_ports && !state->allow_loopback))
+            continue;
+        filter->flags = SBX_FWPM_PERSISTENT;
+        filter->layerKey = *slots[i].layer;
+        filter->subLayerKey = plan->sublayer.subLayerKey;
+        filter->action.type = FWP_ACTION_BLOCK;
+        filter->filterCondition = sbx_alloc(arena, 2, sizeof *filter->filterCondition);
+        filter->filterCondition[filter->numFilterConditions++] = user_condition(arena, account_sid);
+        if (state->allow_loopback)
+            filter->filterCondition[filter->numFilterConditions++] =
+                narrowing_condition(arena, &slots[i]);
+    }
+    return plan;
+}
+
+static void close_engine(void *engine)
+{
+    FwpmEngineClose0(engine);
+}
+
+static void free_engine_memory(void *memory)
+{
+    FwpmFreeMemory0(&memory);
+}
+
+bool sbx_filter_engine_open(struct sbx_arena *arena, HANDLE *engine, struct sbx_error *err)
+{
+    DWORD code = FwpmEngineOpen0(NULL, RPC_C_AUTHN_WINNT, NULL, NULL, engine);
+    if (code != ERROR_SUCCESS)
+        return sbx_fail_native(err, code,
+                               "cannot reach the Base Filtering Engine (FwpmEngineOpen0)");
+    sbx_defer(arena, close_engine, *engine);
+    return true;
+}
+
+static bool same_user(struct sbx_arena *arena, const FWP_BYTE_BLOB *a, const FWP_BYTE_BLOB *b)
+{
+    struct sbx_descriptor first = {0};
+    struct sbx_descriptor second = {0};
+    struct sbx_error unreadable;
+    return sbx_descriptor_read(arena, a->data, a->size, &first, &unreadable) &&
+           sbx_descriptor_read(arena, b->data, b->size, &second, &unreadable) &&
+           first.dacl.count == 1 && second.dacl.count == 1 &&
+           sbx_ace_equal(first.dacl.items, second.dacl.items);
+}
+
+static bool same_condition(struct sbx_arena *arena, const FWPM_FILTER_CONDITION0 *found,
+                           const FWPM_FILTER_CONDITION0 *wanted)
+{
+    const FWP_CONDITION_VALUE0 *a = &found->conditionValue;
+    const FWP_CONDITION_VALUE0 *b = &wanted->conditionValue;
+    if (!IsEqualGUID(&found->fieldKey, &wanted->fieldKey) ||
+        found->matchType != wanted->matchType || a->type != b->type)
+        return false;
+    if (b->type == FWP_SECURITY_DESCRIPTOR_TYPE)
+        return same_user(arena, a->sd, b->sd);
+    if (b->type == FWP_RANGE_TYPE)
+        return a->rangeValue->valueLow.uint16 == b->rangeValue->valueLow.uint16 &&
+               a->rangeValue->valueHigh.uint16 == b->rangeValue->valueHigh.uint16;
+    return a->uint32 == b->uint32;
+}
+
+static bool same_filter(struct sbx_arena *arena, const FWPM_FILTER0 *found,
+                        const FWPM_FILTER0 *wanted)
+{
+    if (found->action.type != FWP_ACTION_BLOCK ||
+        (found->flags & (SBX_FWPM_PERSISTENT | SBX_FWPM_FILTER_DISABLED)) != SBX_FWPM_PERSISTENT ||
+        !IsEqualGUID(&found->layerKey, &wanted->layerKey) ||
+        !IsEqualGUID(&found->subLayerKey, &wanted->subLayerKey) ||
+        found->numFilterConditions != wanted->numFilterConditions)
+        return false;
+    /* The engine need not keep the order of conditions. */
+    for (UINT32 i = 0; i < wanted->numFilterConditions; i++) {
+        bool matched = false;
+        for (UINT32 j = 0; j < found->numFilterConditions && !matched; j++)
+            matched =
+                same_condition(arena, &found->filterCondition[j], &wanted->filterCondition[i]);
+        if (!matched)
+            return false;
+    }
+    return true;
+}
+
+static enum sbx_item_status check_filter(struct sbx_arena *arena, HANDLE engine,
+                                         const FWPM_FILTER0 *wanted, struct sbx_error *why)
+{
+    const char *name = sbx_narrow(arena, wanted->displayData.name);
+    FWPM_FILTER0 *found = NULL;
+    DWORD code = FwpmFilterGetByKey0(engine, &wanted->filterKey, &found);
+    if (code == (DWORD)FWP_E_FILTER_NOT_FOUND && wanted->numFilterConditions == 0)
+        return SBX_ITEM_PRESENT;
+    if (code == (DWORD)FWP_E_FILTER_NOT_FOUND)
+        return SBX_FOUND(WRONG, sbx_fail(why, "the filter \"%s\" is missing", name));
+    if (code != ERROR_SUCCESS)
+        return SBX_FOUND(UNKNOWN,
+                         sbx_fail_native(why, code, "FwpmFilterGetByKey0 for \"%s\"", name));
+    sbx_defer(arena, free_engine_memory, found);
+    if (!same_filter(arena, found, wanted))
+        return SBX_FOUND(WRONG,
+                         sbx_fail(why, "the filter \"%s\" does not block what it should", name));
+    return SBX_ITEM_PRESENT;
+}
+
+static enum sbx_item_status check_plan(struct sbx_arena *arena, const struct sbx_filter_plan *plan,
+                                       struct sbx_error *why)
+{
+    HANDLE engine = NULL;
+    if (!sbx_filter_engine_open(arena, &engine, why))
+        return SBX_ITEM_UNKNOWN;
+    /* A sublayer outlives its filters, so without it there are none. */
+    FWPM_SUBLAYER0 *sublayer = NULL;
+    DWORD code = FwpmSubLayerGetByKey0(engine, &plan->sublayer.subLayerKey, &sublayer);
+    if (code == (DWORD)FWP_E_SUBLAYER_NOT_FOUND)
+        return SBX_FOUND(MISSING, sbx_fail(why, "the network filters are not installed"));
+    if (code != ERROR_SUCCESS)
+        return SBX_FOUND(UNKNOWN, sbx_fail_native(why, code, "FwpmSubLayerGetByKey0"));
+    sbx_defer(arena, free_engine_memory, sublayer);
+    if (plan->filters[0].numFilterConditions == 0)
+        return SBX_FOUND(WRONG, sbx_fail(why, "the network filters have outlived their account"));
+
+    enum sbx_item_status status = SBX_ITEM_PRESENT;
+    for (size_t i = 0; i < SBX_FILTER_SLOTS && status == SBX_ITEM_PRESENT; i++)
+        status = check_filter(arena, engine, &plan->filters[i], why);
+    return status;
+}
+
+enum sbx_item_status sbx_filters_check(const struct sbx_filter_plan *plan, struct sbx_error *why)
+{
+    struct sbx_arena session = {0};
+    enum sbx_item_status status = check_plan(&session, plan, why);
+    sbx_arena_free(&session);
+    return status;
+}
