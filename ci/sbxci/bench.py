@@ -124,7 +124,7 @@ class Bench:
             source,
         )
         self.beside_no_sandbox(
-            "compiling sbx", 3, source, "{} cmake --build build/native -t sbx --clean-first"
+            "compiling sbx", 7, source, "{} cmake --build build/native -t sbx --clean-first"
         )
 
     def peak_megabytes(self, *flags: str | Path) -> float:
