@@ -40,7 +40,8 @@ def test_set_up_run_and_remove_leave_the_machine_as_it_was(tmp_path):
 
     machine.reset()
     assert succeeded(machine.setup("--remove")).stdout.endswith("Nothing of sbx's is left.\n")
-    assert machine.changed()[-1] == "FwpmTransactionCommit0"
+    # The filters go last, and then the helper drops its lock file.
+    assert machine.changed()[-2:] == ["FwpmTransactionCommit0", "DeleteFileW"]
     assert machine.everything() == before
 
 
@@ -87,9 +88,11 @@ def test_what_set_up_makes(machine):
 
 def test_a_second_set_up_changes_nothing(machine):
     succeeded(machine.setup())
+    before = machine.everything()
     machine.reset()
     succeeded(machine.setup())
-    assert machine.changes() == []
+    assert machine.changed() == ["CreateFileW", "DeleteFileW"]  # the helper's lock file
+    assert machine.everything() == before
 
     # An administrator can read everything, and so knows that the helper has no work.
     machine.reset()
