@@ -1,5 +1,6 @@
-"""The elevated mode on a console: Wine's own, on a pseudo-terminal that the test holds."""
+"""sbx on a console: Wine's own, on a pseudo-terminal that the test holds."""
 
+import contextlib
 import fcntl
 import os
 import pty
@@ -12,6 +13,7 @@ import termios
 
 import pytest
 
+from fake_machine import PROGRAMS, windows_path
 from windows_launch import PATIENCE, Launcher, new_machine
 
 
@@ -24,10 +26,12 @@ class Terminal:
         self.sbx = None
 
     def start(self, action, **redirected):
+        self.start_program("sbx", *self.launcher.words(action), **redirected)
+
+    def start_program(self, program, *words, **redirected):
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.theirs)
-        words = self.launcher.words(action)
         options = {"cwd": self.launcher.workspace, "start_new_session": True, **streams}
-        self.sbx = self.launcher.machine.start("sbx", *words, **{**options, **redirected})
+        self.sbx = self.launcher.machine.start(program, *words, **{**options, **redirected})
 
     def expect(self, text):
         while text not in re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", self.raw.decode(errors="replace")):
@@ -104,3 +108,13 @@ def test_without_pseudoconsoles_the_command_gets_pipes(terminal):
     terminal.type("hello\r")
     terminal.expect("heard<hello>")
     assert terminal.sbx.wait(PATIENCE) == 7
+
+
+def test_keys_that_an_unelevated_command_queues_do_not_reach_the_shell(tmp_path):
+    launcher = Launcher(new_machine(tmp_path, "unelevated"), "unelevated")
+    queue = f'"{windows_path(PROGRAMS / "command.exe")}" queue'
+    confined = f'"{windows_path(PROGRAMS / "sbx.exe")}" run --mode unelevated -- {queue}'
+    for line, keys_left in ((queue, 1), (confined, 0)):
+        with contextlib.closing(Terminal(launcher)) as terminal:
+            terminal.start_program("command", "keys-after", line)
+            assert terminal.sbx.wait(PATIENCE) == keys_left

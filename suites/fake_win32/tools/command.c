@@ -123,6 +123,37 @@ static int exit_with_key(void)
     return key;
 }
 
+static HANDLE console_input(void)
+{
+    return CreateFileW(L"CONIN$", GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE,
+                       NULL, OPEN_EXISTING, 0, NULL);
+}
+
+static int queue_key(void)
+{
+    INPUT_RECORD key = {KEY_EVENT,
+                        {.KeyEvent = {.bKeyDown = TRUE, .wRepeatCount = 1, .uChar = {L'x'}}}};
+    DWORD count;
+    return !WriteConsoleInputW(console_input(), &key, 1, &count);
+}
+
+/* As a shell: runs a command line on its console, with no standard input, and counts the keys that
+ * then wait there. */
+static int count_keys_after(void)
+{
+    SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
+    HANDLE nothing = CreateFileW(L"NUL", GENERIC_READ, 0, &inherited, OPEN_EXISTING, 0, NULL);
+    STARTUPINFOW startup = {
+        .cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES, .hStdInput = nothing};
+    PROCESS_INFORMATION child;
+    DWORD code, count;
+    bool ran = CreateProcessW(NULL, sbx_wide(&arena, words.items[0]), NULL, NULL, TRUE, 0, NULL,
+                              NULL, &startup, &child) &&
+               WaitForSingleObject(child.hProcess, INFINITE) == WAIT_OBJECT_0 &&
+               GetExitCodeProcess(child.hProcess, &code) && code == 0;
+    return ran && GetNumberOfConsoleInputEvents(console_input(), &count) ? (int)count : 100;
+}
+
 /* As Python's mkdtemp does. */
 static int make_private_folder(void)
 {
@@ -185,6 +216,8 @@ int main(int argc, char **argv)
         {"survive", survive_interrupt},
         {"converse", converse},
         {"key", exit_with_key},
+        {"queue", queue_key},
+        {"keys-after", count_keys_after},
         {"private", make_private_folder},
         {"holds", holds},
         {"lend", lend_handle},
