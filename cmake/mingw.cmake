@@ -20,4 +20,5 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 
 set(CMAKE_CROSSCOMPILING_EMULATOR env "WINEPREFIX=${sbx_dev_cache}/wine" WINEDEBUG=-all
-    "WINEDLLOVERRIDES=mscoree,mshtml=" LC_ALL=C.UTF-8 wine)
+    "WINEDLLOVERRIDES=mscoree,mshtml=" LC_ALL=C.UTF-8
+    setarch --addr-no-randomize wine) # see ci/sbxci/wine.py

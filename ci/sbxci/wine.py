@@ -6,6 +6,9 @@ import subprocess
 from sbxci import host, packages
 from sbxci.host import Failure
 
+# Debian's Wine has no preloader. Once in thousands of starts, a randomly placed heap takes the
+# address that Windows fixes for its shared data, and the process ends without a word.
+WINE = ["setarch", "--addr-no-randomize", "wine"]
 PREFIX = host.CACHE / "wine"
 ENVIRONMENT = {
     "WINEPREFIX": str(PREFIX),
@@ -29,5 +32,5 @@ def prepare() -> None:
         host.say(f"Making a Wine prefix (700 MB) in {PREFIX}")
         PREFIX.mkdir(parents=True)
     run_detached("wineserver", "-p60")  # fails if it is already up
-    if code := run_detached("wine", "cmd", "/c", "exit"):
+    if code := run_detached(*WINE, "cmd", "/c", "exit"):
         raise Failure(f"Wine exited {code} in {PREFIX}. Remove that folder to have it made anew.")

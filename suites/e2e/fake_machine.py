@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from sbxci.wine import WINE
+
 PROGRAMS = Path(
     os.environ.get("SBX_FAKE_PROGRAMS", Path(__file__).parents[2] / "build/windows/fake")
 )
@@ -33,9 +35,9 @@ def keep_wine_running():
     """Wine's services keep the streams of the program that starts them, so a test must never be
     that program: it would wait for the end of its output for as long as anyone uses Wine."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": wine_environment()}
-    keeper = subprocess.Popen(["wine", "cmd", "/c", "set /p x="], stdin=subprocess.PIPE, **quiet)
+    keeper = subprocess.Popen([*WINE, "cmd", "/c", "set /p x="], stdin=subprocess.PIPE, **quiet)
     atexit.register(keeper.communicate)
-    subprocess.run(["wine", "cmd", "/c", "exit"], stdin=subprocess.DEVNULL, check=True, **quiet)
+    subprocess.run([*WINE, "cmd", "/c", "exit"], stdin=subprocess.DEVNULL, check=True, **quiet)
 
 
 def run_wine(*words, env=None, stdin="", timeout=300, **options):
@@ -45,7 +47,7 @@ def run_wine(*words, env=None, stdin="", timeout=300, **options):
     options = {"stdout": subprocess.PIPE, "encoding": "utf-8", "errors": "replace"} | options
     with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as errors:
         done = subprocess.run(
-            ["wine", *words],
+            [*WINE, *words],
             env=wine_environment(WINEDLLOVERRIDES="mscoree,mshtml=") | (env or {}),
             input=stdin,
             timeout=timeout,
@@ -78,7 +80,7 @@ class FakeMachine:
         environment = wine_environment(SBX_FAKE_MACHINE=windows_path(self.folder)) | (env or {})
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(
-            ["wine", *self.command(program, words)],
+            [*WINE, *self.command(program, words)],
             cwd=cwd or self.folder,
             env=environment,
             **{**pipes, "encoding": "utf-8", "errors": "replace", **options},
