@@ -3,6 +3,7 @@
 #define SBX_POLICY_POLICY_H
 
 #include "base/json.h"
+#include "policy/watch.h"
 
 enum sbx_mode {
     SBX_MODE_LINUX,
@@ -64,6 +65,8 @@ struct sbx_policy {
     struct sbx_strings homes;
     struct sbx_strings
         repositories; /* the git folders that git reads from the roots and workspace */
+
+    struct sbx_watch watch;
 
     struct sbx_strings env;       /* NAME=value that the policy sets */
     struct sbx_strings unset_env; /* globs */
