@@ -1,0 +1,1 @@
+sbx_embed(sbx_policy sbx_builtin_defaults "${PROJECT_SOURCE_DIR}/src/policy/defaults" "*.txt")
