@@ -1,6 +1,7 @@
 """A machine of suites/fake_win32, and the test builds that run on it under Wine."""
 
 import atexit
+import contextlib
 import functools
 import json
 import os
@@ -110,6 +111,19 @@ class FakeMachine:
             (self.folder / name).unlink(missing_ok=True)
         if fault:
             (self.folder / "fault").write_text(fault)
+
+    @contextlib.contextmanager
+    def switched(self, *names):
+        """Within the block, the fake gives these other answers (fake_switch in fake.h). A name
+        that no program asks about is a mistake in the test."""
+        chosen, met = self.folder / "switches", self.folder / "switches-met"
+        met.write_text("")
+        chosen.write_text("\n".join(names))
+        try:
+            yield self
+        finally:
+            chosen.unlink()
+        assert set(met.read_text().splitlines()) == set(names), "a switch was never reached"
 
     def _log(self, name):
         path = self.folder / name

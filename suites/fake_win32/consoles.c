@@ -1,10 +1,6 @@
 /* Where Wine's pseudoconsoles differ from those of Windows. */
 #include "fake_win32/processes.h"
 
-#include <fcntl.h>
-#include <io.h>
-#include <stdio.h>
-
 typedef HRESULT(WINAPI *create_function)(COORD, HANDLE, HANDLE, DWORD, void **);
 
 /* The linker's --wrap sends the product's calls to the second. */
@@ -31,20 +27,19 @@ sbx_function __wrap_sbx_optional_function(const wchar_t *module, const char *nam
     return fake_quirk("console", "before 1809") ? NULL : (sbx_function)create;
 }
 
-/* As a process starts, Windows opens its empty standard handles on its console. */
+/* As a process starts, Windows opens its empty standard handles on its console. The C library has
+ * looked at them by now, so tools/command.c uses the handles themselves. */
 __attribute__((constructor(104))) static void fill_empty_streams(void)
 {
     const DWORD names[] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
-    FILE *streams[] = {stdin, stdout, stderr};
     for (size_t i = 0; i < SBX_COUNT(names); i++) {
         HANDLE handle = GetStdHandle(names[i]);
         if (handle && handle != INVALID_HANDLE_VALUE)
             continue;
-        /* freopen refuses a stream that has no file. */
-        int opened = _open(i == 0 ? "CONIN$" : "CONOUT$", _O_RDWR);
-        if (opened >= 0) {
-            streams[i]->_file = opened;
-            SetStdHandle(names[i], (HANDLE)_get_osfhandle(opened));
-        }
+        handle = FAKE_REAL(L"kernel32.dll", CreateFileW)(
+            i == 0 ? L"CONIN$" : L"CONOUT$", GENERIC_READ | GENERIC_WRITE,
+            FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING, 0, NULL);
+        if (handle != INVALID_HANDLE_VALUE)
+            SetStdHandle(names[i], handle);
     }
 }

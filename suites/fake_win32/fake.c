@@ -101,6 +101,21 @@ void fake_changed(const char *call)
         TerminateProcess(GetCurrentProcess(), FAKE_EXIT_ENDED);
 }
 
+bool fake_switch(const char *name)
+{
+    DWORD last_error = GetLastError();
+    struct sbx_arena arena = {0};
+    struct sbx_buffer chosen;
+    bool is_on = fake_read(&arena, fake_path(&arena, "switches"), &chosen) && chosen.size > 0 &&
+                 sbx_strings_contain(sbx_split(&arena, chosen.data, '\n'), name);
+    if (is_on)
+        fake_host_append(fake_path(&arena, "switches-met"), sbx_format(&arena, "%s\n", name),
+                         strlen(name) + 1);
+    sbx_arena_free(&arena);
+    SetLastError(last_error);
+    return is_on;
+}
+
 static const char *part_path(struct sbx_arena *arena, const char *part)
 {
     return fake_path(arena, sbx_format(arena, "state/%s.json", part));

@@ -6,6 +6,8 @@
  *   disk/               Users/user, ProgramData and Program Files, as the known folders
  *   calls, changes      one line for each faked call, and for each change
  *   fault               "fail N": call N fails. "end N": the process ends after change N.
+ *   switches            one name a line: see fake_switch
+ *   switches-met        those of them that a program has asked about
  *
  * Calls and changes count from 1, over all processes. */
 #ifndef SBX_FAKE_WIN32_FAKE_H
@@ -42,6 +44,12 @@ bool fake_fails(const char *call);
 void fake_changed(const char *call);
 /* For a use of the API that Windows would not report, but that is a bug. Ends the process. */
 _Noreturn void fake_misuse(const char *format, ...) SBX_PRINTF(1, 2);
+
+/* Where nobody knows what Windows does, the fake has both answers. This says whether a test chose
+ * the one called `name`, a short statement such as "a logon has its own logon SID". Ask only at the
+ * point where the answer matters: the test fails unless some program gets there. Counts as no call,
+ * keeps the last error, and is safe on any thread. */
+bool fake_switch(const char *name);
 
 /* One lock for the machine, over threads and processes. It nests. */
 void fake_lock(void);

@@ -12,10 +12,16 @@ static struct sbx_arena arena;
 static struct sbx_error err;
 static struct sbx_strings words; /* those after the action */
 
+static void say_on(DWORD stream, const char *text)
+{
+    const char *line = sbx_format(&arena, "%s\r\n", text);
+    DWORD written = 0;
+    WriteFile(GetStdHandle(stream), line, (DWORD)strlen(line), &written, NULL);
+}
+
 static void say(const char *text)
 {
-    printf("%s\n", text);
-    fflush(stdout);
+    say_on(STD_OUTPUT_HANDLE, text);
 }
 
 static DWORD number(size_t index)
@@ -99,17 +105,24 @@ static int survive_interrupt(void)
     return 42;
 }
 
+static bool is_console(DWORD stream)
+{
+    DWORD mode = 0;
+    return GetConsoleMode(GetStdHandle(stream), &mode);
+}
+
 /* Says which streams are consoles, then answers one line. */
 static int converse(void)
 {
     CONSOLE_SCREEN_BUFFER_INFO screen = {0};
     GetConsoleScreenBufferInfo(GetStdHandle(STD_OUTPUT_HANDLE), &screen);
-    printf("consoles=%d%d%d,columns=%d\n", sbx_is_terminal(stdin), sbx_is_terminal(stdout),
-           sbx_is_terminal(stderr), screen.dwSize.X);
+    say(sbx_format(&arena, "consoles=%d%d%d,columns=%d", is_console(STD_INPUT_HANDLE),
+                   is_console(STD_OUTPUT_HANDLE), is_console(STD_ERROR_HANDLE), screen.dwSize.X));
     say("ready");
     char line[80] = "";
-    fgets(line, sizeof line, stdin);
-    fprintf(stderr, "heard<%.*s>\n", (int)strcspn(line, "\r\n"), line);
+    DWORD size = 0;
+    ReadFile(GetStdHandle(STD_INPUT_HANDLE), line, sizeof line - 1, &size, NULL);
+    say_on(STD_ERROR_HANDLE, sbx_format(&arena, "heard<%.*s>", (int)strcspn(line, "\r\n"), line));
     return 7;
 }
 
