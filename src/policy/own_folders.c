@@ -1,0 +1,22 @@
+#include "policy/own_folders.h"
+
+#include "base/path.h"
+#include "base/system.h"
+
+static const char *below(struct sbx_arena *arena, enum sbx_user_folder which, const char *tail)
+{
+    const char *base = sbx_user_folder(arena, which);
+    return base ? sbx_path_join(arena, base, tail) : NULL;
+}
+
+const char *sbx_default_state_folder(struct sbx_arena *arena)
+{
+    bool holds_caches = sbx_equal(sbx_user_folder(arena, SBX_FOLDER_STATE),
+                                  sbx_user_folder(arena, SBX_FOLDER_CACHE));
+    return below(arena, SBX_FOLDER_STATE, holds_caches ? "sbx/state" : "sbx");
+}
+
+const char *sbx_caches_folder(struct sbx_arena *arena)
+{
+    return below(arena, SBX_FOLDER_CACHE, "sbx/workspaces");
+}

@@ -1,0 +1,17 @@
+/* Where sbx keeps what it stores for a user. Nothing here creates a folder. */
+#ifndef SBX_POLICY_OWN_FOLDERS_H
+#define SBX_POLICY_OWN_FOLDERS_H
+
+#include "base/error.h"
+
+/* On Windows, what all runs must agree on lies here, wherever the environment moves the rest. */
+#define SBX_STATE_IN_PROFILE "AppData/Local/sbx/state"
+
+/* Both give NULL for a user who has no home. */
+
+/* The state folder, unless SBX_STATE_FOLDER names another. */
+const char *sbx_default_state_folder(struct sbx_arena *arena);
+/* The folder that holds each workspace's cache. */
+const char *sbx_caches_folder(struct sbx_arena *arena);
+
+#endif
