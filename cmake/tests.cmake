@@ -9,6 +9,9 @@ target_include_directories(sbx_testing SYSTEM INTERFACE "${CMOCKA_INCLUDE_DIR}")
 target_link_libraries(sbx_testing INTERFACE sbx_cli "${CMOCKA_LIBRARY}")
 target_compile_definitions(sbx_testing INTERFACE
     SBX_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SBX_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+if(WIN32)
+    target_compile_definitions(sbx_testing INTERFACE CMOCKA_STATIC)
+endif()
 
 # An executable for tests, with every layer and cmocka, that CTest does not run by itself.
 function(sbx_add_test_program name)

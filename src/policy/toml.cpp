@@ -2,6 +2,7 @@
 
 #include "policy/bounds.h"
 
+#define TOML_EXCEPTIONS 0 // even where the compiler has them on, as MSVC does
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_ENABLE_WINDOWS_COMPAT 0
 #define TOML_MAX_NESTED_VALUES SBX_MOST_CONFIG_NESTING

@@ -96,7 +96,7 @@ static void a_message_cut_anywhere_is_refused(void **state)
     (void)state;
     struct sbx_message sent = a_start();
     struct sbx_buffer bytes = encode(&sent);
-    assert_in_range(bytes.size, 100, 255);
+    assert_true(bytes.size >= 100 && bytes.size <= 255);
     for (size_t size = 0; size < bytes.size; size++) {
         bytes.data[8] = (char)(size - SBX_MESSAGE_HEADER_SIZE);
         assert_refused(bytes.data, size, size < SBX_MESSAGE_HEADER_SIZE ? "shorter" : "malformed");

@@ -139,7 +139,7 @@ static void compare(const struct subject *subject)
         allowed += real != 0;
         sbx_arena_free(&scratch);
     }
-    assert_in_range(allowed, CASES / 10, CASES - CASES / 10);
+    assert_true(allowed >= CASES / 10 && allowed <= CASES - CASES / 10);
 }
 
 static uint32_t try_write(const char *owner, const char *dacl, HANDLE token)
