@@ -92,10 +92,24 @@ static bool delete_by_handle(HANDLE handle)
                                       sizeof disposition);
 }
 
-static DWORD rights_to_remove(DWORD attributes, enum sbx_file_kind kind)
+/* `name` is the entry's name in its parent, or NULL at the top. */
+static HANDLE open_level(struct level *level, const wchar_t *name, DWORD rights)
 {
-    return DELETE | FILE_READ_ATTRIBUTES | (kind == SBX_FILE_FOLDER ? FILE_LIST_DIRECTORY : 0) |
-           (attributes & FILE_ATTRIBUTE_READONLY ? FILE_WRITE_ATTRIBUTES : 0);
+    return name ? sbx_open_child(&level->arena, level->parent->handle, name, rights)
+                : sbx_open_path(&level->arena, level->path, rights, FILE_FLAG_OPEN_REPARSE_POINT);
+}
+
+static HANDLE open_to_remove(struct level *level, const wchar_t *name, DWORD attributes,
+                             enum sbx_file_kind kind)
+{
+    DWORD rights =
+        DELETE | FILE_READ_ATTRIBUTES | (kind == SBX_FILE_FOLDER ? FILE_LIST_DIRECTORY : 0);
+    /* Only the older way of deleting clears the attribute, so a refusal of that right is not final.
+     */
+    HANDLE handle = attributes & FILE_ATTRIBUTE_READONLY
+                        ? open_level(level, name, rights | FILE_WRITE_ATTRIBUTES)
+                        : NULL;
+    return handle ? handle : open_level(level, name, rights);
 }
 
 /* The handle has the last word on the kind: the entry may have become a link since the listing. */
@@ -111,16 +125,15 @@ bool sbx_tree_remove(const char *path, struct sbx_error *err)
 {
     struct level *level = level_new(NULL);
     enum sbx_file_kind kind = sbx_file_kind(path);
-    DWORD rights = rights_to_remove(GetFileAttributesW(sbx_wide_path(&level->arena, path)), kind);
+    DWORD attributes = GetFileAttributesW(sbx_wide_path(&level->arena, path));
     level->path = path;
-    level->handle = sbx_open_path(&level->arena, path, rights, FILE_FLAG_OPEN_REPARSE_POINT);
+    level->handle = open_to_remove(level, NULL, attributes, kind);
     bool ok = list_if_folder(level, kind);
     while (ok && level) {
         if (level->next < level->listing.count) {
             const struct sbx_listed *entry = &level->listing.items[level->next++];
             level = level_of_entry(level, entry);
-            level->handle = sbx_open_child(&level->arena, level->parent->handle, entry->name,
-                                           rights_to_remove(entry->attributes, entry->kind));
+            level->handle = open_to_remove(level, entry->name, entry->attributes, entry->kind);
             ok = list_if_folder(level, entry->kind);
         } else {
             ok = !level->handle || delete_by_handle(level->handle);
