@@ -20,7 +20,7 @@ include(cmake/embed.cmake)
 include(cmake/layers.cmake)
 
 # Lowest first: a layer may use only those before it.
-sbx_add_layers(base policy access sandbox runner setup verify doctor cli)
+sbx_add_layers(base policy sweep access sandbox runner setup verify doctor cli)
 
 sbx_add_program(sbx src/cli sbx_cli)
 if(WIN32)
