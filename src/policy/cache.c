@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/system.h"
+#include "policy/own_folders.h"
 
 #include <string.h>
 
@@ -27,15 +28,27 @@ static const struct {
     {"NUGET_PACKAGES", "nuget"},
 };
 
+/* pytest makes a missing cache folder with mkdtemp, which a root on Windows refuses and which older
+ * Pythons then retry for hours. So it gets a folder that exists; the user's own options win. */
+static void move_pytest_cache(struct sbx_arena *arena, struct sbx_policy *policy)
+{
+    const char *given = sbx_env_get(arena, "PYTEST_ADDOPTS");
+    sbx_environment_set(arena, &policy->env, "PYTEST_ADDOPTS",
+                        sbx_format(arena, "-o cache_dir=$%s %s",
+                                   policy->read_only ? "TEMP" : "XDG_CACHE_HOME",
+                                   given ? given : ""));
+}
+
 bool sbx_resolve_cache(struct sbx_resolver *resolver)
 {
     struct sbx_arena *arena = resolver->arena;
     struct sbx_policy *policy = resolver->policy;
-    const char *base = sbx_user_folder(arena, SBX_FOLDER_CACHE);
+    const char *base = sbx_caches_folder(arena);
     if (!base)
         return true;
-    struct sbx_rule all = {sbx_path_join(arena, base, "sbx/workspaces"),
-                           "default: the caches of other workspaces", true};
+    if (policy->mode != SBX_MODE_LINUX)
+        move_pytest_cache(arena, policy);
+    struct sbx_rule all = {base, "default: the caches of other workspaces", true};
     const char *folder = sbx_guard(resolver, all);
     if (policy->read_only || !folder)
         return true;
