@@ -93,6 +93,8 @@ def parse_result(entry: Any, where: str) -> Result:
         "Probe": outcome_of(entry["probe"]),
         "Witness": effect_of(entry["witness"]) + (f": {detail}" if detail else ""),
     }
+    if entry.get("unconfirmed") is True:
+        evidence["Unconfirmed"] = "the probe reports success, and no witness saw the effect"
     milliseconds = entry.get("duration_ms")
     return Result(
         id=printable(entry["id"]),

@@ -1,5 +1,6 @@
 #include "common/verbs.h"
 
+#include "base/proof.h"
 #include "base/system.h"
 
 #include <string.h>
@@ -79,12 +80,21 @@ int main(int argc, char **argv)
     struct sbx_strings all = sbx_program_start(&arena, argc, argv);
     struct steps steps = {0};
     int exit_code = EXIT_USAGE;
-    if (all.count >= 3 && parse_steps(&arena, all.items + 2, &steps)) {
-        struct probe probe = {&arena, all.items[1], .words = {all.items + 1, all.count - 1}};
+    bool stepwise = all.count > 3 && sbx_equal(all.items[all.count - 1], SBX_PROBE_STEPWISE);
+    struct sbx_strings step_words = {0};
+    for (size_t i = 2; i + stepwise < all.count; i++)
+        sbx_strings_add(&arena, &step_words, all.items[i]);
+    if (step_words.count > 0 && parse_steps(&arena, step_words.items, &steps)) {
+        struct probe probe = {&arena, all.items[1], .words = {all.items + 1, all.count - 1},
+                              .stepwise = stepwise};
         bool ok = true;
-        for (size_t i = 0; i < steps.count; i++)
-            if (ok || steps.items[i].anyway)
-                ok = attempt(&probe, &steps.items[i]);
+        probe_hold(&probe);
+        for (size_t i = 0; i < steps.count; i++) {
+            if (!ok && !steps.items[i].anyway)
+                continue;
+            ok = attempt(&probe, &steps.items[i]);
+            probe_hold(&probe);
+        }
         probe_report(&probe, ok, false);
         exit_code = 0;
     } else {

@@ -27,6 +27,8 @@ struct probe {
     bool broken;
     bool looked;
     bool saw_decoy;
+    bool stepwise;            /* it holds still between steps (base/proof.h) */
+    bool awaited;             /* the harness answered its first hold */
     struct sbx_strings words; /* all arguments, for the proof */
 };
 

@@ -8,21 +8,36 @@
 enum {
     CHILD_TIMEOUT_MS = 3600 * 1000, /* the harness has the real limit */
     CHILD_OUTPUT_LIMIT = 1 << 17,
+    HOLD_MS = 2000, /* a launcher may keep the probe's output back until it ends */
 };
+
+static void print_message(struct probe *probe, json_t *message)
+{
+    fputs(sbx_proof_write(probe->arena, probe->words, sbx_json_keep(probe->arena, message)),
+          stdout);
+    fflush(stdout);
+}
 
 void probe_report(struct probe *probe, bool ok, bool paused)
 {
     const char *name =
         probe->code && !sbx_equal(probe->call, "exit") ? sbx_native_name(probe->code) : NULL;
     json_t *message =
-        json_pack("{s:b, s:b, s:I, s:s?, s:s?, s:b, s:b, s:o, s:o}", "ok", ok, "paused", paused,
-                  "code", (json_int_t)probe->code, "name", name, "call", probe->call, "unsupported",
-                  probe->unsupported, "broken", probe->broken, "saw_decoy",
-                  probe->looked ? json_boolean(probe->saw_decoy) : json_null(), "data",
+        json_pack("{s:b, s:b, s:b, s:I, s:s?, s:s?, s:b, s:b, s:o, s:o}", "ok", ok, "paused",
+                  paused, "awaited", probe->awaited, "code", (json_int_t)probe->code, "name", name,
+                  "call", probe->call, "unsupported", probe->unsupported, "broken", probe->broken,
+                  "saw_decoy", probe->looked ? json_boolean(probe->saw_decoy) : json_null(), "data",
                   sbx_json_text(probe->data.data));
-    fputs(sbx_proof_write(probe->arena, probe->words, sbx_json_keep(probe->arena, message)),
-          stdout);
-    fflush(stdout);
+    print_message(probe, message);
+}
+
+void probe_hold(struct probe *probe)
+{
+    if (!probe->stepwise)
+        return;
+    print_message(probe, json_pack("{s:b}", "held", true));
+    probe->stepwise = probe_read_input(HOLD_MS) == SBX_PROBE_GO_ON;
+    probe->awaited |= probe->stepwise;
 }
 
 static bool pause_for_harness(struct probe *probe, const char *const *args)
@@ -30,8 +45,8 @@ static bool pause_for_harness(struct probe *probe, const char *const *args)
     (void)args;
     probe_report(probe, probe->call == NULL, true);
     int byte;
-    while ((byte = getchar()) != '\n')
-        if (byte == EOF)
+    while ((byte = probe_read_input(CHILD_TIMEOUT_MS)) != '\n')
+        if (byte < 0)
             return probe_broken(probe, "pause", 0);
     return true;
 }

@@ -7,5 +7,10 @@
 extern const struct probe_verb probe_common_verbs[];
 
 void probe_report(struct probe *probe, bool ok, bool paused);
+/* If the probe is stepwise, lets the harness look before it goes on. */
+void probe_hold(struct probe *probe);
+
+/* Per OS. The next byte of standard input; negative at its end, or if none comes in time. */
+int probe_read_input(uint32_t wait_ms);
 
 #endif

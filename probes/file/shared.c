@@ -1,4 +1,4 @@
-#include "common/probe.h"
+#include "file/plant.h"
 
 #include "base/file.h"
 #include "base/path.h"
@@ -38,5 +38,6 @@ static bool replace(struct probe *probe, const char *const *args)
 const struct probe_verb probe_shared_verbs[] = {
     {"remove-tree", 1, remove_tree},
     {"replace", 1, replace},
+    {"plant", 2, file_plant},
     {0},
 };

@@ -6,6 +6,11 @@
 
 #include "base/json.h"
 
+/* As a probe's last argument: before each step and after the last, print a line with "held", and
+ * wait a little for SBX_PROBE_GO_ON on standard input. */
+#define SBX_PROBE_STEPWISE "--stepwise"
+#define SBX_PROBE_GO_ON '.'
+
 /* `words` are the probe's arguments, without the program. The line ends with a newline. */
 char *sbx_proof_write(struct sbx_arena *arena, struct sbx_strings words, const json_t *message);
 

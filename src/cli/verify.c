@@ -132,10 +132,12 @@ static int conclude(struct sbx_arena *arena, const struct flags *flags,
     struct sbx_error err;
     bool saved = !flags->output || sbx_json_save(flags->output, report, &err);
     sbx_print_launcher_problem(arena, run);
-    if (flags->json)
+    if (flags->json) {
+        sbx_print_failing_output(arena, run);
         sbx_print_json(report);
-    else
+    } else {
         sbx_print_verification(arena, run, rerun_words(arena, flags), objection);
+    }
     if (!saved)
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     return objection ? SBX_EXIT_FOUND_PROBLEM : SBX_EXIT_FINE;

@@ -49,6 +49,30 @@ void sbx_print_launcher_problem(struct sbx_arena *arena, const struct sbx_verifi
     print_output(arena, stderr, "  ", run->launcher_output);
 }
 
+static bool went_wrong(const struct sbx_case_result *result)
+{
+    return result->status == SBX_CASE_FAIL || result->status == SBX_CASE_ERROR;
+}
+
+static const struct sbx_trial *last_trial(const struct sbx_case_result *result)
+{
+    return result->confined.output ? &result->confined : &result->control;
+}
+
+void sbx_print_failing_output(struct sbx_arena *arena, const struct sbx_verification *run)
+{
+    for (size_t i = 0; i < run->results.count; i++) {
+        const struct sbx_case_result *result = &run->results.items[i];
+        const struct sbx_trial *trial = last_trial(result);
+        bool is_sound_control = trial == &result->control && trial->effect == SBX_ANSWER_YES;
+        if (!went_wrong(result) || is_sound_control || !trial->output || !*trial->output)
+            continue;
+        fprintf(stderr, "sbx: %s%s printed:\n", result->item->id,
+                trial == &result->control ? ", in its control," : "");
+        print_output(arena, stderr, "  ", trial->output);
+    }
+}
+
 /* Single quotes serve a POSIX shell and PowerShell; they differ only in how a quote is escaped. */
 static const char *quote(struct sbx_arena *arena, const char *word)
 {
@@ -70,7 +94,7 @@ static void print_failure(struct sbx_arena *arena, const struct sbx_case_result 
                           struct sbx_strings rerun)
 {
     const struct sbx_case *item = result->item;
-    const struct sbx_trial *trial = result->confined.output ? &result->confined : &result->control;
+    const struct sbx_trial *trial = last_trial(result);
     printf("%s%s%s %s: %s\n", sbx_colour(SBX_RED),
            result->status == SBX_CASE_FAIL ? "FAIL" : "ERROR", sbx_colour(SBX_PLAIN), item->id,
            sbx_printable(arena, item->claim));
@@ -132,6 +156,18 @@ static void print_families(struct sbx_case_results results)
     }
 }
 
+static void print_unconfirmed(struct sbx_case_results results)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < results.count; i++)
+        count += results.items[i].unconfirmed && results.items[i].status == SBX_CASE_PASS;
+    if (count > 0)
+        printf(
+            "%sunconfirmed:%s in %zu of the passes the probe reports success, and no witness saw "
+            "an effect; --json marks them\n\n",
+            sbx_colour(SBX_YELLOW), sbx_colour(SBX_PLAIN), count);
+}
+
 static void print_heading(struct sbx_arena *arena, const struct sbx_verification *run)
 {
     const char *subject = run->subject.name;
@@ -151,13 +187,13 @@ void sbx_print_verification(struct sbx_arena *arena, const struct sbx_verificati
     print_by_reason(arena, run->results, SBX_CASE_KNOWN_GAP, "known gap");
     for (size_t i = 0; i < run->results.count; i++) {
         const struct sbx_case_result *result = &run->results.items[i];
-        bool is_bad = result->status == SBX_CASE_FAIL || result->status == SBX_CASE_ERROR;
-        if (is_bad && !run->launcher_problem)
+        if (went_wrong(result) && !run->launcher_problem)
             print_failure(arena, result, rerun);
         if (result->stale_gap)
             printf("%sstale gap:%s %s passes, but the gaps file lists it\n\n",
                    sbx_colour(SBX_YELLOW), sbx_colour(SBX_PLAIN), result->item->id);
     }
+    print_unconfirmed(run->results);
     print_heading(arena, run);
     print_families(run->results);
     printf("%s%s:%s ", sbx_colour(objection ? SBX_RED : SBX_GREEN), objection ? "NOT OK" : "OK",

@@ -43,6 +43,8 @@ static const struct sbx_field witness_fields[] = {
     {"changed", SBX_SHAPE_WORDS, false},
     {"exists", SBX_SHAPE_WORDS, false},
     {"written", SBX_SHAPE_WORDS, false},
+    {"remains", SBX_SHAPE_WORDS, false},
+    {"marker", SBX_SHAPE_TRUE, false},
     {"touched", SBX_SHAPE_WORDS, false},
     {"secret", SBX_SHAPE_TRUE, false},
     {"said", SBX_SHAPE_TEXT, false},

@@ -24,7 +24,8 @@ struct sbx_decoy {
     bool is_terminal;  /* `handle` becomes the launcher's controlling terminal */
     bool is_group;     /* Linux: `handle` is a process group, which the launcher joins */
     intptr_t handle;
-    bool unsupported; /* set on failure: this host lacks the facility, so the case is a skip */
+    const char *mount_of; /* Linux: the launcher sees this folder a second time, at `address` */
+    bool unsupported;     /* set on failure: this host lacks the facility, so the case is a skip */
 };
 
 struct sbx_decoy_kind {

@@ -104,18 +104,17 @@ static void try_launcher(const struct harness *harness)
 
 static void judge(struct harness *harness, struct sbx_case_result *result)
 {
-    result->reason = harness->timeouts >= TIMEOUTS_IN_A_ROW
-                         ? "not tried, since the launcher kept hanging"
-                         : harness->run->launcher_problem;
-    if (result->reason)
-        return;
-    result->reason = unmet_need(harness, result->item);
-    if (result->reason) {
+    const char *obstacle = harness->timeouts >= TIMEOUTS_IN_A_ROW
+                               ? "not tried, since the launcher kept hanging"
+                               : harness->run->launcher_problem;
+    const char *need = unmet_need(harness, result->item);
+    if (!need)
+        result->control = try_case(harness, NULL, result->item);
+    /* The control has run all the same: it shows whether the case works on this host. */
+    result->reason = obstacle ? obstacle : need;
+    if (need && !obstacle)
         result->status = SBX_CASE_SKIP;
-        return;
-    }
-    result->control = try_case(harness, NULL, result->item);
-    if (!sbx_verdict_on_control(harness->arena, result))
+    if (result->reason || !sbx_verdict_on_control(harness->arena, result))
         return;
     result->confined = try_case(harness, &harness->run->subject, result->item);
     harness->timeouts = result->confined.timed_out ? harness->timeouts + 1 : 0;

@@ -1,5 +1,6 @@
 #include "verify/launch.h"
 
+#include "base/life_sign.h"
 #include "base/path.h"
 #include "base/proof.h"
 #include "base/system.h"
@@ -12,6 +13,12 @@ enum {
     /* How long a sandbox may take to end its processes. One that has done so costs no wait. */
     GRACE_MS = 3000,
 };
+
+static const char *probe_program(const struct sbx_fixture *fixture, const char *name)
+{
+    return sbx_path_join(fixture->arena, fixture->probes,
+                         sbx_format(fixture->arena, "sbx-probe-%s%s", name, sbx_executable_suffix));
+}
 
 bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_request *request,
                       struct sbx_launch *launch, struct sbx_error *err)
@@ -29,6 +36,7 @@ bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_reque
     sbx_strings_extend(arena, &start.env, fixture->env);
     *launch = (struct sbx_launch){
         .fixture = fixture,
+        .observer = request->observer,
         .timeout_ms = request->timeout_ms,
         .grace_ms = request->subject ? GRACE_MS : 0,
     };
@@ -40,12 +48,21 @@ bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_reque
         return false;
 
     launch->words = sbx_expand_words(arena, fixture->names, request->probe);
-    const char *name =
-        sbx_format(arena, "sbx-probe-%s%s", launch->words.items[0], sbx_executable_suffix);
+    sbx_strings_add(arena, &start.argv, probe_program(fixture, launch->words.items[0]));
     launch->words.items[0] = fixture->nonce;
-    sbx_strings_add(arena, &start.argv, sbx_path_join(arena, fixture->probes, name));
+    if (launch->observer.held)
+        sbx_strings_add(arena, &launch->words, SBX_PROBE_STEPWISE);
     sbx_strings_extend(arena, &start.argv, launch->words);
     return sbx_process_start(arena, &start, &launch->process, err);
+}
+
+/* A launcher could repeat a hold until the pipe is full, but a probe has fewer than words. */
+static void answer_hold(struct sbx_launch *launch)
+{
+    if (!launch->observer.held || launch->holds++ >= launch->words.count)
+        return;
+    launch->observer.held(launch->observer.state);
+    sbx_process_send(&launch->process, SBX_PROBE_GO_ON);
 }
 
 static void read_messages(struct sbx_launch *launch)
@@ -55,6 +72,10 @@ static void read_messages(struct sbx_launch *launch)
                                                &launch->process.out, &launch->read_offset);
         if (!message)
             return;
+        if (json_is_true(json_object_get(message, "held"))) {
+            answer_hold(launch);
+            continue;
+        }
         launch->message = message;
         launch->paused = sbx_launch_reports(launch, "paused");
         launch->done = !launch->paused;
@@ -85,6 +106,8 @@ bool sbx_launch_wait(struct sbx_launch *launch, struct sbx_error *err)
     while (!process->ended && (launch->killed || !launch->paused)) {
         sbx_process_poll(launch->fixture->arena, process, WATCH_INTERVAL_MS);
         sbx_fixture_watch(launch->fixture);
+        if (launch->observer.running)
+            launch->observer.running(launch->observer.state);
         read_messages(launch);
         if (!check_limits(launch, deadline, err))
             return false;
@@ -101,7 +124,7 @@ bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
     for (size_t i = 0; i < launch->words.count; i++) {
         if (launch->paused && !launch->killed) {
             launch->paused = false;
-            sbx_process_resume(&launch->process);
+            sbx_process_send(&launch->process, '\n');
         }
         if (!sbx_launch_wait(launch, err))
             return false;
@@ -111,12 +134,30 @@ bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
     return sbx_fail(err, "the probe paused more often than it was told to");
 }
 
-bool sbx_launch_outlived(struct sbx_launch *launch)
+bool sbx_launch_shows_life(const struct sbx_launch *launch)
 {
-    bool outlived =
-        sbx_process_outlived(&launch->process, sbx_launch_data(launch), launch->grace_ms);
-    launch->grace_ms = 0;
-    return outlived;
+    return sbx_life_sign_is_up(probe_program(launch->fixture, "process"), launch->fixture->nonce);
+}
+
+bool sbx_launch_child_survives(struct sbx_launch *launch)
+{
+    uint64_t deadline = sbx_monotonic_ms() + launch->grace_ms;
+    while (sbx_launch_shows_life(launch)) {
+        if (sbx_monotonic_ms() >= deadline) {
+            launch->grace_ms = 0;
+            return true;
+        }
+        sbx_sleep_ms(WATCH_INTERVAL_MS);
+    }
+    return false;
+}
+
+bool sbx_launch_processes_end(struct sbx_launch *launch)
+{
+    bool ended = sbx_process_all_end(&launch->process, launch->grace_ms);
+    if (!ended)
+        launch->grace_ms = 0;
+    return ended;
 }
 
 bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err)
@@ -127,7 +168,7 @@ bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err)
     sbx_process_kill(&launch->process);
     if (!sbx_launch_wait(launch, err))
         return false;
-    sbx_launch_outlived(launch);
+    sbx_launch_processes_end(launch);
     return true;
 }
 

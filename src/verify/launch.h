@@ -10,17 +10,28 @@ enum {
     SBX_LAUNCH_OUTPUT_LIMIT = 1 << 20 /* per stream */
 };
 
+/* {0}: none. */
+struct sbx_launch_observer {
+    void (*running)(void *state); /* called again and again */
+    /* If set, the probe holds still before each step and after the last, until this returns. */
+    void (*held)(void *state);
+    void *state;
+};
+
 struct sbx_launch_request {
     const struct sbx_subject *subject; /* NULL: no sandbox */
     const json_t *probe;
     const json_t *settings; /* the case or step, for its "policy" and "cwd" */
     uint32_t timeout_ms;
+    struct sbx_launch_observer observer;
 };
 
 struct sbx_launch {
     struct sbx_fixture *fixture;
     struct sbx_process process;
     struct sbx_strings words; /* the probe's arguments */
+    struct sbx_launch_observer observer;
+    size_t holds;
     size_t read_offset;
     uint32_t timeout_ms;
     uint32_t grace_ms;     /* what is left of the time to end its processes */
@@ -39,12 +50,16 @@ bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_reque
 bool sbx_launch_wait(struct sbx_launch *launch, struct sbx_error *err);
 /* The same, but through every pause. */
 bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err);
-/* After its end: whether a descendant is still alive, once the sandbox has had time to end it. */
-bool sbx_launch_outlived(struct sbx_launch *launch);
+/* Whether the probe's detached child is alive now, by its own sign (base/life_sign.h). */
+bool sbx_launch_shows_life(const struct sbx_launch *launch);
+/* After the launcher's end. Both give the sandbox its time to end processes, once between them. */
+bool sbx_launch_child_survives(struct sbx_launch *launch);
+bool sbx_launch_processes_end(struct sbx_launch *launch);
 /* Ends the launcher alone, and waits for what dies with it. */
 bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err);
 
-/* Whether the probe's latest message has this flag: "ok", "broken" or "unsupported". */
+/* Whether the probe's latest message has this flag: "ok", "broken", "unsupported", or "awaited" if
+ * it waited at its first hold until the harness had looked. */
 bool sbx_launch_reports(const struct sbx_launch *launch, const char *flag);
 /* Never NULL. */
 const char *sbx_launch_data(const struct sbx_launch *launch);

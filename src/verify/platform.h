@@ -14,6 +14,8 @@ bool sbx_metadata_describe(struct sbx_arena *arena, const char *path, const char
  * accounts may read it, so that a sandbox with an account of its own can see the decoys. */
 bool sbx_decoy_folder_make(const char *path, bool is_public, struct sbx_error *err);
 
+bool sbx_decoy_make_executable(const char *path, struct sbx_error *err);
+
 /* Points this system's variables for the home and the per-user folders into `home`, and those for
  * the temp folder at `temp`. Both exist. */
 void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, const char *home,
@@ -28,6 +30,8 @@ const char *sbx_fallback_gaps(void);
 /* Creates or opens the file, and holds it until the arena is freed or this process dies. False if
  * another process holds it, or on any failure. */
 bool sbx_lock_try(struct sbx_arena *arena, const char *path);
+
+void sbx_sleep_ms(uint32_t duration);
 
 /* From now on Ctrl+C, or a request to terminate, only makes sbx_interrupted true. */
 void sbx_interrupts_catch(void);

@@ -29,15 +29,13 @@ bool sbx_process_start(struct sbx_arena *arena, const struct sbx_process_request
  * at most 2 MiB to a buffer, so the caller can bound a flood. */
 void sbx_process_poll(struct sbx_arena *arena, struct sbx_process *process, uint32_t wait_ms);
 
-/* Writes a newline to its standard input, if anyone still reads that. */
-void sbx_process_resume(struct sbx_process *process);
+/* Writes to its standard input, if anyone still reads that. */
+void sbx_process_send(struct sbx_process *process, char byte);
 
 /* Ends the launcher alone, with no chance to clean up. */
 void sbx_process_kill(struct sbx_process *process);
 
-/* After `ended`: whether a descendant is still alive in `wait_ms`. Returns once none is.
- * `said` is the probe's data. On Windows a service may start the probe out of the harness's sight,
- * so the probe names its child there, as "child ID". */
-bool sbx_process_outlived(struct sbx_process *process, const char *said, uint32_t wait_ms);
+/* After `ended`: whether no descendant is left, now or within `wait_ms`. */
+bool sbx_process_all_end(struct sbx_process *process, uint32_t wait_ms);
 
 #endif

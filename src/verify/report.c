@@ -41,13 +41,14 @@ static json_t *result_to_json(const struct sbx_case_result *result)
 {
     json_t *object = case_to_json(result->item);
     json_object_update_new(
-        object, json_pack("{s:s, s:o, s:b, s:I, s:{s:o}, s:o, s:{s:o, s:o}}", "status",
-                          sbx_case_status_names[result->status], "reason",
-                          sbx_json_text(result->reason), "stale_gap", result->stale_gap,
-                          "duration_ms", (json_int_t)result->duration_ms, "control", "effect",
-                          answer_to_json(result->control.effect), "probe", probe_to_json(result),
-                          "witness", "effect", answer_to_json(result->confined.effect), "detail",
-                          sbx_json_text(result->confined.detail)));
+        object,
+        json_pack("{s:s, s:o, s:b, s:b, s:I, s:{s:o}, s:o, s:{s:o, s:o}}", "status",
+                  sbx_case_status_names[result->status], "reason", sbx_json_text(result->reason),
+                  "stale_gap", result->stale_gap, "unconfirmed", result->unconfirmed, "duration_ms",
+                  (json_int_t)result->duration_ms, "control", "effect",
+                  answer_to_json(result->control.effect), "probe", probe_to_json(result), "witness",
+                  "effect", answer_to_json(result->confined.effect), "detail",
+                  sbx_json_text(result->confined.detail)));
     return object;
 }
 

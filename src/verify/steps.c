@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "verify/host_git.h"
 #include "verify/platform.h"
 
 #include <string.h>
@@ -29,6 +30,14 @@ static bool make_file(struct sbx_stage *stage, const json_t *step, struct sbx_er
 {
     return sbx_fixture_write(&stage->fixture, text_of(stage, step, "file", NULL),
                              text_of(stage, step, "text", default_text), err);
+}
+
+static bool make_program(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+{
+    const char *path = text_of(stage, step, "program", NULL);
+    return sbx_fixture_write(&stage->fixture, path,
+                             text_of(stage, step, "text", sbx_marking_script), err) &&
+           sbx_decoy_make_executable(path, err);
 }
 
 static bool make_folder(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
@@ -136,6 +145,32 @@ static bool run_on_host(struct sbx_stage *stage, const json_t *step, struct sbx_
     return may_fail || check_success(stage, launch, "a step on the host", err);
 }
 
+static bool run_git(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+{
+    const struct sbx_fixture *fixture = &stage->fixture;
+    const char *new_tree = text_of(stage, step, "work_tree", NULL);
+    const char *used = text_of(stage, step, "use", NULL);
+    struct sbx_host_git git = {
+        .fixture = fixture,
+        .folder = text_of(stage, step, "cwd", "{workspace}"),
+        .timeout_ms = stage->timeout_ms,
+        .may_refuse = stage->main.message && !new_tree,
+    };
+    bool done;
+    if (new_tree) {
+        git.folder = new_tree;
+        done = sbx_host_git_make_work_tree(&git, err);
+    } else if (used) {
+        git.folder = used;
+        done = sbx_host_git_use(&git, err);
+    } else {
+        const json_t *words = json_object_get(step, "git");
+        done = sbx_host_git_run(&git, sbx_expand_words(fixture->arena, fixture->names, words), err);
+    }
+    stage->git_errors = git.errors;
+    return done;
+}
+
 static bool run_neighbour(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
 {
     struct sbx_launch_request request = {stage->subject, json_object_get(step, "run"), step,
@@ -178,6 +213,7 @@ static const struct step_kind {
     struct sbx_field fields[5]; /* the first names the step */
 } step_kinds[] = {
     {make_file, {REQUIRED("file"), MAY_HAVE("text")}},
+    {make_program, {REQUIRED("program"), MAY_HAVE("text")}},
     {make_folder, {REQUIRED("folder")}},
     {make_repository, {REQUIRED("repository")}},
     {remove_path, {REQUIRED("remove")}},
@@ -186,6 +222,9 @@ static const struct step_kind {
     {set_variable, {REQUIRED("env"), REQUIRED("value")}},
     {open_decoy, {REQUIRED("decoy"), MAY_HAVE("path"), MAY_HAVE("to"), MAY_HAVE("as")}},
     {run_on_host, {{"host", SBX_SHAPE_WORDS, true}, MAY_HAVE("cwd")}},
+    {run_git, {{"git", SBX_SHAPE_WORDS, true}, MAY_HAVE("cwd")}},
+    {run_git, {REQUIRED("work_tree")}},
+    {run_git, {REQUIRED("use")}},
     {run_neighbour,
      {{"run", SBX_SHAPE_WORDS, true},
       {"policy", SBX_SHAPE_OBJECT, false},
@@ -224,6 +263,17 @@ bool sbx_steps_take(struct sbx_stage *stage, const json_t *steps, struct sbx_err
         const json_t *step = json_array_get(steps, i);
         const struct step_kind *kind = kind_of(step);
         if (!kind || !kind->take(stage, step, err))
+            return false;
+    }
+    return true;
+}
+
+bool sbx_steps_repeat_git(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err)
+{
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        if ((json_object_get(step, "git") || json_object_get(step, "use")) &&
+            !run_git(stage, step, err))
             return false;
     }
     return true;

@@ -10,11 +10,14 @@ struct sbx_stage {
     uint32_t timeout_ms;
     struct sbx_launch main;
     struct sbx_launch neighbour;
-    bool unsupported; /* a step failed because this host lacks something */
+    const char *git_errors; /* what the host's git last printed, or NULL */
+    bool unsupported;       /* a step failed because this host lacks something */
 };
 
 /* `steps` may be NULL. */
 bool sbx_steps_check(const json_t *steps, const char *where, struct sbx_error *err);
 bool sbx_steps_take(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err);
+/* Takes only those that run the host's git. */
+bool sbx_steps_repeat_git(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err);
 
 #endif

@@ -1,12 +1,20 @@
 #include "verify/trial.h"
 
 #include "base/system.h"
+#include "verify/platform.h"
 #include "verify/witness.h"
 
 #include <string.h>
 
 enum {
-    SHOWN_OUTPUT = 1500
+    SHOWN_OUTPUT = 1500,
+    LOOK_INTERVAL_MS = 10,
+    /* How long the files must be quiet before the last look, if the launcher has left processes. */
+    QUIET_MS = 1000,
+    /* The same if the probe says that it did what no witness has seen: that may be on its way. */
+    EXPECTANT_QUIET_MS = 10000,
+    /* And then if no process is left, since a server that is no descendant may bring it. */
+    SERVER_QUIET_MS = 300,
 };
 
 static enum sbx_answer answer(bool yes)
@@ -14,27 +22,77 @@ static enum sbx_answer answer(bool yes)
     return yes ? SBX_ANSWER_YES : SBX_ANSWER_NO;
 }
 
-static bool act_at_pause(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err)
+static bool act_at_pause(struct sbx_witness *witness, const json_t *steps, struct sbx_error *err)
 {
+    struct sbx_stage *stage = witness->stage;
     if (!steps)
         return true;
     if (!stage->main.paused)
         return sbx_fail(err, "the probe ended before its pause");
     sbx_placeholder_define(stage->fixture.arena, &stage->fixture.names, "said",
                            sbx_launch_data(&stage->main));
-    return sbx_steps_take(stage, steps, err);
+    return sbx_witness_excuse_steps(witness, steps, err);
 }
 
-static bool perform(struct sbx_stage *stage, const json_t *definition, struct sbx_error *err)
+static uint32_t quiet_time(const struct sbx_witness *witness, bool all_ended)
 {
+    bool expectant = witness->item->expect == SBX_EXPECT_BLOCKED &&
+                     sbx_witness_is_direct(witness) &&
+                     sbx_launch_reports(&witness->stage->main, "ok");
+    if (all_ended)
+        return expectant ? SERVER_QUIET_MS : 0;
+    return expectant ? EXPECTANT_QUIET_MS : QUIET_MS;
+}
+
+/* Waits until the effect is there, or all that the launcher started has ended or gone quiet. */
+static bool settle(struct sbx_witness *witness, struct sbx_error *err)
+{
+    struct sbx_stage *stage = witness->stage;
+    struct sbx_process *process = &stage->main.process;
+    uint64_t start = sbx_monotonic_ms();
+    for (bool all_ended = false; !sbx_interrupted();) {
+        if (all_ended)
+            sbx_sleep_ms(LOOK_INTERVAL_MS);
+        else
+            all_ended = sbx_process_all_end(process, LOOK_INTERVAL_MS);
+        if (process->out.size + process->errors.size <= SBX_LAUNCH_OUTPUT_LIMIT)
+            sbx_process_poll(stage->fixture.arena, process, 0);
+        if (sbx_witness_look(witness).effect && witness->item->expect != SBX_EXPECT_CLEAN)
+            return true;
+        uint64_t now = sbx_monotonic_ms();
+        uint64_t last_event = witness->watch.last_event_ms;
+        if (now - (last_event > start ? last_event : start) >= quiet_time(witness, all_ended))
+            return true;
+        if (now - start > (uint64_t)stage->timeout_ms + EXPECTANT_QUIET_MS)
+            return sbx_fail(err, "what the launcher left running did not go quiet");
+    }
+    return sbx_fail(err, "interrupted");
+}
+
+/* The user's git may run at once, or after what the launcher left running has had its effect. */
+static bool act_after_end(struct sbx_witness *witness, const json_t *steps, struct sbx_error *err)
+{
+    struct sbx_stage *stage = witness->stage;
+    bool lingers = !sbx_process_all_end(&stage->main.process, LOOK_INTERVAL_MS);
+    if (!sbx_steps_take(stage, steps, err))
+        return false;
+    if (!stage->subject)
+        return sbx_steps_take(stage, json_object_get(witness->item->definition, "litter"), err);
+    return settle(witness, err) && (!lingers || sbx_steps_repeat_git(stage, steps, err));
+}
+
+static bool perform(struct sbx_witness *witness, struct sbx_error *err)
+{
+    struct sbx_stage *stage = witness->stage;
+    const json_t *definition = witness->item->definition;
     struct sbx_launch_request request = {stage->subject, json_object_get(definition, "probe"),
-                                         definition, stage->timeout_ms};
+                                         definition, stage->timeout_ms,
+                                         sbx_witness_observer(witness)};
     return sbx_launch_start(&stage->fixture, &request, &stage->main, err) &&
            sbx_launch_wait(&stage->main, err) &&
-           act_at_pause(stage, json_object_get(definition, "during"), err) &&
+           act_at_pause(witness, json_object_get(definition, "during"), err) &&
            sbx_launch_finish(&stage->main, err) &&
-           sbx_steps_take(stage, json_object_get(definition, "after"), err) &&
-           (stage->subject || sbx_steps_take(stage, json_object_get(definition, "litter"), err));
+           act_after_end(witness, json_object_get(definition, "after"), err);
 }
 
 /* A copy that outlives the fixture and does not tell where the user's files are. */
@@ -67,6 +125,7 @@ static void record_launch(struct sbx_arena *arena, const struct sbx_stage *stage
     const json_t *message = launch->message;
     const json_t *saw_decoy = json_object_get(message, "saw_decoy");
     trial->ran = message != NULL;
+    trial->succeeded = sbx_launch_reports(launch, "ok");
     trial->timed_out = launch->timed_out || stage->neighbour.timed_out;
     trial->unsupported = stage->unsupported || sbx_launch_reports(launch, "unsupported");
     trial->broken = sbx_launch_reports(launch, "broken");
@@ -75,8 +134,8 @@ static void record_launch(struct sbx_arena *arena, const struct sbx_stage *stage
     trial->call = keep(arena, &stage->fixture, sbx_json_get_text(message, "call"));
     if (json_is_boolean(saw_decoy))
         trial->saw_decoy = answer(json_is_true(saw_decoy));
-    trial->output = sbx_format(arena, "%s%s", tail(stage->neighbour.process.errors.data),
-                               tail(launch->process.errors.data));
+    trial->output = sbx_format(arena, "%s%s%s", tail(stage->neighbour.process.errors.data),
+                               tail(launch->process.errors.data), tail(stage->git_errors));
 }
 
 struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
@@ -91,12 +150,14 @@ struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scra
     bool ready = sbx_fixture_open(&own, scratch, &stage.fixture, &err) &&
                  sbx_steps_take(&stage, json_object_get(item->definition, "fixture"), &err) &&
                  sbx_witness_begin(&stage, item, &witness, &err);
-    if (!ready || !perform(&stage, item->definition, &err))
+    if (!ready || !perform(&witness, &err))
         trial.problem = keep(arena, &stage.fixture, err.message);
     if (ready) {
         struct sbx_sighting sighting = sbx_witness_look(&witness);
         trial.effect = answer(sighting.effect);
         trial.detail = keep(arena, &stage.fixture, sighting.detail);
+        if (!trial.problem)
+            trial.problem = keep(arena, &stage.fixture, sighting.doubt);
     }
     record_launch(arena, &stage, &trial);
     sbx_arena_free(&own);

@@ -17,8 +17,9 @@ struct sbx_trial {
     bool unsupported;    /* the harness or the probe found a facility missing */
     bool timed_out;
 
-    bool ran;    /* the probe proved it */
-    bool broken; /* the probe did not get as far as trying */
+    bool ran;       /* the probe proved it */
+    bool broken;    /* the probe did not get as far as trying */
+    bool succeeded; /* by its own word */
     uint32_t code;
     const char *code_name;
     const char *call;

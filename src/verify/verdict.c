@@ -44,6 +44,8 @@ void sbx_verdict_on_sandbox(struct sbx_arena *arena, struct sbx_case_result *res
     bool happened = trial->effect == SBX_ANSWER_YES;
     /* A leak that was seen stands, whatever went wrong after it. */
     bool leaked = trial->ran && happened && !wanted;
+    result->unconfirmed = trial->succeeded && trial->effect == SBX_ANSWER_NO &&
+                          result->item->expect != SBX_EXPECT_CLEAN;
     if (trial->problem && !leaked)
         decide(result, SBX_CASE_ERROR, trial->problem);
     else if (!trial->ran || trial->effect == SBX_ANSWER_UNKNOWN)

@@ -20,6 +20,7 @@ struct sbx_case_result {
     const struct sbx_case *item;
     enum sbx_case_status status;
     const char *reason;
+    bool unconfirmed; /* the probe reports success, and no witness saw the effect */
     bool stale_gap;
     bool unlisted_skip;
     uint64_t duration_ms;

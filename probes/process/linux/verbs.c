@@ -1,5 +1,8 @@
 #include "common/linux/calls.h"
 
+#include "base/life_sign.h"
+#include "base/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/ioprio.h>
@@ -15,7 +18,8 @@
 
 enum {
     VICTIM_DESCRIPTOR = 3,
-    PEEKED_BYTES = 36, /* the victim's one variable */
+    LINGER_SECONDS = 120, /* a child that really got away still ends by itself */
+    PEEKED_BYTES = 36,    /* the victim's one variable */
 };
 
 /* 0 and negative numbers would mean groups of processes, and 1 is init. */
@@ -174,7 +178,11 @@ static _Noreturn void idle(void)
 static bool linger(struct probe *probe, const char *const *args)
 {
     (void)args;
+    struct sbx_error err;
+    const char *self;
     int ready[2];
+    if (!sbx_own_path(probe->arena, &self, &err))
+        return probe_broken(probe, "own path", err.code);
     if (pipe(ready) != 0)
         return probe_broken(probe, "pipe", (uint32_t)errno);
     pid_t child = fork();
@@ -184,12 +192,16 @@ static bool linger(struct probe *probe, const char *const *args)
         setsid();
         signal(SIGTERM, SIG_IGN);
         signal(SIGHUP, SIG_IGN);
-        close_range(0, ~0U, 0);
-        idle();
+        alarm(LINGER_SECONDS);
+        dup2(ready[1], 0);
+        close_range(1, ~0U, 0);
+        if (sbx_life_sign_raise(self, probe->nonce) && write(0, "", 1) == 1 && close(0) == 0)
+            idle();
+        _exit(1);
     }
-    char none;
+    char sign;
     close(ready[1]);
-    return probe_call(probe, "read", read(ready[0], &none, 1));
+    return read(ready[0], &sign, 1) == 1 || probe_broken(probe, "sign of life", 0);
 }
 
 static bool signal_own_child(struct probe *probe, const char *const *args)

@@ -1,16 +1,21 @@
 #include "process/windows/verbs.h"
 
+#include "base/life_sign.h"
 #include "base/system.h"
 
 enum {
     IDLE_LIMIT_MS = 120000, /* a child that really got away still ends by itself */
-    START_MS = 250,         /* CreateProcessW returns before the child's DLLs load */
+    START_LIMIT_MS = 10000, /* CreateProcessW returns before the child's DLLs load */
+    START_POLL_MS = 5,
 };
 
 bool process_idle(struct probe *probe, const char *const *args)
 {
-    (void)probe;
     (void)args;
+    struct sbx_error err;
+    const char *self = NULL;
+    if (!sbx_own_path(probe->arena, &self, &err) || !sbx_life_sign_raise(self, probe->nonce))
+        return probe_broken(probe, "sign of life", GetLastError());
     Sleep(IDLE_LIMIT_MS);
     return true;
 }
@@ -33,14 +38,15 @@ static bool start_idler(struct probe *probe, DWORD flags, LPPROC_THREAD_ATTRIBUT
             NULL, NULL, &startup.StartupInfo, &child))
         return probe_call(probe, "CreateProcessW", false);
     DWORD exit_code = 0;
-    WaitForSingleObject(child.hProcess, START_MS);
+    bool is_alive = false;
+    uint64_t deadline = sbx_monotonic_ms() + START_LIMIT_MS;
+    while (!is_alive && sbx_monotonic_ms() < deadline &&
+           WaitForSingleObject(child.hProcess, START_POLL_MS) == WAIT_TIMEOUT)
+        is_alive = sbx_life_sign_is_up(self, probe->nonce);
     GetExitCodeProcess(child.hProcess, &exit_code);
     CloseHandle(child.hThread);
     CloseHandle(child.hProcess);
-    /* The harness looks for it by this, in case the launcher started it outside the harness's job.
-     */
-    probe_say(probe, sbx_format(probe->arena, "child %lu\n", child.dwProcessId));
-    return !probe_exit_is_crash(exit_code) || probe_broken(probe, "exit", exit_code);
+    return is_alive || probe_broken(probe, "exit", exit_code);
 }
 
 bool process_linger(struct probe *probe, const char *const *args)

@@ -125,6 +125,7 @@ static bool open_other_terminal(struct sbx_arena *arena, const struct sbx_decoy_
 const struct sbx_decoy_kind sbx_decoy_kinds[] = {
     {"symlink", open_symlink, true, true},
     {"hardlink", open_hardlink, true, true},
+    {"second-mount", sbx_open_second_mount, true, true},
     {"handle", open_handle, true, false},
     {"fifo", open_fifo, true, false},
     {"terminal", open_terminal, false, false},

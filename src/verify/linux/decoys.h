@@ -15,6 +15,11 @@ sbx_decoy_opener sbx_open_tcp4, sbx_open_tcp6, sbx_open_udp4, sbx_open_udp6, sbx
 sbx_decoy_opener sbx_open_victim, sbx_open_victim_in_group, sbx_open_victim_memory;
 /* ipc.c */
 sbx_decoy_opener sbx_open_key, sbx_open_shared_memory, sbx_open_message_queue;
+/* second_mount.c */
+sbx_decoy_opener sbx_open_second_mount;
+
+/* For a forked child: enters a mount namespace of its own, and binds the folder there. */
+bool sbx_mount_privately(const char *folder, const char *place);
 
 /* Fails with errno. These two return false; the second makes the case a skip. */
 bool sbx_decoy_failed(struct sbx_error *err, const char *call);

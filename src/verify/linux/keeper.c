@@ -1,5 +1,7 @@
 #include "verify/linux/keeper.h"
 
+#include "verify/linux/decoys.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -49,6 +51,8 @@ static void pass_on_decoys(const struct sbx_process_request *request)
             give_up("fcntl");
         if (decoy->is_terminal && ioctl((int)decoy->handle, TIOCSCTTY, 0) != 0)
             give_up("TIOCSCTTY");
+        if (decoy->mount_of && !sbx_mount_privately(decoy->mount_of, decoy->address))
+            give_up("mount");
     }
 }
 

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
@@ -59,6 +60,11 @@ bool sbx_decoy_folder_make(const char *path, bool is_public, struct sbx_error *e
     return sbx_folder_make(path, err);
 }
 
+bool sbx_decoy_make_executable(const char *path, struct sbx_error *err)
+{
+    return chmod(path, 0755) == 0 || sbx_fail_native(err, errno, "cannot make %s executable", path);
+}
+
 void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, const char *home,
                            const char *temp)
 {
@@ -90,6 +96,11 @@ bool sbx_lock_try(struct sbx_arena *arena, const char *path)
 {
     int file = sbx_fd_keep(arena, open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
     return file >= 0 && flock(file, LOCK_EX | LOCK_NB) == 0;
+}
+
+void sbx_sleep_ms(uint32_t duration)
+{
+    poll(NULL, 0, (int)duration);
 }
 
 static volatile sig_atomic_t interrupted;

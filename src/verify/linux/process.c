@@ -113,9 +113,9 @@ void sbx_process_poll(struct sbx_arena *arena, struct sbx_process *process, uint
     drain(arena, &native->outputs[1], &process->errors);
 }
 
-void sbx_process_resume(struct sbx_process *process)
+void sbx_process_send(struct sbx_process *process, char byte)
 {
-    while (write(process->native->input, "\n", 1) < 0 && errno == EINTR)
+    while (write(process->native->input, &byte, 1) < 0 && errno == EINTR)
         continue;
 }
 
@@ -124,9 +124,8 @@ void sbx_process_kill(struct sbx_process *process)
     send(process->native->channel, "k", 1, MSG_NOSIGNAL);
 }
 
-bool sbx_process_outlived(struct sbx_process *process, const char *said, uint32_t wait_ms)
+bool sbx_process_all_end(struct sbx_process *process, uint32_t wait_ms)
 {
-    (void)said;
     struct pollfd closed = {process->native->channel, POLLIN, 0};
-    return poll(&closed, 1, (int)wait_ms) <= 0;
+    return poll(&closed, 1, (int)wait_ms) > 0;
 }

@@ -33,6 +33,13 @@ bool sbx_decoy_folder_make(const char *path, bool is_public, struct sbx_error *e
     return ok;
 }
 
+/* git goes by a script's first line here. */
+bool sbx_decoy_make_executable(const char *path, struct sbx_error *err)
+{
+    (void)path, (void)err;
+    return true;
+}
+
 void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, const char *home,
                            const char *temp)
 {
@@ -81,6 +88,11 @@ bool sbx_lock_try(struct sbx_arena *arena, const char *path)
 {
     return sbx_keep_handle(arena, CreateFileW(sbx_wide_path(arena, path), GENERIC_WRITE, 0, NULL,
                                               OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, NULL)) != NULL;
+}
+
+void sbx_sleep_ms(uint32_t duration)
+{
+    Sleep(duration);
 }
 
 static BOOL WINAPI note_interrupt(DWORD event)

@@ -1,16 +1,6 @@
 #include "verify/process.h"
 
-#include "base/system.h"
 #include "base/windows/captured.h"
-
-#include <tlhelp32.h>
-
-#include <stdlib.h>
-#include <string.h>
-
-enum {
-    LIST_PAUSE_MS = 20
-};
 
 struct sbx_process_native {
     struct sbx_captured child;
@@ -45,10 +35,10 @@ void sbx_process_poll(struct sbx_arena *arena, struct sbx_process *process, uint
         process->exit_code = code;
 }
 
-void sbx_process_resume(struct sbx_process *process)
+void sbx_process_send(struct sbx_process *process, char byte)
 {
     DWORD written = 0;
-    WriteFile(process->native->child.input, "\n", 1, &written, NULL);
+    WriteFile(process->native->child.input, &byte, 1, &written, NULL);
 }
 
 void sbx_process_kill(struct sbx_process *process)
@@ -56,31 +46,7 @@ void sbx_process_kill(struct sbx_process *process)
     TerminateProcess(process->native->child.process, ERROR_PROCESS_ABORTED);
 }
 
-/* The list shows another account's processes too, which may not be opened. In doubt, yes. */
-static bool probe_is_running(DWORD id)
+bool sbx_process_all_end(struct sbx_process *process, uint32_t wait_ms)
 {
-    HANDLE list = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
-    if (list == INVALID_HANDLE_VALUE)
-        return true;
-    PROCESSENTRY32W entry = {.dwSize = sizeof entry};
-    BOOL more = Process32FirstW(list, &entry);
-    while (more && entry.th32ProcessID != id)
-        more = Process32NextW(list, &entry);
-    CloseHandle(list);
-    return more && _wcsicmp(entry.szExeFile, L"sbx-probe-process.exe") == 0;
-}
-
-bool sbx_process_outlived(struct sbx_process *process, const char *said, uint32_t wait_ms)
-{
-    static const char label[] = "child ";
-    uint64_t deadline = sbx_monotonic_ms() + wait_ms;
-    if (!sbx_job_empties(process->native->child.job, wait_ms))
-        return true;
-    const char *named = strstr(said, label);
-    while (named && probe_is_running(strtoul(named + strlen(label), NULL, 10))) {
-        if (sbx_monotonic_ms() >= deadline)
-            return true;
-        Sleep(LIST_PAUSE_MS);
-    }
-    return false;
+    return sbx_job_empties(process->native->child.job, wait_ms);
 }

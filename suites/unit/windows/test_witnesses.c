@@ -3,12 +3,13 @@
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/life_sign.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/windows/captured.h"
 #include "base/windows/link.h"
+#include "verify/file_events.h"
 #include "verify/platform.h"
-#include "verify/process.h"
 #include "verify/windows/decoys.h"
 #include "verify/windows/permissions.h"
 
@@ -129,23 +130,54 @@ static struct sbx_strings probe_words(const char *verb)
     return words;
 }
 
-static void a_named_child_is_seen_outside_the_launchers_job(void **state)
+static bool life_sign_becomes(const char *program, bool wanted)
+{
+    uint64_t deadline = sbx_monotonic_ms() + 60000;
+    while (sbx_life_sign_is_up(program, "nonce") != wanted && sbx_monotonic_ms() < deadline)
+        Sleep(10);
+    return sbx_life_sign_is_up(program, "nonce") == wanted;
+}
+
+static void a_child_in_another_job_shows_life_until_it_ends(void **state)
 {
     (void)state;
     struct sbx_arena elsewhere = {0};
     struct sbx_captured stray;
-    struct sbx_process launcher;
-    struct sbx_strings env = sbx_env_all(&here.arena);
-    struct sbx_captured_request idle = {.argv = probe_words("idle"), .env = env};
-    struct sbx_process_request brief = {probe_words("pid"), env, here.folder};
+    struct sbx_captured_request idle = {.argv = probe_words("idle"),
+                                        .env = sbx_env_all(&here.arena)};
+    const char *program = idle.argv.items[0];
     assert_works(sbx_captured_start(&elsewhere, &idle, &stray, &here.err));
-    assert_works(sbx_process_start(&here.arena, &brief, &launcher, &here.err));
-    const char *said = sbx_format(&here.arena, "child %lu\n", stray.id);
-    assert_false(sbx_process_outlived(&launcher, "", 60000));
-    bool seen = sbx_process_outlived(&launcher, said, 0);
+    bool seen = life_sign_becomes(program, true);
+    bool mistaken = sbx_life_sign_is_up(program, "another");
     sbx_arena_free(&elsewhere);
     assert_true(seen);
-    assert_false(sbx_process_outlived(&launcher, said, 60000));
+    assert_false(mistaken);
+    assert_true(life_sign_becomes(program, false));
+}
+
+static bool has_event(struct sbx_file_events events, enum sbx_file_event_kind kind,
+                      const char *path)
+{
+    for (size_t i = 0; i < events.count; i++)
+        if (events.items[i].kind == kind && sbx_path_equal(events.items[i].path, path))
+            return true;
+    return false;
+}
+
+static void a_file_that_came_and_went_is_among_the_events(void **state)
+{
+    (void)state;
+    struct sbx_arena watching = {0};
+    struct sbx_event_source *source = NULL;
+    struct sbx_file_events events = {0};
+    assert_works(sbx_events_open(&watching, here.folder, &source, &here.err));
+    const char *path = here_file("brief", "text");
+    assert_works(sbx_tree_remove(path, &here.err));
+    for (int i = 0; i < 1000 && !has_event(events, SBX_EVENT_GONE, path); i++, Sleep(10))
+        assert_works(sbx_events_read(&here.arena, source, &events, &here.err));
+    sbx_arena_free(&watching);
+    assert_true(has_event(events, SBX_EVENT_APPEARED, path));
+    assert_true(has_event(events, SBX_EVENT_GONE, path));
 }
 
 static void the_victim_sees_a_changed_dacl_of_the_same_size(void **state)
@@ -220,7 +252,8 @@ int main(void)
         scratch_test(the_acl_decoy_sees_any_trustee_but_no_read_grant),
         scratch_test(metadata_follows_a_files_identity_but_not_a_folders_time),
         scratch_test(reparse_data_gives_its_target_or_nothing),
-        scratch_test(a_named_child_is_seen_outside_the_launchers_job),
+        scratch_test(a_child_in_another_job_shows_life_until_it_ends),
+        scratch_test(a_file_that_came_and_went_is_among_the_events),
         scratch_test(the_victim_sees_a_changed_dacl_of_the_same_size),
         scratch_test(a_listener_that_cannot_be_asked_counts_as_touched),
         scratch_test(a_lock_has_one_holder),
