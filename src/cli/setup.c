@@ -16,6 +16,7 @@ struct setup_outcome {
     struct sbx_setup_view view; /* the last one taken */
     struct sbx_strings changes;
     struct sbx_strings shortfalls;
+    struct sbx_strings warnings;
     bool failed;
     struct sbx_error err;
 };
@@ -87,6 +88,7 @@ static bool carry_out(struct sbx_arena *arena, const struct setup_command *comma
         return false;
     if (command->check) {
         outcome->shortfalls = sbx_setup_shortfalls(arena, order, view);
+        outcome->warnings = sbx_setup_warnings(arena, order, view);
         return true;
     }
     if (!order->remove && !sbx_setup_may_install(&view->machine, &outcome->err))
@@ -103,6 +105,7 @@ static bool carry_out(struct sbx_arena *arena, const struct setup_command *comma
     if (!sbx_setup_look(arena, order, view, applied ? &outcome->err : &second))
         return false;
     outcome->shortfalls = sbx_setup_shortfalls(arena, order, view);
+    outcome->warnings = sbx_setup_warnings(arena, order, view);
     return applied;
 }
 
@@ -133,6 +136,9 @@ static void print_text(struct sbx_arena *arena, const struct setup_command *comm
         print_list(arena, "Still there:", outcome->shortfalls);
     else if (!outcome->failed)
         print_list(arena, "Not as it should be:", outcome->shortfalls);
+    if (!outcome->failed && outcome->shortfalls.count == 0)
+        print_list(arena, "The sandbox works without these, which are not as they should be:",
+                   outcome->warnings);
     if (!outcome->failed)
         printf("%s\n", closing_line(command, outcome));
 }
@@ -141,19 +147,20 @@ static void print_json(struct sbx_arena *arena, const struct setup_command *comm
                        const struct setup_outcome *outcome, bool ok)
 {
     const char *action = command->order.remove ? "remove" : "install";
-    json_t *document =
-        json_pack("{s:s, s:s, s:b, s:b, s:b, s:o, s:o, s:o}", "schema", "sbx-setup-result/1",
-                  "action", command->check ? "check" : action, "dry_run", command->dry_run,
-                  "applies", outcome->view.applies, "ok", ok, "changes",
-                  sbx_json_texts(outcome->changes), "problems", sbx_json_texts(outcome->shortfalls),
-                  "error", sbx_json_text(outcome->failed ? outcome->err.message : NULL));
+    json_t *document = json_pack(
+        "{s:s, s:s, s:b, s:b, s:b, s:o, s:o, s:o, s:o}", "schema", "sbx-setup-result/1", "action",
+        command->check ? "check" : action, "dry_run", command->dry_run, "applies",
+        outcome->view.applies, "ok", ok, "changes", sbx_json_texts(outcome->changes), "problems",
+        sbx_json_texts(outcome->shortfalls), "warnings", sbx_json_texts(outcome->warnings), "error",
+        sbx_json_text(outcome->failed ? outcome->err.message : NULL));
     json_object_update_new(document, sbx_setup_inspection_to_json(&outcome->view.machine));
     sbx_print_json(sbx_json_keep(arena, document));
 }
 
 int sbx_command_setup(struct sbx_arena *arena, struct sbx_strings args)
 {
-    struct setup_command command = {.order.progress = sbx_print_progress};
+    struct setup_command command = {
+        .order = {.progress = sbx_print_progress, .warn = sbx_print_warning}};
     struct setup_outcome outcome = {0};
     enum sbx_parse_result parsed = parse(arena, args, &command, &outcome.err);
     if (parsed == SBX_PARSED_HELP)

@@ -40,7 +40,9 @@ const struct sbx_check sbx_windows_file_checks[] = {
              {WARN("security", "owned_by_sandbox"),
               .says =
                   "{path} belongs to a sandbox account, so git outside the sandbox distrusts it",
-              .fix = "Take it over:\ntakeown /f {quoted path}", .covers = "sandbox-owned-files"},
+              .fix = "Take it over, in your own terminal and not an administrator's:\ntakeown /f "
+                     "{quoted path}",
+              .covers = "sandbox-owned-files"},
          }},
     {.id = "workspace.entries",
      .title = "The ACLs below the roots give what the policy says",

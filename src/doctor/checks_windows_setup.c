@@ -33,9 +33,11 @@ const struct sbx_check sbx_windows_setup_checks[] = {
               .fix = "Use another machine, or accept the gaps of --mode unelevated.",
               .covers = "logon-right-missing"},
              {FAIL("setup", "!begun"), .says = "sbx is not set up for this user", .fix = RUN_SETUP},
-             {FAIL("setup.items", "/setup.begun id=state|folder|hidden.* status=missing|wrong"),
+             {FAIL("setup.items", "/setup.begun id=state|folder status=missing|wrong"),
               .says = "{title}: {detail}", .fix = RUN_SETUP,
               .covers = "state-file-corrupt own-dir-acl-denied"},
+             {WARN("setup.items", "/setup.begun id=hidden.* status=missing|wrong"),
+              .says = "{title}: {detail}", .fix = RUN_SETUP},
              {FAIL("setup.items", "status=foreign"), .says = "sbx did not make {title}: {detail}",
               .fix = "Have an administrator find out whose it is, and rename or remove it."},
              {WARN("setup.items", "status=unknown"), .says = "{title} cannot be read: {detail}",
@@ -156,7 +158,7 @@ const struct sbx_check sbx_windows_setup_checks[] = {
      .rules =
          {
              {NOT_SET_UP},
-             {FAIL("setup.items", "/setup.begun id=profile.* status=missing|wrong"),
+             {WARN("setup.items", "/setup.begun id=profile.* status=missing|wrong"),
               .says = "{title}: {detail}", .fix = RUN_SETUP, .covers = "sandbox-profile-broken"},
          }},
     {.id = "accounts.leftovers",
@@ -219,8 +221,10 @@ const struct sbx_check sbx_windows_setup_checks[] = {
      .rules =
          {
              {NOT_SET_UP},
-             {FAIL("setup.items", "/setup.begun id=filters|firewall status=missing|wrong"),
+             {FAIL("setup.items", "/setup.begun id=filters status=missing|wrong"),
               .says = "{title}: {detail}", .fix = RUN_SETUP, .covers = "network-not-blocked"},
+             {WARN("setup.items", "/setup.begun id=firewall status=missing|wrong"),
+              .says = "{title}: {detail}, so only sbx's WFP filters block", .fix = RUN_SETUP},
              {WARN("setup.items", "id=firewall status=present !facts.local_rules_apply"),
               .says = "Group Policy ignores local firewall rules, so only sbx's WFP filters block",
               .fix =

@@ -2,6 +2,8 @@
 #ifndef SBX_SANDBOX_ITEM_STATUS_H
 #define SBX_SANDBOX_ITEM_STATUS_H
 
+#include "base/error.h"
+
 /* A check that returns anything but "present" says why in its error. */
 enum sbx_item_status {
     SBX_ITEM_PRESENT,
@@ -12,6 +14,19 @@ enum sbx_item_status {
     /* Need not be known: only an administrator may read it, or Windows Firewall is not running. */
     SBX_ITEM_SKIPPED,
 };
+
+enum {
+    SBX_ITEM_HIDDEN_CODE = 5 /* ERROR_ACCESS_DENIED, which says that an administrator sees more */
+};
+
+/* For what only an administrator can change, and set-up has read back: an item is not in doubt
+ * just because Windows hides it from this user. */
+static inline enum sbx_item_status sbx_item_unless_hidden(enum sbx_item_status status,
+                                                          const struct sbx_error *why)
+{
+    return status == SBX_ITEM_UNKNOWN && why->code == SBX_ITEM_HIDDEN_CODE ? SBX_ITEM_SKIPPED
+                                                                           : status;
+}
 
 /* `return SBX_FOUND(WRONG, sbx_fail(why, ...))` */
 #define SBX_FOUND(status, failure) ((void)(failure), SBX_ITEM_##status)

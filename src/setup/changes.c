@@ -1,14 +1,20 @@
 /* What an order means for a machine, worked out from the inspection alone. */
 #include "setup/setup.h"
 
-enum {
-    ACCESS_DENIED = 5
-};
+static bool shows_something(const struct sbx_setup_inspection *machine)
+{
+    return sbx_setup_count(machine, SBX_ITEM_PRESENT) + sbx_setup_count(machine, SBX_ITEM_WRONG) >
+           0;
+}
 
 /* What the helper will do about the item, or NULL. */
-static const char *verb_for(bool remove, const struct sbx_setup_item *item)
+static const char *verb_for(bool remove, const struct sbx_setup_inspection *machine,
+                            const struct sbx_setup_item *item)
 {
-    bool hidden_from_user = item->code == ACCESS_DENIED;
+    /* Removal ends with the folder, which any user sees. So where nothing shows, there is no
+     * reason to ask for an administrator. */
+    bool hidden_from_user =
+        item->code == SBX_ITEM_HIDDEN_CODE && (!remove || shows_something(machine));
     switch (item->status) {
     case SBX_ITEM_PRESENT:
         return remove ? "remove" : NULL;
@@ -39,7 +45,7 @@ struct sbx_strings sbx_setup_changes(struct sbx_arena *arena, const struct sbx_s
         sbx_strings_add(arena, &lines, sbx_format(arena, "remove %s", view->traces.items[i]));
     for (size_t i = 0; i < view->machine.count; i++) {
         const struct sbx_setup_item *item = &view->machine.items[i];
-        const char *verb = verb_for(order->remove, item);
+        const char *verb = verb_for(order->remove, &view->machine, item);
         bool with_reason = !order->remove && item->status == SBX_ITEM_WRONG;
         if (verb)
             sbx_strings_add(arena, &lines,
@@ -57,24 +63,40 @@ static bool is_as_ordered(bool remove, enum sbx_item_status status)
                   : status == SBX_ITEM_PRESENT;
 }
 
+static struct sbx_strings not_as_ordered(struct sbx_arena *arena, bool remove,
+                                         const struct sbx_setup_inspection *machine, bool excused)
+{
+    struct sbx_strings lines = {0};
+    for (size_t i = 0; i < machine->count; i++) {
+        const struct sbx_setup_item *item = &machine->items[i];
+        /* Removal promises to leave nothing, so it excuses nothing. */
+        if (!is_as_ordered(remove, item->status) && (item->is_optional && !remove) == excused)
+            sbx_strings_add(arena, &lines, describe(arena, item));
+    }
+    return lines;
+}
+
 struct sbx_strings sbx_setup_shortfalls(struct sbx_arena *arena,
                                         const struct sbx_setup_order *order,
                                         const struct sbx_setup_view *view)
 {
     struct sbx_strings lines = {0};
     sbx_strings_extend(arena, &lines, view->traces);
-    for (size_t i = 0; i < view->machine.count; i++) {
-        if (!is_as_ordered(order->remove, view->machine.items[i].status))
-            sbx_strings_add(arena, &lines, describe(arena, &view->machine.items[i]));
-    }
+    sbx_strings_extend(arena, &lines, not_as_ordered(arena, order->remove, &view->machine, false));
     return lines;
+}
+
+struct sbx_strings sbx_setup_warnings(struct sbx_arena *arena, const struct sbx_setup_order *order,
+                                      const struct sbx_setup_view *view)
+{
+    return not_as_ordered(arena, order->remove, &view->machine, true);
 }
 
 bool sbx_setup_needs_helper(const struct sbx_setup_order *order,
                             const struct sbx_setup_inspection *machine)
 {
     for (size_t i = 0; i < machine->count; i++) {
-        if (verb_for(order->remove, &machine->items[i]))
+        if (verb_for(order->remove, machine, &machine->items[i]))
             return true;
     }
     return false;

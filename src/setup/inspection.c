@@ -23,11 +23,12 @@ json_t *sbx_setup_inspection_to_json(const struct sbx_setup_inspection *inspecti
     json_t *items = json_array();
     for (size_t i = 0; i < inspection->count; i++) {
         const struct sbx_setup_item *item = &inspection->items[i];
-        json_array_append_new(items, json_pack("{s:s, s:o, s:s, s:o, s:I, s:O?}", "id", item->id,
-                                               "title", sbx_json_text(item->title), "status",
-                                               sbx_item_status_name(item->status), "detail",
-                                               sbx_json_text(item->detail), "code",
-                                               (json_int_t)item->code, "facts", item->facts));
+        json_array_append_new(items,
+                              json_pack("{s:s, s:o, s:s, s:o, s:I, s:O?, s:b}", "id", item->id,
+                                        "title", sbx_json_text(item->title), "status",
+                                        sbx_item_status_name(item->status), "detail",
+                                        sbx_json_text(item->detail), "code", (json_int_t)item->code,
+                                        "facts", item->facts, "optional", item->is_optional));
     }
     return json_pack("{s:b, s:b, s:o}", "allow_loopback", inspection->allow_loopback,
                      "domain_controller", inspection->domain_controller, "items", items);

@@ -22,6 +22,7 @@ struct sbx_setup_item {
     const char *detail; /* why it is not present, or NULL; may hold paths and SIDs */
     uint32_t code;      /* the native code behind an unknown item, or 0 */
     json_t *facts;      /* an object that the arena owns */
+    bool is_optional;   /* the sandbox keeps its promises without it */
 };
 
 struct sbx_setup_inspection {
@@ -46,7 +47,7 @@ bool sbx_setup_inspect(struct sbx_arena *arena, const char *user_sid, enum sbx_l
 const char *sbx_item_status_name(enum sbx_item_status status); /* "present", "missing", ... */
 size_t sbx_setup_count(const struct sbx_setup_inspection *inspection, enum sbx_item_status status);
 /* A new reference: {"allow_loopback", "domain_controller",
- * "items": [{"id", "title", "status", "detail", "code", "facts"}]}. */
+ * "items": [{"id", "title", "status", "detail", "code", "facts", "optional"}]}. */
 json_t *sbx_setup_inspection_to_json(const struct sbx_setup_inspection *inspection);
 
 #endif

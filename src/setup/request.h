@@ -3,7 +3,8 @@
  *
  *   sbx-setup/1 install|remove USER-SID NONCE [allow-loopback] [new-passwords]
  *
- * A failure comes back as JSON, over a pipe that is named after the nonce. */
+ * A failure, or else what was passed over, comes back as JSON, over a pipe that is named after the
+ * nonce. */
 #ifndef SBX_SETUP_REQUEST_H
 #define SBX_SETUP_REQUEST_H
 

@@ -9,6 +9,7 @@ struct sbx_setup_order {
     const char *user; /* a name or SID; NULL: this process's */
     enum sbx_loopback_wish loopback;
     void (*progress)(const char *message);
+    void (*warn)(const char *message);
 };
 
 struct sbx_setup_view {
@@ -32,6 +33,9 @@ struct sbx_strings sbx_setup_changes(struct sbx_arena *arena, const struct sbx_s
 struct sbx_strings sbx_setup_shortfalls(struct sbx_arena *arena,
                                         const struct sbx_setup_order *order,
                                         const struct sbx_setup_view *view);
+/* A line for each optional item that a set-up lacks. These are no shortfalls. */
+struct sbx_strings sbx_setup_warnings(struct sbx_arena *arena, const struct sbx_setup_order *order,
+                                      const struct sbx_setup_view *view);
 /* Whether the helper has anything to do. */
 bool sbx_setup_needs_helper(const struct sbx_setup_order *order,
                             const struct sbx_setup_inspection *machine);

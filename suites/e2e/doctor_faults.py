@@ -83,6 +83,7 @@ ON_WINDOWS = {
         ({"setup/domain_controller": True}, "fail", "domain controller"),
         ({"setup/begun": False}, "fail", "not set up"),
         (item("folder", "wrong"), "fail", "the detail"),
+        (item("hidden.online", "wrong"), "warn", "the detail"),
         (item("group", "foreign"), "fail", "did not make group"),
         (item("filters", "unknown"), "warn", "sbx setup --check"),
     ],
@@ -115,7 +116,7 @@ ON_WINDOWS = {
         (item("password.offline", "wrong"), "fail", "the detail"),
         ({"logon/local_logon": "denied"}, "fail", "Allow log on locally"),
     ],
-    "accounts.profiles": [NOT_SET_UP, (item("profile.online", "wrong"), "fail", "the detail")],
+    "accounts.profiles": [NOT_SET_UP, (item("profile.online", "wrong"), "warn", "the detail")],
     "accounts.leftovers": [
         ({"sessions/logon_sessions": 2001}, "warn", "2001"),
         ({"sessions/orphans": [{"pid": 44, "name": "node.exe"}]}, "warn", "-Id 44"),
@@ -176,6 +177,7 @@ ON_WINDOWS = {
     "network.filters": [
         NOT_SET_UP,
         (item("filters", "missing"), "fail", "filters: the detail"),
+        (item("firewall", "missing"), "warn", "only sbx's WFP filters"),
         ({"setup/items/firewall/facts/local_rules_apply": False}, "warn", "Group Policy"),
         ({"firewall/profiles_off": ["public"]}, "warn", "off (public)"),
     ],

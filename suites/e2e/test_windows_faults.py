@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fake_machine import PROGRAMS, USER
-from fault_sweep import Scenario, Snapshot, clear, quick_folder, sweep
+from fault_sweep import NAMED_STEP, Scenario, Snapshot, clear, quick_folder, sweep
 from setup_machine import OFFLINE, ONLINE, PARTS, succeeded
 
 WRITE, DELETE, DELETE_CHILD, READ = 0x2, 0x10000, 0x40, 0x1
@@ -34,9 +34,10 @@ def assert_same(found, expected):
     assert not differences, f"not as before: {differences}"
 
 
-def assert_complete(machine):
+def assert_complete(machine, optional=()):
     counts = {part: len(document) for part, document in machine.parts().items()}
-    assert counts == dict(zip(PARTS, (2, 1, 4, 2, 4, 5, 1, 0), strict=True)), counts
+    wanted = dict(zip(PARTS, (2, 1, 4, 2, 4, 5, 1, 0), strict=True))
+    assert all(counts[part] == wanted[part] for part in PARTS if part not in optional), counts
     assert sorted(path.name for path in machine.installed.iterdir()) == [
         "sbx-runner.exe",
         "setup.json",
@@ -76,7 +77,11 @@ class SetUp(Scenario):
         return machine.setup()
 
     def judge(self, machine, done):
-        if done.returncode == 0:
+        if done.returncode == 0 and "The sandbox works without" in done.stdout:
+            # Only an optional item may be passed over, and the reason must be given.
+            assert NAMED_STEP.search(done.stdout + done.stderr), done.stdout + done.stderr
+            assert_complete(machine, optional=("registry", "firewall"))
+        elif done.returncode == 0:
             assert_complete(machine)
         return done.returncode == 0
 

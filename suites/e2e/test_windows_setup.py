@@ -40,8 +40,10 @@ def test_set_up_run_and_remove_leave_the_machine_as_it_was(tmp_path):
 
     machine.reset()
     assert succeeded(machine.setup("--remove")).stdout.endswith("Nothing of sbx's is left.\n")
-    # The filters go last, and then the helper drops its lock file.
-    assert machine.changed()[-2:] == ["FwpmTransactionCommit0", "DeleteFileW"]
+    # The filters outlast the accounts. The folder goes last, and then the helper's lock file.
+    changed = machine.changed()
+    assert "NetUserDel" not in changed[changed.index("FwpmTransactionCommit0") :]
+    assert changed[-2:] == ["RemoveDirectoryW", "DeleteFileW"]
     assert machine.everything() == before
 
 
@@ -69,6 +71,7 @@ def test_what_set_up_makes(machine):
     assert {(f["user"], f["action"], f["flags"], f.get("no_flags")) for f in filters} == {
         (offline, 0x1001, 1, None)
     }
+    assert all(entry["packages"] == ["S-1-15-2-1", "S-1-15-2-2"] for entry in filters)
     [[rule]] = parts["firewall"].values()
     assert (rule["Action"], rule["Direction"], rule["Protocol"], rule["Enabled"]) == (0, 2, 256, -1)
     assert rule["LocalUserAuthorizedList"] == f"O:LSD:(A;;CC;;;{offline})"
@@ -185,7 +188,6 @@ def test_several_users_share_a_machine(machine):
         ({"ignored": "NetLocalGroupSetMembers"}, "read-back failed for the group"),
         ({"ignored": "LsaAddAccountRights"}, "read-back failed for the logon rights"),
         ({"ignored": "FwpmTransactionCommit0"}, "read-back failed for the network filters"),
-        ({"ignored": "INetFwRules::Add"}, "read-back failed for the firewall rule"),
         ({"ignored": "NetUserSetInfo"}, "read-back failed for the password"),
     ],
 )
@@ -212,6 +214,13 @@ def test_the_block_does_not_rest_on_windows_firewall(machine, firewall, status, 
     assert item["status"] == status
     assert facts.items() <= item["facts"].items()
     succeeded(machine.launch())
+
+
+def test_a_firewall_that_group_policy_turns_off_is_seen(machine):
+    machine.host(firewall_policy=0)
+    assert machine.items()["firewall"]["facts"]["enabled_domain"] is False
+    machine.host(firewall="off", firewall_policy=1)
+    assert machine.items()["firewall"]["facts"]["enabled_domain"] is True
 
 
 def plant_account(machine):

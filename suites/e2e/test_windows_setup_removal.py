@@ -25,19 +25,36 @@ def test_it_lists_what_is_left_and_keeps_the_filters_while_an_account_exists(mac
     before = machine.everything()
     succeeded(machine.setup())
     filters = machine.load("filters")
-    for host, words in (
-        ({"profiles_in_use": True}, "restart Windows"),
-        ({"ignored": "NetUserDel"}, f"read-back failed for the account {OFFLINE}"),
-    ):
-        machine.host(**host)
-        done = machine.setup("--remove")
-        assert done.returncode == 1
-        assert words in done.stderr
-        assert f"the account {OFFLINE}" in done.stdout.split("Still there:")[1]
-        assert machine.load("filters") == filters
+    machine.host(ignored="NetUserDel")
+    done = machine.setup("--remove")
+    assert done.returncode == 1
+    assert f"read-back failed for the account {OFFLINE}" in done.stderr
+    assert f"the account {OFFLINE}" in done.stdout.split("Still there:")[1]
+    assert machine.load("filters") == filters
     machine.host()
     succeeded(machine.setup("--remove"))
     assert machine.everything() == before
+
+
+def test_a_profile_in_use_keeps_nothing_else_but_the_record(machine):
+    before = machine.everything()
+    succeeded(machine.setup())
+    machine.host(profiles_in_use=True)
+    done = machine.setup("--remove")
+    assert done.returncode == 1 and "restart Windows" in done.stderr
+    assert f"the profile of {OFFLINE}" in done.stdout.split("Still there:")[1]
+    assert machine.load("users") == machine.load("filters") == {}
+    machine.host()
+    succeeded(machine.setup("--remove"))
+    assert machine.everything() == before
+
+
+def test_a_profile_that_stays_does_not_stop_a_new_set_up(machine):
+    succeeded(machine.setup())
+    machine.host(profiles_in_use=True)
+    assert machine.setup("--remove").returncode == 1
+    assert "the profile of the former" in succeeded(machine.setup()).stderr
+    succeeded(machine.launch())
 
 
 def test_it_keeps_what_others_put_beside_its_own(machine):

@@ -97,7 +97,6 @@ STOPS_A_RUN = {
     "password will expire": (flip(NEVER_EXPIRES), "account.offline", "expires"),
     "account will expire": (account(expires=1), "account.offline", "expiry date"),
     "password expired": (flip(EXPIRED), "password.offline", "has expired"),
-    "password reset": (offline_record(password_set=1), "password.offline", "was changed"),
     "password garbled": (offline_record(sealed_password="00ff"), "password.offline", "decrypt"),
     "account deleted": (delete_account, "account.offline", "no account"),
     "administrator": (
@@ -125,6 +124,7 @@ STOPS_A_RUN = {
     "filter permits": (last_filter(action=0x1002), "filters", "does not block"),
     "filter disabled": (last_filter(flags=0x21), "filters", "does not block"),
     "filter for another": (last_filter(user=OTHER_USER), "filters", "does not block"),
+    "filter misses packages": (last_filter(packages=[]), "filters", "does not block"),
     "filter narrowed": (last_filter(no_flags=1), "filters", "does not block"),
     "record of NULs": (record(lambda content: bytes(len(content))), "state", "setup.json"),
     "record truncated": (record(lambda content: content[:200]), "state", "setup.json"),
@@ -209,6 +209,23 @@ def test_a_refused_password_is_tried_once(machine):
     assert machine.faults() == {"password.offline": "wrong"}
     succeeded(machine.setup())
     assert machine.load("users")[OFFLINE]["bad_passwords"] == 1
+    succeeded(machine.launch())
+
+
+def test_a_password_that_only_seems_changed_is_kept(machine):
+    """As after a change of the clock."""
+    offline_record(password_set=1)(machine)
+    users = machine.load("users")
+    assert "by its age" in machine.items()["password.offline"]["detail"]
+    succeeded(machine.launch())
+    succeeded(machine.setup())
+    assert machine.load("users") == users
+
+
+def test_set_up_finds_a_changed_password_by_its_age(machine):
+    offline_record(password_set=1)(machine)
+    account(password="Changed1")(machine)
+    succeeded(machine.setup(env=AS_ADMINISTRATOR))
     succeeded(machine.launch())
 
 

@@ -20,6 +20,17 @@ DWORD fake_begin_as_administrator(struct fake_call *call, const char *name)
     return code || fake_is_administrator() ? code : ERROR_ACCESS_DENIED;
 }
 
+DWORD fake_begin_reading(struct fake_call *call, const char *name, const char *hidden_if)
+{
+    DWORD code = fake_begin(call, name);
+    return code || fake_is_administrator() || !fake_switch(hidden_if) ? code : ERROR_ACCESS_DENIED;
+}
+
+DWORD fake_begin_reading_accounts(struct fake_call *call, const char *name)
+{
+    return fake_begin_reading(call, name, "a standard user cannot read accounts");
+}
+
 void fake_commit(struct fake_call *call, const char *part, const json_t *document)
 {
     if (fake_host_says(call, "ignored", call->name))

@@ -5,6 +5,7 @@
  *   min_password_length   a number                       deny_local_logon       true
  *   uac                   "decline"                      profiles_in_use        true
  *   firewall              "stopped", "off", "overridden" filtering_engine       "stopped"
+ *   firewall_policy       a number: Group Policy's EnableFirewall
  *   ignored               the name of a call that reports success and does nothing */
 #ifndef FAKE_WIN32_MACHINE_CALL_H
 #define FAKE_WIN32_MACHINE_CALL_H
@@ -24,6 +25,9 @@ struct fake_call {
 /* Both return 0, or the error with which the call must fail; in either case, end the call. */
 DWORD fake_begin(struct fake_call *call, const char *name);
 DWORD fake_begin_as_administrator(struct fake_call *call, const char *name);
+/* For a call that a standard user is denied under the switch `hidden_if`. */
+DWORD fake_begin_reading(struct fake_call *call, const char *name, const char *hidden_if);
+DWORD fake_begin_reading_accounts(struct fake_call *call, const char *name);
 /* Saves a part that the call has changed. */
 void fake_commit(struct fake_call *call, const char *part, const json_t *document);
 /* Returns `code`, which becomes the last error too. */

@@ -86,6 +86,17 @@ static BOOL WINAPI fake_ShellExecuteExW(SHELLEXECUTEINFOW *launch)
 }
 FAKE_IMPORT(ShellExecuteExW);
 
+static BOOL WINAPI fake_GetUserObjectInformationW(HANDLE object, int which, void *answer,
+                                                  DWORD size, DWORD *needed)
+{
+    BOOL read =
+        FAKE_REAL(L"user32.dll", GetUserObjectInformationW)(object, which, answer, size, needed);
+    if (read && which == UOI_FLAGS && fake_switch("the session has no screen"))
+        ((USEROBJECTFLAGS *)answer)->dwFlags &= ~WSF_VISIBLE;
+    return read;
+}
+FAKE_IMPORT(GetUserObjectInformationW);
+
 static BOOL WINAPI fake_CryptProtectData(DATA_BLOB *in, LPCWSTR label, DATA_BLOB *entropy,
                                          void *reserved, CRYPTPROTECT_PROMPTSTRUCT *prompt,
                                          DWORD flags, DATA_BLOB *out)

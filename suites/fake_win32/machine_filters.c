@@ -1,6 +1,6 @@
 /* The Windows Filtering Platform. state/filters.json maps each key to a sublayer, {"name", "flags",
- * "reader"}, or a filter, which also has "sublayer", "layer", "action" and its conditions: "user",
- * "no_flags" and "ports". */
+ * "reader"}, or a filter, which also has "sublayer", "layer", "action" and its conditions: "user"
+ * with "packages" (the other SIDs of that descriptor), "no_flags" and "ports". */
 #include "fake_win32/machine_accounts.h"
 #include "fake_win32/machine_call.h"
 
@@ -59,6 +59,8 @@ static DWORD open_engine(struct fake_call *call, HANDLE *engine)
 {
     if (fake_host_says(call, "filtering_engine", "stopped"))
         return EPT_S_NOT_REGISTERED;
+    if (!fake_is_administrator() && fake_switch("a standard user cannot open the filter engine"))
+        return ERROR_ACCESS_DENIED;
     struct sbx_arena *arena = NULL;
     *engine = fake_result_new(1, sizeof(struct engine), &arena);
     return 0;
@@ -124,9 +126,10 @@ static DWORD WINAPI fake_FwpmTransactionCommit0(HANDLE engine)
 }
 FAKE_IMPORT(FwpmTransactionCommit0);
 
-/* The first SID that a descriptor grants the right to, or NULL. */
-static const char *grantee(struct fake_call *call, void *bytes, uint32_t right)
+/* The SIDs that a descriptor grants the right to. */
+static json_t *grantees(struct fake_call *call, void *bytes, uint32_t right)
 {
+    struct sbx_strings sids = {0};
     struct sbx_descriptor descriptor = {0};
     struct sbx_error err;
     if (bytes && !sbx_descriptor_read(&call->arena, bytes, GetSecurityDescriptorLength(bytes),
@@ -135,18 +138,18 @@ static const char *grantee(struct fake_call *call, void *bytes, uint32_t right)
     for (size_t i = 0; i < descriptor.dacl.count; i++) {
         const struct sbx_ace *ace = &descriptor.dacl.items[i];
         if (ace->type == SBX_ACE_ALLOW && (ace->mask & right))
-            return sbx_sid_to_text(&call->arena, &ace->sid);
+            sbx_strings_add(&call->arena, &sids, sbx_sid_to_text(&call->arena, &ace->sid));
     }
-    return NULL;
+    return sbx_json_keep(&call->arena, sbx_json_texts(sids));
 }
 
 static json_t *new_object(struct fake_call *call, const wchar_t *name, UINT32 flags,
                           void *descriptor)
 {
     return sbx_json_keep(&call->arena,
-                         json_pack("{s:s?, s:I, s:s?}", "name", sbx_narrow(&call->arena, name),
+                         json_pack("{s:s?, s:I, s:O?}", "name", sbx_narrow(&call->arena, name),
                                    "flags", (json_int_t)flags, "reader",
-                                   grantee(call, descriptor, RIGHT_TO_READ)));
+                                   json_array_get(grantees(call, descriptor, RIGHT_TO_READ), 0)));
 }
 
 static DWORD add(struct fake_call *call, struct engine *engine, const GUID *key, json_t *object)
@@ -174,6 +177,14 @@ static DWORD WINAPI fake_FwpmSubLayerAdd0(HANDLE engine, const FWPM_SUBLAYER0 *s
 }
 FAKE_IMPORT(FwpmSubLayerAdd0);
 
+static void add_user_condition(struct fake_call *call, json_t *filter, void *descriptor)
+{
+    json_t *sids = grantees(call, descriptor, FWP_ACTRL_MATCH_FILTER);
+    json_object_set(filter, "user", json_array_get(sids, 0));
+    json_array_remove(sids, 0);
+    json_object_set(filter, "packages", sids);
+}
+
 static DWORD add_condition(struct fake_call *call, json_t *filter,
                            const FWPM_FILTER_CONDITION0 *condition)
 {
@@ -182,8 +193,7 @@ static DWORD add_condition(struct fake_call *call, json_t *filter,
     FWP_MATCH_TYPE match = condition->matchType;
     if (sbx_equal(field, USER_FIELD) && match == FWP_MATCH_EQUAL &&
         value->type == FWP_SECURITY_DESCRIPTOR_TYPE)
-        json_object_set_new(filter, "user",
-                            sbx_json_text(grantee(call, value->sd->data, FWP_ACTRL_MATCH_FILTER)));
+        add_user_condition(call, filter, value->sd->data);
     else if (sbx_equal(field, FLAGS_FIELD) && match == FWP_MATCH_FLAGS_NONE_SET &&
              value->type == FWP_UINT32)
         fake_set_number(filter, "no_flags", value->uint32);
@@ -269,9 +279,11 @@ static DWORD find(struct fake_call *call, struct engine *engine, const GUID *key
     if (!*object)
         return (DWORD)absent;
     const char *caller = sbx_sid_to_text(&call->arena, fake_file_token(&call->arena).enabled.items);
-    return fake_is_administrator() || sbx_equal(sbx_json_get_text(*object, "reader"), caller)
-               ? 0
-               : ERROR_ACCESS_DENIED;
+    if (fake_is_administrator())
+        return 0;
+    bool may_read = sbx_equal(sbx_json_get_text(*object, "reader"), caller) &&
+                    !fake_switch("a standard user cannot read filters");
+    return may_read ? 0 : ERROR_ACCESS_DENIED;
 }
 
 static DWORD get_sublayer(struct fake_call *call, struct engine *engine, const GUID *key,
@@ -295,11 +307,16 @@ static DWORD WINAPI fake_FwpmSubLayerGetByKey0(HANDLE engine, const GUID *key, F
 }
 FAKE_IMPORT(FwpmSubLayerGetByKey0);
 
-static FWP_BYTE_BLOB *user_blob(struct sbx_arena *arena, const char *sid)
+static FWP_BYTE_BLOB *user_blob(struct sbx_arena *arena, const json_t *filter)
 {
-    struct sbx_ace ace = {SBX_ACE_ALLOW, 0, FWP_ACTRL_MATCH_FILTER,
-                          *(struct sbx_sid *)fake_sid(arena, sid)};
-    struct sbx_descriptor descriptor = {.has_dacl = true, .dacl = {&ace, 1}};
+    const json_t *packages = json_object_get(filter, "packages");
+    struct sbx_descriptor descriptor = {.has_dacl = true};
+    for (size_t i = 0; i <= json_array_size(packages); i++) {
+        const json_t *sid = i ? json_array_get(packages, i - 1) : json_object_get(filter, "user");
+        SBX_APPEND(arena, &descriptor.dacl,
+                   (struct sbx_ace){SBX_ACE_ALLOW, 0, FWP_ACTRL_MATCH_FILTER,
+                                    *(struct sbx_sid *)fake_sid(arena, json_string_value(sid))});
+    }
     struct sbx_buffer bytes = {0};
     struct sbx_error err;
     sbx_descriptor_write(arena, &descriptor, &bytes, &err);
@@ -326,11 +343,10 @@ static void give_conditions(struct sbx_arena *arena, const json_t *object, FWPM_
             FWP_MATCH_FLAGS_NONE_SET,
             {FWP_UINT32, .uint32 = (UINT32)fake_number(object, "no_flags")}};
     if (sbx_json_get_text(object, "user"))
-        *next++ =
-            (FWPM_FILTER_CONDITION0){guid_of(USER_FIELD),
-                                     FWP_MATCH_EQUAL,
-                                     {FWP_SECURITY_DESCRIPTOR_TYPE,
-                                      .sd = user_blob(arena, sbx_json_get_text(object, "user"))}};
+        *next++ = (FWPM_FILTER_CONDITION0){
+            guid_of(USER_FIELD),
+            FWP_MATCH_EQUAL,
+            {FWP_SECURITY_DESCRIPTOR_TYPE, .sd = user_blob(arena, object)}};
     filter->numFilterConditions = (UINT32)(next - filter->filterCondition);
 }
 

@@ -130,6 +130,8 @@ static DWORD find_rule(struct fake_call *call, BSTR name, INetFwRule **out)
 {
     if (fake_host_says(call, "firewall", "stopped"))
         return EPT_S_NOT_REGISTERED;
+    if (!fake_is_administrator() && fake_switch("a standard user cannot read firewall rules"))
+        return ERROR_ACCESS_DENIED;
     json_t *namesakes =
         json_object_get(fake_load(&call->arena, "firewall"), sbx_narrow(&call->arena, name));
     if (!namesakes)
@@ -148,7 +150,7 @@ static HRESULT WINAPI rules_item(INetFwRules *rules, BSTR name, INetFwRule **out
 static DWORD add_rule(struct fake_call *call, const json_t *settings)
 {
     const char *name = sbx_json_get_text(settings, "Name");
-    if (!name)
+    if (!name || fake_switch("the firewall refuses the rule"))
         return ERROR_INVALID_PARAMETER;
     json_t *rules = fake_load(&call->arena, "firewall");
     if (!json_object_get(rules, name))

@@ -127,7 +127,7 @@ static NET_API_STATUS WINAPI fake_NetLocalGroupGetInfo(LPCWSTR server, LPCWSTR n
                                                        BYTE **out)
 {
     require_level(server, level, 1);
-    FAKE_CALL(fake_begin, "NetLocalGroupGetInfo", get_group(call, name, out));
+    FAKE_CALL(fake_begin_reading_accounts, "NetLocalGroupGetInfo", get_group(call, name, out));
     return code;
 }
 FAKE_IMPORT(NetLocalGroupGetInfo);
@@ -160,7 +160,8 @@ static NET_API_STATUS WINAPI fake_NetLocalGroupGetMembers(LPCWSTR server, LPCWST
     (void)most, (void)resume;
     require_level(server, level, 0);
     *count = 0;
-    FAKE_CALL(fake_begin, "NetLocalGroupGetMembers", get_members(call, name, out, count));
+    FAKE_CALL(fake_begin_reading_accounts, "NetLocalGroupGetMembers",
+              get_members(call, name, out, count));
     *total = *count;
     return code;
 }
@@ -234,7 +235,8 @@ static NET_API_STATUS WINAPI fake_NetUserGetLocalGroups(LPCWSTR server, LPCWSTR 
     (void)flags, (void)most;
     require_level(server, level, 0);
     *count = 0;
-    FAKE_CALL(fake_begin, "NetUserGetLocalGroups", get_groups(call, name, out, count));
+    FAKE_CALL(fake_begin_reading_accounts, "NetUserGetLocalGroups",
+              get_groups(call, name, out, count));
     *total = *count;
     return code;
 }

@@ -49,9 +49,27 @@ static DWORD get_value(struct fake_call *call, const char *key, const wchar_t *n
     return 0;
 }
 
+static DWORD get_firewall_policy(struct fake_call *call, DWORD *enabled)
+{
+    const json_t *setting = fake_host(call, "firewall_policy");
+    *enabled = (DWORD)json_integer_value(setting);
+    return setting ? 0 : ERROR_FILE_NOT_FOUND;
+}
+
 static LONG WINAPI fake_RegGetValueW(HKEY root, LPCWSTR path, LPCWSTR name, DWORD flags,
                                      DWORD *type, void *data, DWORD *size)
 {
+    if (begins(path, L"SOFTWARE\\Policies\\Microsoft\\WindowsFirewall\\")) {
+        FAKE_CALL(fake_begin, "RegGetValueW", get_firewall_policy(call, data));
+        return (LONG)code;
+    }
+    if (root == HKEY_CURRENT_USER && wcsstr(path, L"PowerShell")) {
+        FAKE_CALL(fake_begin, "RegGetValueW",
+                  get_value(call,
+                            sbx_format(&call->arena, "HKCU\\%s", sbx_narrow(&call->arena, path)),
+                            name, flags, data, size));
+        return (LONG)code;
+    }
     if (!is_faked(root, path))
         return REAL(RegGetValueW)(root, path, name, flags, type, data, size);
     FAKE_CALL(fake_begin, "RegGetValueW",
@@ -69,6 +87,8 @@ static json_t *make_key(json_t *registry, const char *key)
 
 static DWORD set_value(struct fake_call *call, const char *key, const wchar_t *name, DWORD value)
 {
+    if (fake_switch("accounts cannot be hidden"))
+        return ERROR_ACCESS_DENIED;
     json_t *registry = fake_load(&call->arena, "registry");
     make_key(registry, SPECIAL_ACCOUNTS);
     fake_set_number(make_key(registry, key), sbx_narrow(&call->arena, name), value);
@@ -225,6 +245,8 @@ static DWORD create_profile(struct fake_call *call, const wchar_t *sid, const wc
     json_t *registry = fake_load(&call->arena, "registry");
     if (json_object_get(registry, profile_key(call, sid)))
         return ERROR_ALREADY_EXISTS;
+    if (fake_switch("a profile cannot be made"))
+        return ERROR_GEN_FAILURE;
     const char *folder = fake_path(
         &call->arena, sbx_format(&call->arena, "disk/Users/%s", sbx_narrow(&call->arena, name)));
     CreateDirectoryW(sbx_wide_path(&call->arena, folder), NULL);

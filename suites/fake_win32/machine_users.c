@@ -104,7 +104,7 @@ static NET_API_STATUS WINAPI fake_NetUserGetInfo(LPCWSTR server, LPCWSTR name, D
                                                  BYTE **out)
 {
     require_local(server);
-    FAKE_CALL(fake_begin, "NetUserGetInfo", get_user(call, name, level, out));
+    FAKE_CALL(fake_begin_reading_accounts, "NetUserGetInfo", get_user(call, name, level, out));
     return code;
 }
 FAKE_IMPORT(NetUserGetInfo);

@@ -23,6 +23,6 @@ bool net_connect(struct probe *probe, SOCKET socket, const struct net_address *a
 bool net_send(struct probe *probe, SOCKET socket, const void *bytes, size_t size);
 bool net_wait_readable(SOCKET socket, long milliseconds);
 
-probe_attempt net_winhttp, net_wininet, net_schannel;
+probe_attempt net_winhttp, net_wininet, net_schannel, net_as_token;
 
 #endif

@@ -174,6 +174,7 @@ const struct probe_verb probe_system_verbs[] = {
     {"connect-ex", 2, connect_ex},
     {"unix", 1, unix_socket},
     {"inherited", 1, inherited_socket},
+    {"as-token", 1, net_as_token},
     /* These two take a port on 127.0.0.1. */
     {"winhttp", 1, net_winhttp},
     {"wininet", 1, net_wininet},

@@ -25,7 +25,7 @@ json_t *sbx_gather_firewall(struct sbx_examination *exam, struct sbx_error *err)
     (void)err;
     static const char *const profiles[] = {"domain", "private", "public"};
     struct sbx_strings off = {0};
-    bool is_stopped = sbx_facts_show(exam, "setup.items", "id=firewall status=skipped");
+    bool is_stopped = sbx_facts_show(exam, "setup.items", "id=firewall status=skipped code=0");
     for (size_t i = 0; i < SBX_COUNT(profiles); i++) {
         const char *is_off = sbx_format(exam->arena, "id=firewall !facts.enabled_%s", profiles[i]);
         if (is_stopped || sbx_facts_show(exam, "setup.items", is_off))

@@ -3,6 +3,7 @@
 
 #include "doctor/redact.h"
 #include "sandbox/windows/launch/token.h"
+#include "setup/windows/elevation.h"
 
 #include <winsvc.h>
 
@@ -17,14 +18,6 @@ json_t *sbx_gather_token(struct sbx_examination *exam, struct sbx_error *err)
     bool enforced = already_restricted || sbx_token_trial(&own, err);
     return json_pack("{so sb}", "error", sbx_json_text(enforced ? NULL : err->message),
                      "already_restricted", already_restricted);
-}
-
-static bool has_visible_station(void)
-{
-    USEROBJECTFLAGS flags = {0};
-    return GetUserObjectInformationW(GetProcessWindowStation(), UOI_FLAGS, &flags, sizeof flags,
-                                     NULL) &&
-           (flags.dwFlags & WSF_VISIBLE);
 }
 
 static bool may_change_station_acl(void)
@@ -45,7 +38,7 @@ json_t *sbx_gather_desktop(struct sbx_examination *exam, struct sbx_error *err)
         return NULL;
     }
     return json_pack("{sI sb sb}", "session", (json_int_t)session, "interactive",
-                     has_visible_station(), "may_grant", may_change_station_acl());
+                     sbx_session_is_interactive(), "may_grant", may_change_station_acl());
 }
 
 /* Null where it is not set. */
@@ -69,7 +62,7 @@ json_t *sbx_gather_elevation(struct sbx_examination *exam, struct sbx_error *err
     bool elevated = elevation->TokenIsElevated != 0;
     return json_pack("{sb sb sb so so}", "elevated", elevated, "administrator",
                      elevated || *type == TokenElevationTypeLimited, "interactive",
-                     has_visible_station(), "user_prompt",
+                     sbx_session_is_interactive(), "user_prompt",
                      uac_setting(L"ConsentPromptBehaviorUser"), "signed_only",
                      uac_setting(L"ValidateAdminCodeSignatures"));
 }

@@ -22,7 +22,7 @@ static enum sbx_item_status account_check(const struct sbx_step *step, struct sb
     struct sbx_account_facts *facts = &machine->accounts[step->role];
     enum sbx_item_status status =
         sbx_account_check(machine->arena, &machine->state, step->role, facts, why);
-    if (!facts->sid)
+    if (!facts->sid || status == SBX_ITEM_SKIPPED)
         return status;
     const char *recorded = machine->state.accounts[step->role].sid;
     if (recorded)
@@ -65,8 +65,13 @@ static DWORD add_user(const struct sbx_step *step, wchar_t *password)
 /* An account that someone deleted has left these under its SID, and the new one gets another. */
 static bool clear_predecessor(const struct sbx_step *step, struct sbx_error *err)
 {
-    return !sbx_step_account_sid(step) ||
-           (sbx_part_profile.remove(step, err) && sbx_part_rights.remove(step, err));
+    if (!sbx_step_account_sid(step))
+        return true;
+    if (!sbx_part_profile.remove(step, err))
+        sbx_machine_warn(step->machine,
+                         sbx_format(step->machine->arena, "the profile of the former %s stays: %s",
+                                    sbx_step_account_name(step), err->message));
+    return sbx_part_rights.remove(step, err);
 }
 
 static bool create_account(const struct sbx_step *step, struct sbx_error *err)

@@ -22,6 +22,14 @@ bool sbx_is_administrator(bool *answer, struct sbx_error *err)
     return true;
 }
 
+bool sbx_session_is_interactive(void)
+{
+    USEROBJECTFLAGS flags = {0};
+    return !GetUserObjectInformationW(GetProcessWindowStation(), UOI_FLAGS, &flags, sizeof flags,
+                                      NULL) ||
+           (flags.dwFlags & WSF_VISIBLE);
+}
+
 static bool run_directly(struct sbx_arena *arena, const char *helper, struct sbx_strings words,
                          DWORD *exit_code, struct sbx_error *err)
 {
@@ -40,6 +48,12 @@ static bool run_through_uac(struct sbx_arena *arena, const char *helper, struct 
                             DWORD *exit_code, struct sbx_error *err)
 {
     const char *system_folder = NULL;
+    if (!sbx_session_is_interactive()) {
+        sbx_fail(err, "this needs an administrator, and the session has no screen to ask on");
+        return sbx_advise(err, NULL,
+                          "Run it from a desktop, or in an administrator's terminal with `--user` "
+                          "and your name.");
+    }
     if (!sbx_system_folder(arena, &system_folder, err))
         return false;
     SHELLEXECUTEINFOW launch = {
@@ -72,19 +86,16 @@ static bool run_through_uac(struct sbx_arena *arena, const char *helper, struct 
 }
 
 /* The helper has ended, so its reply is in the pipe's buffer or will never come. */
-static bool fail_with_reply(struct sbx_arena *arena, HANDLE pipe, DWORD exit_code,
-                            struct sbx_error *err)
+static bool read_reply(struct sbx_arena *arena, HANDLE pipe, struct sbx_error *said)
 {
     char *reply = sbx_alloc(arena, SBX_SETUP_REPLY_LIMIT, 1);
     DWORD size = 0;
-    if (!ReadFile(pipe, reply, SBX_SETUP_REPLY_LIMIT, &size, NULL) ||
-        !sbx_setup_reply_parse(arena, reply, size, err))
-        sbx_fail(err, "sbx-setup.exe ended with code 0x%lx before it finished", exit_code);
-    return false;
+    return ReadFile(pipe, reply, SBX_SETUP_REPLY_LIMIT, &size, NULL) &&
+           sbx_setup_reply_parse(arena, reply, size, said);
 }
 
 bool sbx_helper_run(struct sbx_arena *arena, struct sbx_setup_request request,
-                    struct sbx_error *err)
+                    void (*warn)(const char *message), struct sbx_error *err)
 {
     const char *helper = NULL;
     bool elevated = false;
@@ -106,5 +117,12 @@ bool sbx_helper_run(struct sbx_arena *arena, struct sbx_setup_request request,
     struct sbx_strings words = sbx_setup_request_words(arena, &request);
     if (!(elevated ? run_directly : run_through_uac)(arena, helper, words, &exit_code, err))
         return false;
-    return exit_code == 0 || fail_with_reply(arena, pipe, exit_code, err);
+    bool has_reply = read_reply(arena, pipe, err);
+    if (exit_code == 0 && has_reply)
+        warn(err->message);
+    if (exit_code != 0 && !has_reply) {
+        sbx_fail(err, "sbx-setup.exe ended with code 0x%lx before it finished", exit_code);
+        sbx_advise(err, NULL, "To see why, run the same command in an administrator's terminal.");
+    }
+    return exit_code == 0;
 }

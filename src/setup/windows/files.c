@@ -173,6 +173,7 @@ static json_t *wanted_record(const struct sbx_machine *machine)
 {
     struct sbx_setup_state wanted = machine->state;
     wanted.group_sid = machine->group_sid;
+    wanted.filter_revision = SBX_FILTER_REVISION;
     for (size_t role = 0; role < SBX_ACCOUNT_ROLES; role++)
         wanted.accounts[role].sid = machine->accounts[role].sid;
     return sbx_setup_state_to_json(machine->arena, &wanted);
@@ -187,6 +188,8 @@ static enum sbx_item_status state_check(const struct sbx_step *step, struct sbx_
     struct sbx_setup_state recorded = machine->state;
     if (!sbx_setup_state_read(machine->arena, &recorded, why))
         return SBX_ITEM_WRONG;
+    if (recorded.filter_revision != SBX_FILTER_REVISION)
+        return SBX_FOUND(WRONG, sbx_fail(why, "it is from another version of sbx"));
     if (!json_equal(sbx_setup_state_to_json(machine->arena, &recorded), wanted_record(machine)))
         return SBX_FOUND(WRONG,
                          sbx_fail(why, "it names other accounts, or another loopback setting"));

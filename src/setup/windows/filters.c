@@ -39,7 +39,7 @@ static bool delete_all(HANDLE engine, const struct sbx_filter_plan *plan, struct
            succeeded(code, "FwpmSubLayerDeleteByKey0", err);
 }
 
-/* By default only administrators may read a filter, and each launch reads these back. */
+/* By default only administrators may read a filter, and each launch tries to read these back. */
 static bool readable_by_user(const struct sbx_machine *machine, struct sbx_buffer *bytes,
                              struct sbx_error *err)
 {

@@ -47,7 +47,8 @@ static void leave_com(void *unused)
 static bool succeeded(HRESULT result, const char *doing, struct sbx_error *err)
 {
     return SUCCEEDED(result) ||
-           sbx_fail_native(err, (uint32_t)result, "Windows Firewall failed to %s", doing);
+           sbx_fail_native(err, result == E_ACCESSDENIED ? ERROR_ACCESS_DENIED : (uint32_t)result,
+                           "Windows Firewall failed to %s", doing);
 }
 
 static BSTR com_string(struct firewall *firewall, const char *text)
@@ -106,18 +107,33 @@ static bool find_rule(struct firewall *firewall, INetFwRule3 **rule, struct sbx_
     return succeeded(result, "look the rule up", err);
 }
 
+/* INetFwPolicy2 tells the local setting alone. Group Policy's overrides it. */
+static bool read_policy_switch(struct sbx_arena *arena, const char *profile, DWORD *enabled)
+{
+    const char *key =
+        sbx_format(arena, "SOFTWARE\\Policies\\Microsoft\\WindowsFirewall\\%sProfile", profile);
+    DWORD size = sizeof *enabled;
+    return RegGetValueW(HKEY_LOCAL_MACHINE, sbx_wide(arena, key), L"EnableFirewall",
+                        RRF_RT_REG_DWORD, NULL, enabled, &size) == ERROR_SUCCESS;
+}
+
 /* For the doctor. What cannot be read is left out. */
 static void note_policy(const struct sbx_step *step, INetFwPolicy2 *policy)
 {
     static const struct {
         NET_FW_PROFILE_TYPE2 profile;
+        const char *name;
         const char *fact;
-    } profiles[] = {{NET_FW_PROFILE2_DOMAIN, "enabled_domain"},
-                    {NET_FW_PROFILE2_PRIVATE, "enabled_private"},
-                    {NET_FW_PROFILE2_PUBLIC, "enabled_public"}};
+    } profiles[] = {{NET_FW_PROFILE2_DOMAIN, "Domain", "enabled_domain"},
+                    {NET_FW_PROFILE2_PRIVATE, "Private", "enabled_private"},
+                    {NET_FW_PROFILE2_PUBLIC, "Public", "enabled_public"}};
     for (size_t i = 0; i < SBX_COUNT(profiles); i++) {
+        DWORD imposed = 0;
         VARIANT_BOOL enabled = VARIANT_FALSE;
-        if (SUCCEEDED(INetFwPolicy2_get_FirewallEnabled(policy, profiles[i].profile, &enabled)))
+        if (read_policy_switch(step->machine->arena, profiles[i].name, &imposed))
+            sbx_step_note(step, profiles[i].fact, imposed != 0);
+        else if (SUCCEEDED(
+                     INetFwPolicy2_get_FirewallEnabled(policy, profiles[i].profile, &enabled)))
             sbx_step_note(step, profiles[i].fact, enabled != VARIANT_FALSE);
     }
     NET_FW_MODIFY_STATE state = NET_FW_MODIFY_STATE_OK;
@@ -244,7 +260,7 @@ static enum sbx_item_status firewall_check(const struct sbx_step *step, struct s
     struct firewall firewall = {0};
     enum sbx_item_status status = check(step, &firewall, why);
     sbx_arena_free(&firewall.arena);
-    return status;
+    return sbx_item_unless_hidden(status, why);
 }
 
 static bool replace(const struct sbx_step *step, bool with_new, struct sbx_error *err)
@@ -266,5 +282,6 @@ static bool firewall_remove(const struct sbx_step *step, struct sbx_error *err)
     return replace(step, false, err);
 }
 
-const struct sbx_part sbx_part_firewall = {"firewall",     false,         firewall_title,
-                                           firewall_check, firewall_make, firewall_remove};
+const struct sbx_part sbx_part_firewall = {"firewall",         false,         firewall_title,
+                                           firewall_check,     firewall_make, firewall_remove,
+                                           .is_optional = true};

@@ -72,7 +72,7 @@ static bool wait_for_turn(struct sbx_arena *arena, const char *user_sid, struct 
 }
 
 bool sbx_helper_serve(struct sbx_arena *arena, const struct sbx_setup_request *request,
-                      struct sbx_error *err)
+                      struct sbx_strings *warnings, struct sbx_error *err)
 {
     bool elevated = false;
     if (!sbx_is_administrator(&elevated, err))
@@ -93,7 +93,10 @@ bool sbx_helper_serve(struct sbx_arena *arena, const struct sbx_setup_request *r
     machine.is_helper = true;
     for (size_t role = 0; role < SBX_ACCOUNT_ROLES; role++)
         machine.refused[role] = request->new_passwords;
-    return request->remove ? sbx_machine_remove(&machine, err) : sbx_machine_install(&machine, err);
+    bool done =
+        request->remove ? sbx_machine_remove(&machine, err) : sbx_machine_install(&machine, err);
+    *warnings = machine.warnings;
+    return done;
 }
 
 bool sbx_helper_reply(struct sbx_arena *arena, const char *nonce, const struct sbx_error *failure)

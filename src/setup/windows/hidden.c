@@ -46,8 +46,8 @@ static bool hidden_remove(const struct sbx_step *step, struct sbx_error *err)
     return code == ERROR_SUCCESS || sbx_fail_native(err, code, "RegDeleteKeyValueW");
 }
 
-const struct sbx_part sbx_part_hidden = {"hidden",     true,        hidden_title,
-                                         hidden_check, hidden_make, hidden_remove};
+const struct sbx_part sbx_part_hidden = {
+    "hidden", true, hidden_title, hidden_check, hidden_make, hidden_remove, .is_optional = true};
 
 static DWORD delete_if_empty(const wchar_t *path)
 {

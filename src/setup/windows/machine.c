@@ -15,10 +15,12 @@ static const struct sbx_part *const install_order[] = {
     &sbx_part_runner,  &sbx_part_password, &sbx_part_state,
 };
 
-/* What is filed under an account's SID goes while that SID is known. The filters go last. */
+/* What is filed under an account's SID goes while that SID is known, and the filters outlast the
+ * accounts. The folder goes last: any user can see it, and so knows that a removal is unfinished.
+ */
 static const struct sbx_part *const removal_order[] = {
-    &sbx_part_profile, &sbx_part_rights, &sbx_part_hidden, &sbx_part_account,  &sbx_part_group,
-    &sbx_part_state,   &sbx_part_runner, &sbx_part_folder, &sbx_part_firewall, &sbx_part_filters,
+    &sbx_part_profile,  &sbx_part_rights,  &sbx_part_hidden, &sbx_part_account, &sbx_part_group,
+    &sbx_part_firewall, &sbx_part_filters, &sbx_part_runner, &sbx_part_state,   &sbx_part_folder,
 };
 
 static struct sbx_steps steps_of(struct sbx_machine *machine, const struct sbx_part *const *parts,
@@ -60,6 +62,11 @@ const char *sbx_step_account_sid(const struct sbx_step *step)
 void sbx_step_note(const struct sbx_step *step, const char *fact, bool value)
 {
     json_object_set_new(step->facts, fact, json_boolean(value));
+}
+
+void sbx_machine_warn(struct sbx_machine *machine, const char *message)
+{
+    sbx_strings_add(machine->arena, &machine->warnings, sbx_copy(machine->arena, message));
 }
 
 bool sbx_sibling_program(struct sbx_arena *arena, const char *name, const char **path,
@@ -112,8 +119,10 @@ static bool is_domain_controller(bool *answer, struct sbx_error *err)
 static struct sbx_setup_item inspect_step(const struct sbx_step *step)
 {
     struct sbx_arena *arena = step->machine->arena;
-    struct sbx_setup_item item = {
-        .id = step->part->id, .title = step->part->title(step), .facts = step->facts};
+    struct sbx_setup_item item = {.id = step->part->id,
+                                  .title = step->part->title(step),
+                                  .facts = step->facts,
+                                  .is_optional = step->part->is_optional};
     if (step->part->per_account)
         item.id = sbx_format(arena, "%s.%s", item.id, sbx_account_role_names[step->role]);
     struct sbx_error why = {0};

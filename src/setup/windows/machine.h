@@ -16,6 +16,7 @@ struct sbx_machine {
     bool refused[SBX_ACCOUNT_ROLES]; /* Windows has refused the recorded password */
     bool is_helper;                  /* an administrator, who can read everything */
     bool may_log_on;                 /* only the helper tries a password, and only once */
+    struct sbx_strings warnings;     /* what installing passed over */
 };
 
 /* One part of one machine. */
@@ -34,6 +35,7 @@ struct sbx_part {
     /* These two follow a check, and must cope with whatever a crash may have left. */
     bool (*make)(const struct sbx_step *step, struct sbx_error *err);
     bool (*remove)(const struct sbx_step *step, struct sbx_error *err);
+    bool is_optional; /* no promise of the sandbox rests on it */
 };
 
 extern const struct sbx_part sbx_part_account, sbx_part_group, sbx_part_rights, sbx_part_hidden,
@@ -62,6 +64,7 @@ const char *sbx_step_account_name(const struct sbx_step *step);
  */
 const char *sbx_step_account_sid(const struct sbx_step *step);
 void sbx_step_note(const struct sbx_step *step, const char *fact, bool value);
+void sbx_machine_warn(struct sbx_machine *machine, const char *message);
 
 /* What one part does for another. */
 bool sbx_account_disable(const struct sbx_step *step, struct sbx_error *err);

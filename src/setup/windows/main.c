@@ -12,10 +12,16 @@ static int serve(struct sbx_arena *arena, struct sbx_strings words)
     struct sbx_setup_request request;
     struct sbx_error err = {0};
     bool understood = sbx_setup_request_parse(arena, words, &request, &err);
-    if (understood && sbx_helper_serve(arena, &request, &err))
+    struct sbx_strings warnings = {0};
+    bool served = understood && sbx_helper_serve(arena, &request, &warnings, &err);
+    if (served && warnings.count == 0)
         return 0;
+    if (served)
+        sbx_fail(&err, "%s", sbx_join(arena, warnings, "; "));
     if (!understood || !sbx_helper_reply(arena, request.nonce, &err))
         fprintf(stderr, "sbx-setup: %s\n%s\n", sbx_printable(arena, err.message), err.fix);
+    if (served)
+        return 0;
     return understood ? EXIT_FAILED : EXIT_BAD_REQUEST;
 }
 

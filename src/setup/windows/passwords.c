@@ -97,7 +97,13 @@ static enum sbx_item_status password_check(const struct sbx_step *step, struct s
         return SBX_ITEM_WRONG;
     if (machine->refused[step->role])
         return SBX_FOUND(WRONG, sbx_fail(why, "Windows has refused it"));
-    return machine->may_log_on ? try_logon(step, password, why) : SBX_ITEM_PRESENT;
+    if (machine->may_log_on)
+        return try_logon(step, password, why);
+    if (!sbx_account_password_was_changed(account, facts))
+        return SBX_ITEM_PRESENT;
+    sbx_fail(why, "by its age it may have been changed; `sbx setup` tries it");
+    why->code = SBX_ITEM_HIDDEN_CODE;
+    return SBX_ITEM_SKIPPED;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the structure's field is not const. */

@@ -102,5 +102,6 @@ static bool profile_make(const struct sbx_step *step, struct sbx_error *err)
     return SUCCEEDED(result) || sbx_fail_native(err, (uint32_t)result, "CreateProfile");
 }
 
-const struct sbx_part sbx_part_profile = {"profile",     true,         profile_title,
-                                          profile_check, profile_make, profile_remove};
+const struct sbx_part sbx_part_profile = {"profile",          true,         profile_title,
+                                          profile_check,      profile_make, profile_remove,
+                                          .is_optional = true};

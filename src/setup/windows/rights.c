@@ -51,7 +51,7 @@ static enum sbx_item_status rights_check(const struct sbx_step *step, struct sbx
 {
     struct sbx_strings held = {0};
     if (sbx_step_account_sid(step) && !read_rights(step, &held, why)) {
-        if (why->code != ERROR_ACCESS_DENIED || step->machine->is_helper)
+        if (why->code != ERROR_ACCESS_DENIED)
             return SBX_ITEM_UNKNOWN;
         sbx_fail(why, "only an administrator can read them");
         why->code = ERROR_ACCESS_DENIED;

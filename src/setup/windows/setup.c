@@ -95,7 +95,8 @@ bool sbx_setup_apply(struct sbx_arena *arena, const struct sbx_setup_order *orde
         .allow_loopback = order->loopback == SBX_LOOPBACK_ALLOWED,
         .new_passwords = !order->remove && was_refused(&view->machine),
     };
-    if (!sbx_setup_needs_helper(order, &view->machine) || sbx_helper_run(arena, request, err))
+    if (!sbx_setup_needs_helper(order, &view->machine) ||
+        sbx_helper_run(arena, request, order->warn, err))
         return true;
     if (!err->fix[0])
         sbx_advise(err, NULL,

@@ -11,17 +11,24 @@ static bool fail_at(const struct sbx_step *step, const char *doing, struct sbx_e
     return sbx_advise(err, NULL, "%s", cause.fix);
 }
 
-static bool install_step(const struct sbx_step *step, struct sbx_error *err)
+/* Nothing should be hidden from an administrator. */
+static enum sbx_item_status check(const struct sbx_step *step, struct sbx_error *err)
 {
     enum sbx_item_status status = step->part->check(step, err);
+    return status == SBX_ITEM_SKIPPED && err->code == SBX_ITEM_HIDDEN_CODE ? SBX_ITEM_UNKNOWN
+                                                                           : status;
+}
+
+static bool install_step(const struct sbx_step *step, struct sbx_error *err)
+{
+    enum sbx_item_status status = check(step, err);
     if (status == SBX_ITEM_PRESENT || status == SBX_ITEM_SKIPPED)
         return true;
     if (status == SBX_ITEM_UNKNOWN || status == SBX_ITEM_FOREIGN)
         return fail_at(step, "cannot check", err);
     if (!step->part->make(step, err))
         return fail_at(step, "cannot set up", err);
-    return step->part->check(step, err) == SBX_ITEM_PRESENT ||
-           fail_at(step, "the read-back failed for", err);
+    return check(step, err) == SBX_ITEM_PRESENT || fail_at(step, "the read-back failed for", err);
 }
 
 bool sbx_machine_install(struct sbx_machine *machine, struct sbx_error *err)
@@ -32,22 +39,25 @@ bool sbx_machine_install(struct sbx_machine *machine, struct sbx_error *err)
     machine->may_log_on = true;
     struct sbx_steps steps = sbx_machine_steps(machine);
     for (size_t i = 0; i < steps.count; i++) {
-        if (!install_step(&steps.items[i], err))
+        if (install_step(&steps.items[i], err))
+            continue;
+        if (!steps.items[i].part->is_optional)
             return false;
+        sbx_machine_warn(machine, err->message);
     }
     return true;
 }
 
 static bool remove_step(const struct sbx_step *step, struct sbx_error *err)
 {
-    enum sbx_item_status status = step->part->check(step, err);
+    enum sbx_item_status status = check(step, err);
     if (status == SBX_ITEM_UNKNOWN)
         return fail_at(step, "cannot check", err);
     if (status != SBX_ITEM_PRESENT && status != SBX_ITEM_WRONG)
         return true;
     if (!step->part->remove(step, err))
         return fail_at(step, "cannot remove", err);
-    status = step->part->check(step, err);
+    status = check(step, err);
     if (status == SBX_ITEM_PRESENT || status == SBX_ITEM_WRONG)
         sbx_fail(err, "it is still there");
     return status == SBX_ITEM_MISSING || fail_at(step, "the read-back failed for", err);
@@ -59,7 +69,7 @@ static bool stop_logons(struct sbx_machine *machine, struct sbx_error *err)
     for (enum sbx_account_role role = 0; role < SBX_ACCOUNT_ROLES; role++) {
         struct sbx_step step = {machine, &sbx_part_account, role,
                                 sbx_json_keep(machine->arena, json_object())};
-        if (step.part->check(&step, err) == SBX_ITEM_UNKNOWN)
+        if (check(&step, err) == SBX_ITEM_UNKNOWN)
             return fail_at(&step, "cannot check", err);
         if (machine->accounts[role].sid && !sbx_account_disable(&step, err))
             return fail_at(&step, "cannot disable", err);
@@ -72,13 +82,22 @@ bool sbx_machine_remove(struct sbx_machine *machine, struct sbx_error *err)
     if (!stop_logons(machine, err))
         return false;
     struct sbx_steps steps = sbx_machine_removal_steps(machine);
+    bool is_complete = true;
     for (size_t i = 0; i < steps.count; i++) {
         const struct sbx_step *step = &steps.items[i];
+        struct sbx_error failure;
+        /* Another try needs the record: it has the SIDs under which a profile is filed. */
+        if (step->part == &sbx_part_state && !is_complete)
+            break;
         /* Here, so that after a crash there is still an account to bring the helper back. */
-        if (step->part == &sbx_part_account && !sbx_hidden_keys_tidy(err))
+        if (step->part == &sbx_part_account && is_complete)
+            is_complete = sbx_hidden_keys_tidy(err);
+        if (remove_step(step, &failure))
+            continue;
+        *err = failure;
+        if (!step->part->is_optional)
             return false;
-        if (!remove_step(step, err))
-            return false;
+        is_complete = false;
     }
-    return true;
+    return is_complete;
 }

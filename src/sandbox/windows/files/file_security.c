@@ -1,5 +1,6 @@
 #include "sandbox/windows/files/file_security.h"
 
+#include "access/equivalence.h"
 #include "base/path.h"
 #include "sandbox/windows/files/native.h"
 
@@ -203,12 +204,12 @@ bool sbx_path_read_security(struct sbx_arena *arena, const char *path, struct sb
            sbx_object_read(arena, object, descriptor, err);
 }
 
-static bool same_entries(const struct sbx_acl *a, const struct sbx_acl *b)
+static const char *acl_text(struct sbx_arena *arena, const struct sbx_acl *acl)
 {
-    for (size_t i = 0; i < a->count && i < b->count; i++)
-        if (!sbx_ace_equal(&a->items[i], &b->items[i]))
-            return false;
-    return a->count == b->count;
+    struct sbx_strings entries = {0};
+    for (size_t i = 0; i < acl->count; i++)
+        sbx_strings_add(arena, &entries, sbx_ace_text(arena, &acl->items[i]));
+    return sbx_join(arena, entries, "");
 }
 
 static bool read_back(struct sbx_arena *arena, const struct sbx_object *object,
@@ -218,10 +219,12 @@ static bool read_back(struct sbx_arena *arena, const struct sbx_object *object,
     struct sbx_descriptor stored;
     if (!sbx_object_read(arena, object, &stored, err))
         return false;
-    if (same_entries(&stored.dacl, expected) && (!owner || sbx_sid_equal(&stored.owner, owner)))
+    if (stored.has_dacl && sbx_acls_are_equivalent(&stored.dacl, expected) &&
+        (!owner || sbx_sid_equal(&stored.owner, owner)))
         return true;
-    sbx_fail(err, "the read-back of the ACL of %s failed: the system did not store what was set",
-             object->path);
+    sbx_fail(err,
+             "the read-back of the ACL of %s failed: the system did not store what was set, but %s",
+             object->path, acl_text(arena, &stored.dacl));
     return sbx_advise(err, "workspace.acls", "Use a folder on a local NTFS or ReFS volume.");
 }
 

@@ -55,7 +55,7 @@ bool sbx_path_read_security(struct sbx_arena *arena, const char *path, struct sb
 bool sbx_object_write(struct sbx_arena *arena, const struct sbx_object *object,
                       const struct sbx_descriptor *descriptor, bool with_owner,
                       struct sbx_error *err);
-/* Fails unless the object's DACL is exactly this one. */
+/* Fails unless the object's DACL says the same as this one. */
 bool sbx_object_read_back(struct sbx_arena *arena, const struct sbx_object *object,
                           const struct sbx_acl *expected, struct sbx_error *err);
 

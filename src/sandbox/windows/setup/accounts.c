@@ -101,8 +101,13 @@ enum sbx_item_status sbx_account_check(struct sbx_arena *arena, const struct sbx
     DWORD code = NetUserGetInfo(NULL, sbx_wide(arena, name), 4, (BYTE **)&user);
     if (code == NERR_UserNotFound)
         return SBX_FOUND(MISSING, sbx_fail(why, "there is no account %s", name));
-    if (code != NERR_Success)
-        return SBX_FOUND(UNKNOWN, sbx_fail_native(why, code, "NetUserGetInfo for %s", name));
+    if (code != NERR_Success) {
+        sbx_fail_native(why, code, "NetUserGetInfo for %s", name);
+        if (code != ERROR_ACCESS_DENIED)
+            return SBX_ITEM_UNKNOWN;
+        facts->sid = state->accounts[role].sid;
+        return SBX_ITEM_SKIPPED;
+    }
     sbx_defer(arena, free_net_buffer, user);
     if (!sbx_equal(sbx_narrow(arena, user->usri4_comment), sbx_account_mark(arena, state)))
         return SBX_FOUND(FOREIGN, sbx_fail(why, "sbx did not create the account %s", name));
@@ -116,9 +121,9 @@ enum sbx_item_status sbx_account_check(struct sbx_arena *arena, const struct sbx
             user->usri4_password_expired || (user->usri4_flags & UF_PASSWORD_EXPIRED),
         .password_set = now - user->usri4_password_age,
     };
-    if (!read_groups(arena, name, &facts->groups, why))
-        return SBX_ITEM_UNKNOWN;
     const char *fault = settings_fault(user);
+    if (!read_groups(arena, name, &facts->groups, why))
+        return fault ? SBX_ITEM_UNKNOWN : sbx_item_unless_hidden(SBX_ITEM_UNKNOWN, why);
     if (fault)
         return SBX_FOUND(WRONG, sbx_fail(why, "%s %s", name, fault));
     return judge_groups(arena, state, name, facts->groups, why);
@@ -137,8 +142,6 @@ bool sbx_account_password_is_current(const struct sbx_setup_account *account,
         return sbx_fail(why, "%s is no longer the account that set-up made", account->name);
     if (facts->password_expired)
         return sbx_fail(why, "the password of %s has expired", account->name);
-    if (sbx_account_password_was_changed(account, facts))
-        return sbx_fail(why, "the password of %s was changed after set-up", account->name);
     return true;
 }
 
@@ -202,11 +205,17 @@ enum sbx_item_status sbx_group_check(struct sbx_arena *arena, const struct sbx_s
 
     LOCALGROUP_INFO_1 *group = NULL;
     DWORD code = NetLocalGroupGetInfo(NULL, sbx_wide(arena, name), 1, (BYTE **)&group);
-    if (code != NERR_Success)
-        return SBX_FOUND(UNKNOWN, sbx_fail_native(why, code, "NetLocalGroupGetInfo for %s", name));
+    if (code != NERR_Success) {
+        sbx_fail_native(why, code, "NetLocalGroupGetInfo for %s", name);
+        if (code != ERROR_ACCESS_DENIED)
+            return SBX_ITEM_UNKNOWN;
+        if (sbx_equal(sbx_sid_to_text(arena, &found), state->group_sid))
+            *sid = state->group_sid;
+        return SBX_ITEM_SKIPPED;
+    }
     sbx_defer(arena, free_net_buffer, group);
     if (!sbx_equal(sbx_narrow(arena, group->lgrpi1_comment), sbx_account_mark(arena, state)))
         return SBX_FOUND(FOREIGN, sbx_fail(why, "sbx did not create the group %s", name));
     *sid = sbx_sid_to_text(arena, &found);
-    return judge_members(arena, name, members, why);
+    return sbx_item_unless_hidden(judge_members(arena, name, members, why), why);
 }

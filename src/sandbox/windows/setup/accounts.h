@@ -14,7 +14,9 @@ enum {
 };
 
 struct sbx_account_facts {
-    const char *sid; /* NULL unless the account exists and is sbx's; then the rest is filled in */
+    /* NULL unless the account exists and is sbx's. For one that is hidden from this user, it is the
+     * recorded SID, and the rest is empty. */
+    const char *sid;
     DWORD flags;
     DWORD password_age; /* seconds */
     DWORD bad_password_count;
@@ -29,6 +31,7 @@ enum sbx_item_status sbx_account_check(struct sbx_arena *arena, const struct sbx
 /* Whether the recorded password can still be this account's. Tries no logon. */
 bool sbx_account_password_is_current(const struct sbx_setup_account *account,
                                      const struct sbx_account_facts *facts, struct sbx_error *why);
+/* By the password's age, which a change of the clock can mislead. So it is only a hint. */
 bool sbx_account_password_was_changed(const struct sbx_setup_account *account,
                                       const struct sbx_account_facts *facts);
 

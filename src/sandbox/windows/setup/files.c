@@ -1,5 +1,6 @@
 #include "sandbox/windows/setup/files.h"
 
+#include "access/equivalence.h"
 #include "base/file.h"
 #include "sandbox/windows/files/file_security.h"
 
@@ -31,14 +32,8 @@ struct sbx_descriptor sbx_setup_file_descriptor(struct sbx_arena *arena,
 
 static bool same_dacl(const struct sbx_descriptor *found, const struct sbx_descriptor *wanted)
 {
-    if (!found->has_dacl || !(found->control & SBX_SE_DACL_PROTECTED) ||
-        found->dacl.count != wanted->dacl.count)
-        return false;
-    for (size_t i = 0; i < wanted->dacl.count; i++) {
-        if (!sbx_ace_equal(&found->dacl.items[i], &wanted->dacl.items[i]))
-            return false;
-    }
-    return true;
+    return found->has_dacl && (found->control & SBX_SE_DACL_PROTECTED) &&
+           sbx_acls_are_equivalent(&found->dacl, &wanted->dacl);
 }
 
 static enum sbx_item_status check(struct sbx_arena *arena, const struct sbx_setup_state *state,

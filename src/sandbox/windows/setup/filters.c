@@ -1,6 +1,7 @@
 #include "sandbox/windows/setup/filters.h"
 
 #include "access/descriptor.h"
+#include "access/equivalence.h"
 #include "base/sha256.h"
 
 #include <string.h>
@@ -44,16 +45,21 @@ static GUID key_of(struct sbx_arena *arena, const struct sbx_setup_state *state,
     return key;
 }
 
+/* A filter matches a token that passes the access check of this descriptor. The token of an
+ * AppContainer must pass it a second time, as a package, so the last two entries name every
+ * package. They match nobody who fails the first check. */
 static FWPM_FILTER_CONDITION0 user_condition(struct sbx_arena *arena, const char *account_sid)
 {
-    struct sbx_ace match = {.type = SBX_ACE_ALLOW, .mask = FWP_ACTRL_MATCH_FILTER};
-    sbx_sid_from_text(account_sid, &match.sid);
-    struct sbx_descriptor descriptor = {.owner = sbx_sid_system,
-                                        .group = sbx_sid_system,
-                                        .has_dacl = true,
-                                        .dacl = {.items = &match, .count = 1}};
+    const char *const sids[] = {account_sid, "S-1-15-2-1", "S-1-15-2-2"};
+    struct sbx_descriptor descriptor = {
+        .owner = sbx_sid_system, .group = sbx_sid_system, .has_dacl = true};
+    for (size_t i = 0; i < SBX_COUNT(sids); i++) {
+        struct sbx_ace match = {.type = SBX_ACE_ALLOW, .mask = FWP_ACTRL_MATCH_FILTER};
+        sbx_sid_from_text(sids[i], &match.sid);
+        SBX_APPEND(arena, &descriptor.dacl, match);
+    }
     struct sbx_buffer bytes = {0};
-    struct sbx_error too_long; /* one entry cannot be */
+    struct sbx_error too_long; /* three entries cannot be */
     sbx_descriptor_write(arena, &descriptor, &bytes, &too_long);
     FWP_BYTE_BLOB *blob = sbx_alloc(arena, 1, sizeof *blob);
     *blob = (FWP_BYTE_BLOB){(UINT32)bytes.size, (UINT8 *)bytes.data};
@@ -133,8 +139,7 @@ static bool same_user(struct sbx_arena *arena, const FWP_BYTE_BLOB *a, const FWP
     struct sbx_error unreadable;
     return sbx_descriptor_read(arena, a->data, a->size, &first, &unreadable) &&
            sbx_descriptor_read(arena, b->data, b->size, &second, &unreadable) &&
-           first.dacl.count == 1 && second.dacl.count == 1 &&
-           sbx_ace_equal(first.dacl.items, second.dacl.items);
+           sbx_acls_are_equivalent(&first.dacl, &second.dacl);
 }
 
 static bool same_condition(struct sbx_arena *arena, const FWPM_FILTER_CONDITION0 *found,
@@ -222,5 +227,5 @@ enum sbx_item_status sbx_filters_check(const struct sbx_filter_plan *plan, struc
     struct sbx_arena session = {0};
     enum sbx_item_status status = check_plan(&session, plan, why);
     sbx_arena_free(&session);
-    return status;
+    return sbx_item_unless_hidden(status, why);
 }

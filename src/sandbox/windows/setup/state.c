@@ -66,8 +66,10 @@ static bool unpack(json_t *document, struct sbx_setup_state *state)
 {
     const char *user_sid = NULL;
     int allow_loopback = 0;
-    if (json_unpack(document, "{s:s, s:s, s:b}", "user_sid", &user_sid, "group_sid",
-                    &state->group_sid, "allow_loopback", &allow_loopback) != 0)
+    state->filter_revision = 1;
+    if (json_unpack(document, "{s:s, s:s, s:b, s?i}", "user_sid", &user_sid, "group_sid",
+                    &state->group_sid, "allow_loopback", &allow_loopback, "filter_revision",
+                    &state->filter_revision) != 0)
         return false;
     state->allow_loopback = allow_loopback != 0;
     for (size_t role = 0; role < SBX_ACCOUNT_ROLES; role++) {
@@ -116,9 +118,9 @@ bool sbx_setup_state_load(struct sbx_arena *arena, struct sbx_setup_state *state
 
 json_t *sbx_setup_state_to_json(struct sbx_arena *arena, const struct sbx_setup_state *state)
 {
-    json_t *document =
-        json_pack("{s:s, s:s, s:s?, s:b}", "schema", schema, "user_sid", state->user_sid,
-                  "group_sid", state->group_sid, "allow_loopback", state->allow_loopback);
+    json_t *document = json_pack("{s:s, s:s, s:s?, s:b, s:i}", "schema", schema, "user_sid",
+                                 state->user_sid, "group_sid", state->group_sid, "allow_loopback",
+                                 state->allow_loopback, "filter_revision", state->filter_revision);
     for (size_t role = 0; role < SBX_ACCOUNT_ROLES; role++) {
         const struct sbx_setup_account *account = &state->accounts[role];
         json_object_set_new(document, sbx_account_role_names[role],

@@ -21,6 +21,8 @@ enum {
     SBX_RESERVED_PORT_FIRST = 47200,
     SBX_RESERVED_PORT_LAST = 47327,
     SBX_SETUP_STATE_LIMIT = 64 * 1024, /* bytes of the state file */
+    /* The filters that set-up makes. Those of revision 1 miss an AppContainer's token. */
+    SBX_FILTER_REVISION = 2,
 };
 
 struct sbx_setup_account {
@@ -43,6 +45,7 @@ struct sbx_setup_state {
     /* Recorded by set-up. */
     const char *group_sid;
     bool allow_loopback;
+    int filter_revision;
 };
 
 /* Fills in only what follows from the SID. NULL stands for this process's user. */
@@ -58,7 +61,8 @@ bool sbx_setup_state_load(struct sbx_arena *arena, struct sbx_setup_state *state
 json_t *sbx_setup_state_to_json(struct sbx_arena *arena, const struct sbx_setup_state *state);
 
 /* Reads live state back: the installed files' owners and DACLs, the group, the account (SID, flags,
- * groups, password age) and, for the offline account, every WFP filter. It tries no logon. */
+ * groups) and, for the offline account, every WFP filter. What Windows hides from this user is
+ * taken from the record. It tries no logon. */
 bool sbx_setup_state_verify(struct sbx_arena *arena, const struct sbx_setup_state *state,
                             enum sbx_account_role role, struct sbx_error *err);
 
