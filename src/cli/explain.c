@@ -60,8 +60,10 @@ int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args)
 
     struct sbx_policy policy;
     struct sbx_explanation explanation;
+    const char *path;
     if (!sbx_policy_resolve(arena, &flags, &policy, &err) ||
-        !sbx_explain(arena, &policy, paths.items[0], &explanation, &err))
+        !sbx_flag_path(arena, &flags, paths.items[0], &path, &err) ||
+        !sbx_explain(arena, &policy, *paths.items[0] ? path : "", &explanation, &err))
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     for (size_t i = 0; i < policy.warnings.count; i++)
         sbx_print_warning(policy.warnings.items[i]);

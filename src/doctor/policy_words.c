@@ -28,6 +28,8 @@ struct sbx_strings sbx_policy_words(struct sbx_arena *arena, const struct sbx_po
     add_list(arena, &words, "--deny-read", flags->deny_read);
     add_list(arena, &words, "--allow-read", flags->allow_read);
     add_list(arena, &words, "--unset-env", flags->unset_env);
+    add_list(arena, &words, "--keep-env", flags->keep_env);
+    add_list(arena, &words, "--set-env", flags->set_env);
     if (flags->new_project)
         sbx_strings_add(arena, &words, "--new-project");
     if (flags->read_only)

@@ -9,6 +9,16 @@ enum {
     SBX_MOST_ROOTS = 256,
     SBX_MOST_PROTECTED = 10000,
     SBX_MOST_UNREADABLE = 10000,
+    SBX_MOST_CREDENTIAL_FOLDERS = 20000,
+    SBX_MOST_PATTERN_NAMES = 63,
+    SBX_MOST_PATTERN_FOLDERS = 1000000,
+    SBX_MOST_SET_VARIABLES = 1000,
+};
+
+/* Not a refusal: the search for links in a profile or a cache takes this many folders, the
+ * shallowest first. All of it is unreadable either way. */
+enum {
+    SBX_MOST_BULK_FOLDERS = 64
 };
 
 #endif

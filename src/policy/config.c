@@ -1,5 +1,7 @@
 #include "policy/config.h"
 
+#include "policy/bounds.h"
+#include "policy/config_topics.h"
 #include "policy/toml.h"
 
 #include <stddef.h>
@@ -120,9 +122,49 @@ static bool accept_inherit_all(struct reader *reader, const struct setting *sett
     return sbx_equal(json_string_value(setting->value), "all") || refuse(reader, setting, field);
 }
 
-static bool accept_true(struct reader *reader, const struct setting *setting, void *field)
+static bool read_default_excludes(struct reader *reader, const struct setting *setting, void *field)
 {
-    return json_is_true(setting->value) || refuse(reader, setting, field);
+    struct sbx_default_excludes *excludes = field;
+    excludes->origin = setting->origin;
+    return read_flag(reader, setting, &excludes->ignored);
+}
+
+/* A value may be a secret, so no message shows one. */
+static bool read_variable(struct reader *reader, const struct setting *setting,
+                          struct sbx_rules *variables)
+{
+    const char *value = json_string_value(setting->value);
+    if (!*setting->key || strchr(setting->key, '='))
+        return sbx_fail(reader->err,
+                        "%s: a variable's name cannot be empty, or hold =", setting->origin);
+    if (!value || strlen(value) != json_string_length(setting->value))
+        return must_be(reader, setting, "text in quotes, with no NUL");
+    if (*value && value[1] == ':' && strpbrk(value, "\b\f\n\r\t")) {
+        sbx_fail(reader->err, "%s: %s has a control character, from a backslash escape",
+                 setting->origin, setting->key);
+        return sbx_advise(reader->err, NULL, BACKSLASH_ADVICE);
+    }
+    const char *entry = sbx_format(reader->arena, "%s=%s", setting->key, value);
+    SBX_APPEND(reader->arena, variables, (struct sbx_rule){entry, setting->origin, false});
+    return true;
+}
+
+static bool read_variables(struct reader *reader, const struct setting *setting, void *field)
+{
+    if (!json_is_object(setting->value))
+        return must_be(reader, setting, "a table, as in { NAME = \"value\" }");
+    if (json_object_size(setting->value) > SBX_MOST_SET_VARIABLES)
+        return sbx_fail(reader->err, "%s: %s has more variables than the limit of %d",
+                        setting->origin, setting->key, SBX_MOST_SET_VARIABLES);
+    const char *name;
+    json_t *node;
+    json_object_foreach((json_t *)setting->value, name, node)
+    {
+        struct setting variable = setting_of(reader, name, node);
+        if (!read_variable(reader, &variable, field))
+            return false;
+    }
+    return true;
 }
 
 #define FIELD(name) offsetof(struct sbx_config, name)
@@ -142,10 +184,13 @@ static const struct key keys[] = {
     {"sbx", "deny_read", read_list, FIELD(deny_read)},
     {"sbx", "allow_read", read_list, FIELD(allow_read)},
     {"sbx", "unset_env", read_list, FIELD(unset_env)},
+    {"sbx", "keep_env", read_list, FIELD(keep_env)},
+    {"sbx", "set_env", read_variables, FIELD(set_env)},
     {"windows", "sandbox", read_text, FIELD(windows_mode)},
     {ENV_TABLE, "exclude", read_list, FIELD(excluded_env)},
     {ENV_TABLE, "inherit", accept_inherit_all, 0},
-    {ENV_TABLE, "ignore_default_excludes", accept_true, 0},
+    {ENV_TABLE, "ignore_default_excludes", read_default_excludes, FIELD(default_excludes)},
+    {ENV_TABLE, "set", read_variables, FIELD(codex_set_env)},
 };
 
 static const struct key *find_lookalike(struct reader *reader, const char *name)
@@ -184,9 +229,11 @@ static bool read_unknown(struct reader *reader, const char *table, const struct 
         named.key = sbx_format(reader->arena, "%s.%s", table, setting->key);
         return refuse(reader, &named, NULL);
     }
-    if (sbx_equal(table, WRITE_TABLE) || sbx_equal(table, "sbx"))
-        return sbx_fail(reader->err, "%s: unknown key %s in [%s]", setting->origin, setting->key,
-                        table);
+    if (sbx_equal(table, WRITE_TABLE) || sbx_equal(table, "sbx")) {
+        sbx_fail(reader->err, "%s: unknown key %s in [%s]", setting->origin, setting->key, table);
+        sbx_config_advise_on_hosts(setting->key, reader->err);
+        return false;
+    }
 
     /* Only the last two names of a foreign table are kept, so that the work stays linear. */
     const char *last = strrchr(table, '.');
@@ -230,7 +277,8 @@ bool sbx_config_parse(struct sbx_arena *arena, const char *name, const char *tex
     json_t *document = sbx_json_keep(arena, sbx_toml_parse(text, size, &problem));
     if (document) {
         struct reader reader = {arena, name, config, err};
-        return read_table(&reader, "", json_object_get(document, "value"));
+        const json_t *values = json_object_get(document, "value");
+        return read_table(&reader, "", values) && sbx_config_check_topics(name, values, err);
     }
     sbx_fail(err, "%s:%u: %s", name, problem.line, problem.text);
     if (strlen(text) != size || !sbx_is_utf8(text))

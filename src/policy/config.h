@@ -4,6 +4,12 @@
 
 #include "policy/policy.h"
 
+/* Codex's ignore_default_excludes. */
+struct sbx_default_excludes {
+    const char *origin; /* NULL if the file does not have the key */
+    bool ignored;
+};
+
 /* In these lists a rule's path is the text as it stands in the file. */
 struct sbx_config {
     bool read_only;
@@ -15,6 +21,10 @@ struct sbx_config {
     struct sbx_rules allow_read;
     struct sbx_rules unset_env;
     struct sbx_rules excluded_env; /* globs that ignore case, as Codex's do */
+    struct sbx_rules keep_env;
+    struct sbx_rules set_env; /* NAME=value */
+    struct sbx_rules codex_set_env;
+    struct sbx_default_excludes default_excludes;
 };
 
 /* `name` is for messages. `text` ends in a NUL. */

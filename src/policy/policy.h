@@ -3,6 +3,7 @@
 #define SBX_POLICY_POLICY_H
 
 #include "base/json.h"
+#include "policy/own_folders.h"
 #include "policy/watch.h"
 
 enum sbx_mode {
@@ -22,6 +23,8 @@ struct sbx_policy_flags {
     struct sbx_strings deny_read;
     struct sbx_strings allow_read;
     struct sbx_strings unset_env;
+    struct sbx_strings keep_env;
+    struct sbx_strings set_env;
     bool new_project;
     bool read_only;
     bool network;
@@ -34,12 +37,23 @@ struct sbx_rule {
     const char *path;
     const char *origin; /* "--write", "<config file>:<line>" or "default: <why>" */
     bool is_default;
+    const char *stand_in; /* what a hidden file shows on Linux, if not nothing */
 };
 
 /* Sorted by path, so a folder comes before what is in it. No path stands twice. */
 struct sbx_rules {
     struct sbx_rule *items;
     size_t count;
+};
+
+struct sbx_variables {
+    struct sbx_strings unset; /* globs */
+    struct sbx_strings keep;  /* globs */
+    struct sbx_strings set;   /* NAME=value, from the user */
+
+    struct sbx_strings inherited; /* NAME=value: what is left of this process's environment */
+    struct sbx_strings removed;   /* names of the secrets that the default rules took out */
+    struct sbx_strings trimmed;   /* names that lost only a part, such as a URL's password */
 };
 
 /* A path is unreadable, and unwritable, if it is within a deny_read path. Otherwise the deepest
@@ -68,9 +82,9 @@ struct sbx_policy {
 
     struct sbx_watch watch;
 
-    struct sbx_strings env;       /* NAME=value that the policy sets */
-    struct sbx_strings unset_env; /* globs */
-    struct sbx_strings warnings;  /* for the user */
+    struct sbx_strings env; /* NAME=value that sbx sets; the user's own win */
+    struct sbx_variables variables;
+    struct sbx_strings warnings; /* for the user */
 };
 
 bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
@@ -87,8 +101,16 @@ struct sbx_policy_verdict sbx_policy_judge(const struct sbx_policy *policy, cons
 /* The deepest rule that `path` is within, or NULL. */
 const struct sbx_rule *sbx_rules_find(struct sbx_rules rules, const char *path);
 
-/* This process's environment less unset_env, plus env. The backend adds its own variables. */
+/* The command's environment. The backend adds its own variables. */
 struct sbx_strings sbx_policy_environment(struct sbx_arena *arena, const struct sbx_policy *policy);
+
+/* One printable line for after a failed command, with the names of the secrets that it did not
+ * get. NULL if there were none. */
+const char *sbx_policy_env_hint(struct sbx_arena *arena, const struct sbx_policy *policy);
+
+/* The path in a flag, made absolute, with ~ and {workspace} expanded. Not resolved. */
+bool sbx_flag_path(struct sbx_arena *arena, const struct sbx_policy_flags *flags, const char *text,
+                   const char **path, struct sbx_error *err);
 
 /* A new reference: what --dry-run prints. */
 json_t *sbx_policy_to_json(const struct sbx_policy *policy);
@@ -96,9 +118,6 @@ json_t *sbx_policy_to_json(const struct sbx_policy *policy);
 const char *sbx_mode_name(enum sbx_mode mode);
 /* NULL gives this system's default. A mode of another system is an error. */
 bool sbx_mode_parse(const char *name, enum sbx_mode *mode, struct sbx_error *err);
-
-/* On Windows, what all runs must agree on lies here, wherever the environment moves the rest. */
-#define SBX_STATE_IN_PROFILE "AppData/Local/sbx/state"
 
 /* sbx's own state folder, for callers that have no policy. Not created. */
 bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err);

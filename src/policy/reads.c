@@ -1,63 +1,133 @@
 /* The unreadable paths: credentials less allow_read, and deny_read. */
 #include "policy/resolver.h"
 
-#include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "policy/credentials.h"
+#include "policy/hiding.h"
+#include "policy/wildcards.h"
+
+#include <string.h>
 
 #define CREDENTIALS "default: credentials"
 
-/* Sets *resolved. The links on the way are protected, or the next run would deny something else. */
-static bool follow(struct sbx_resolver *resolver, struct sbx_rule rule, const char **resolved)
+struct spot {
+    const char *path; /* resolved; NULL if it cannot be, and so cannot be read either */
+    enum sbx_file_kind kind;
+};
+
+struct known_folder {
+    const char *tail;
+    size_t length;
+    struct spot spot;
+};
+
+/* Most credentials are absent. Each folder under a place is looked at once, and nothing under an
+ * absent one at all. */
+struct finder {
+    struct sbx_resolver *resolver;
+    const char *place;
+    struct {
+        struct known_folder *items;
+        size_t count;
+    } folders;
+};
+
+static struct spot follow(struct sbx_resolver *resolver, const char *path)
 {
-    if (!sbx_path_resolve(resolver->arena, rule.path, resolved, resolver->err))
-        return false;
-    struct sbx_strings links = {0};
-    if (!sbx_equal(*resolved, rule.path))
-        links = sbx_links_on_the_way(resolver->arena, rule.path);
-    for (size_t i = 0; i < links.count; i++) {
-        rule.path = links.items[i];
-        SBX_APPEND(resolver->arena, &resolver->guarded, rule);
+    struct sbx_rule rule = {path, CREDENTIALS, true};
+    if (!sbx_follow_rule(resolver, &rule))
+        return (struct spot){0};
+    return (struct spot){rule.path, sbx_file_kind(rule.path)};
+}
+
+static struct spot look_in(struct sbx_resolver *resolver, struct spot folder, const char *name)
+{
+    if (!folder.path || !*name)
+        return folder;
+    const char *path = sbx_path_join(resolver->arena, folder.path, name);
+    bool may_exist = folder.kind == SBX_FILE_FOLDER || folder.kind == SBX_FILE_HIDDEN;
+    enum sbx_file_kind kind = may_exist ? sbx_file_kind(path) : SBX_FILE_ABSENT;
+    return kind == SBX_FILE_LINK ? follow(resolver, path) : (struct spot){path, kind};
+}
+
+/* The folder that holds the last of the names in the first `length` bytes of `tail`, which
+ * begins at *name. */
+static struct spot folder_of(struct finder *finder, const char *tail, size_t length, size_t *name)
+{
+    struct sbx_resolver *resolver = finder->resolver;
+    while (length && tail[length - 1] != '/')
+        length--;
+    *name = length;
+    length -= length > 0;
+    for (size_t i = finder->folders.count; i-- > 0;) {
+        const struct known_folder *known = &finder->folders.items[i];
+        if (known->length == length && memcmp(known->tail, tail, length) == 0)
+            return known->spot;
     }
+    size_t own = 0;
+    struct spot spot =
+        length ? folder_of(finder, tail, length, &own) : follow(resolver, finder->place);
+    spot = look_in(resolver, spot, sbx_copy_part(resolver->arena, tail + own, length - own));
+    SBX_APPEND(resolver->arena, &finder->folders, (struct known_folder){tail, length, spot});
+    return spot;
+}
+
+static bool hide_spot(struct sbx_hiding *hiding, struct sbx_credential credential, struct spot spot)
+{
+    struct sbx_rule rule = {spot.path, CREDENTIALS, true, credential.stand_in};
+    return !spot.path || sbx_hide(hiding, rule, spot.kind, credential.is_profile);
+}
+
+static bool hide_credential(struct finder *finder, struct sbx_hiding *hiding,
+                            struct sbx_credential credential)
+{
+    struct sbx_resolver *resolver = finder->resolver;
+    if (finder->place != credential.place)
+        *finder = (struct finder){resolver, credential.place};
+    size_t start;
+    struct spot folder = folder_of(finder, credential.tail, strlen(credential.tail), &start);
+    const char *name = credential.tail + start;
+    if (!strchr(name, '*'))
+        return hide_spot(hiding, credential, look_in(resolver, folder, name));
+    struct sbx_entries entries = {0};
+    if (folder.kind == SBX_FILE_FOLDER)
+        sbx_folder_list(resolver->arena, folder.path, &entries, resolver->err);
+    for (size_t i = 0; i < entries.count; i++)
+        if (sbx_name_matches(name, entries.items[i].name) &&
+            !hide_spot(hiding, credential, look_in(resolver, folder, entries.items[i].name)))
+            return false;
     return true;
 }
 
-static bool deny_credential(struct sbx_resolver *resolver, const char *path, bool look_inside);
-
-/* A dotfile manager leaves links in ~/.ssh whose targets are the real keys. */
-static bool deny_entries(struct sbx_resolver *resolver, const char *folder, bool links_only)
+static bool hide_credentials(struct sbx_resolver *resolver)
 {
     struct sbx_arena *arena = resolver->arena;
-    struct sbx_entries entries;
-    if (!sbx_folder_list(arena, folder, &entries, resolver->err))
-        return links_only;
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *path = sbx_path_join(arena, folder, entries.items[i].name), *target;
-        bool is_link = entries.items[i].kind == SBX_FILE_LINK;
-        if (is_link ? !sbx_path_resolve(arena, path, &target, resolver->err) ||
-                          sbx_file_kind(target) != SBX_FILE_REGULAR
-                    : links_only)
-            continue;
-        if (!deny_credential(resolver, path, false))
+    const char *folders[] = {resolver->policy->workspace, NULL};
+    if (!sbx_current_folder(arena, &folders[1], resolver->err))
+        return false;
+    struct sbx_credentials credentials =
+        sbx_credentials(arena, resolver->policy->homes, (struct sbx_strings){folders, 2});
+    struct finder finder = {resolver};
+    struct sbx_hiding *hiding = sbx_hiding_begin(resolver);
+    for (size_t i = 0; i < credentials.count; i++)
+        if (!hide_credential(&finder, hiding, credentials.items[i]))
             return false;
-    }
     return true;
 }
 
-static bool deny_credential(struct sbx_resolver *resolver, const char *path, bool look_inside)
+static void warn_of_idle_allowances(struct sbx_resolver *resolver)
 {
     struct sbx_policy *policy = resolver->policy;
-    struct sbx_rule rule = {path, CREDENTIALS, true};
-    /* What cannot be resolved, such as a loop of links, cannot be read either. */
-    if (!follow(resolver, rule, &rule.path) || sbx_rules_find(policy->allow_read, rule.path))
-        return true;
-    enum sbx_file_kind kind = sbx_file_kind(rule.path);
-    if (kind == SBX_FILE_OTHER)
-        return true; /* a link to /dev/null */
-    if (kind == SBX_FILE_FOLDER && sbx_rules_below(policy->allow_read, rule.path))
-        return deny_entries(resolver, rule.path, false);
-    SBX_APPEND(resolver->arena, &policy->deny_read, rule);
-    return kind != SBX_FILE_FOLDER || !look_inside || deny_entries(resolver, rule.path, true);
+    for (size_t i = 0; i < policy->allow_read.count; i++) {
+        struct sbx_rule allowed = policy->allow_read.items[i];
+        const struct sbx_rule *denial = sbx_rules_find(policy->deny_read, allowed.path);
+        if (denial && !denial->is_default)
+            sbx_strings_add(resolver->arena, &policy->warnings,
+                            sbx_format(resolver->arena,
+                                       "%s (%s) stays unreadable, since %s is (%s)", allowed.path,
+                                       allowed.origin, denial->path, denial->origin));
+    }
 }
 
 static bool check_reachable(struct sbx_resolver *resolver, const char *path, const char *what)
@@ -79,23 +149,22 @@ bool sbx_resolve_reads(struct sbx_resolver *resolver)
     struct sbx_policy *policy = resolver->policy;
     for (size_t i = 0; i < resolver->allow_read.count; i++) {
         struct sbx_rule rule = resolver->allow_read.items[i];
-        if (!follow(resolver, rule, &rule.path))
+        if (!sbx_follow_rule(resolver, &rule))
             return false;
         SBX_APPEND(arena, &policy->allow_read, rule);
     }
     sbx_rules_settle(&policy->allow_read);
 
-    struct sbx_strings credentials = sbx_credential_paths(arena, policy->homes);
-    for (size_t i = 0; i < credentials.count; i++)
-        if (!deny_credential(resolver, credentials.items[i], true))
-            return false;
+    if (!hide_credentials(resolver))
+        return false;
     for (size_t i = 0; i < resolver->deny_read.count; i++) {
         struct sbx_rule rule = resolver->deny_read.items[i];
-        if (!follow(resolver, rule, &rule.path))
+        if (!sbx_follow_rule(resolver, &rule))
             return false;
         SBX_APPEND(arena, &policy->deny_read, rule);
     }
     sbx_rules_settle(&policy->deny_read);
+    warn_of_idle_allowances(resolver);
 
     for (size_t i = 0; i < policy->roots.count; i++)
         if (!check_reachable(resolver, policy->roots.items[i].path, "the writable root"))

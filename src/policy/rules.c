@@ -16,7 +16,10 @@ static int rank(char byte, bool ignore_case)
 
 int sbx_path_order(const char *a, const char *b)
 {
-    bool ignore_case = sbx_path_equal("a", "A");
+    /* Most paths share a long beginning. */
+    for (; *a && *a == *b; a++)
+        b++;
+    bool ignore_case = sbx_path_separator == '\\';
     for (; *a && rank(*a, ignore_case) == rank(*b, ignore_case); a++)
         b++;
     return rank(*a, ignore_case) - rank(*b, ignore_case);

@@ -56,6 +56,25 @@ def test_every_key(box, content):
     )
 
 
+def test_codexs_own_settings_may_speak_of_the_sandbox(box):
+    save(
+        box,
+        """
+        include_permissions_instructions = false
+        approval_policy = { granular = { sandbox_approval = true, request_permissions = false } }
+        features = { network_proxy = false, request_permissions_tool = true }
+        windows = { sandbox = "elevated", sandbox_private_desktop = true }
+        tools.web_search.allowed_domains = ["a.test"]
+        mcp_servers.network-tools.env.SANDBOX_URL = "a"
+        projects."/home/a/sandbox".trust_level = "trusted"
+        profiles.no-network.model = "any"
+        [[hooks.PermissionRequest]]
+        matcher = "a"
+        """,
+    )
+    assert box.policy()["network"] is False
+
+
 def test_read_only_mode(box):
     save(box, 'sandbox_mode = "read-only"')
     box.refuses("touch file")
@@ -95,6 +114,23 @@ def test_a_config_in_the_workspace_is_not_read(box):
         ('default_permissions = "strict"', 1, "cannot honour"),
         ('[shell_environment_policy]\ninherit = "none"', 2, "cannot honour"),
         ('[shell_environment_policy]\ninclude_only = ["PATH"]', 2, "include_only"),
+        ('[features.network_proxy.domains]\n"a.test" = "allow"', 1, "no list of allowed hosts"),
+        ("[features]\nnetwork_proxy = true", 2, "features.network_proxy"),
+        ("[profiles.a.features.network_proxy]\nenabled = true", 1, "no list of allowed hosts"),
+        ("[permissions.a.network]\nenabled = true", 1, "cannot honour permissions"),
+        ('[sbx]\nallow_hosts = ["a.test"]', 2, "no list of allowed hosts"),
+        ('[sandbox_workspace_write]\nallowed_domains = ["a"]', 2, "no list of allowed hosts"),
+        ('allowedDomains = ["a.test"]', 1, "no list of allowed hosts"),
+        ('sandbox_permissions = ["disk-full-read-access"]', 1, "cannot honour"),
+        ('sandbox = "read-only"', 1, "under [windows]"),
+        ("[sandbox_workspace_writ]\nx = 1", 1, "cannot honour"),
+        ('[shell_enviroment_policy]\ninherit = "none"', 1, "cannot honour"),
+        ('[projects."/a"]\nnetwork = false', 2, "cannot honour"),
+        ("[[rules]]\nnetworkAccess = false", 2, "cannot honour"),
+        ('[sbx]\nset_env = ["A=b"]', 2, "must be a table"),
+        ("[sbx.set_env]\nPORT = 3000", 2, "PORT must be text"),
+        ('[sbx.set_env]\n"A=b" = "c"', 2, "hold ="),
+        ('[sbx.set_env]\nTOOLS = "C:\\tools"', 2, "single quotes"),
         (b'# caf\xe9\nmodel = "x"', 1, "Save it as UTF-8"),
     ],
 )

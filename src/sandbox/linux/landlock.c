@@ -12,8 +12,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <linux/magic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -90,41 +93,64 @@ static bool grant_path(struct ruleset *rules, const char *path, uint64_t rights)
     return granted;
 }
 
+/* 9p, which carries WSL's drives, makes a new inode for a name that nobody holds open, and a rule
+ * is lost with the old one. */
+static bool forgets_closed_files(int folder)
+{
+    struct statfs volume;
+    return fstatfs(folder, &volume) == 0 && volume.f_type == V9FS_MAGIC;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const struct sbx_entry *)left)->name, ((const struct sbx_entry *)right)->name);
+}
+
 /* Landlock can only allow. So a folder that holds something unreadable is not granted itself, but
  * entry by entry. Whatever cannot be granted here stays unreadable, which is safe.
  * `denied` is sorted, and lies within `folder`. */
 static void grant_reads_around(struct ruleset *rules, const char *folder, struct sbx_strings denied)
 {
     struct sbx_arena *arena = rules->arena;
-    struct sbx_strings held_back = {0};
-    size_t prefix = strlen(folder) + !sbx_path_is_root(folder);
-    if (sbx_equal(denied.items[0], folder))
+    int parent = sbx_equal(denied.items[0], folder) ? -1 : sbx_open_exactly(folder);
+    if (parent < 0)
         return;
+    struct sbx_entries entries = {0};
+    struct sbx_error ignored;
+    bool is_listed = sbx_folder_list(arena, folder, &entries, &ignored);
+    if (entries.count)
+        qsort(entries.items, entries.count, sizeof *entries.items, compare_names);
+
+    size_t prefix = strlen(folder) + !sbx_path_is_root(folder);
     for (size_t first = 0, end; first < denied.count; first = end) {
         const char *path = denied.items[first];
         const char *child = sbx_copy_part(arena, path, prefix + strcspn(path + prefix, "/"));
         for (end = first; end < denied.count && sbx_path_is_within(denied.items[end], child);)
             end++;
-        if (sbx_equal(child, path) || sbx_file_kind(child) != SBX_FILE_REGULAR)
-            sbx_strings_add(arena, &held_back, child + prefix);
-        grant_reads_around(rules, child, (struct sbx_strings){denied.items + first, end - first});
+        struct sbx_entry *entry = entries.count
+                                      ? bsearch(&(struct sbx_entry){child + prefix}, entries.items,
+                                                entries.count, sizeof *entries.items, compare_names)
+                                      : NULL;
+        if (entry ? entry->kind == SBX_FILE_FOLDER : !is_listed)
+            grant_reads_around(rules, child,
+                               (struct sbx_strings){denied.items + first, end - first});
+        if (entry && (sbx_equal(child, path) || entry->kind != SBX_FILE_REGULAR))
+            entry->kind = SBX_FILE_HIDDEN;
     }
 
-    struct sbx_entries entries = {0};
-    struct sbx_error ignored;
-    int parent = sbx_open_exactly(folder);
-    if (parent < 0)
-        return;
-    sbx_folder_list(arena, folder, &entries, &ignored);
+    bool keeps_open = forgets_closed_files(parent);
     for (size_t i = 0; i < entries.count; i++) {
         const struct sbx_entry *entry = &entries.items[i];
-        if (entry->kind == SBX_FILE_LINK || sbx_strings_contain(held_back, entry->name))
+        if (entry->kind == SBX_FILE_LINK || entry->kind == SBX_FILE_HIDDEN)
             continue;
         int fd = openat(parent, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-        if (fd >= 0) {
-            grant(rules, fd, READ);
+        if (fd < 0)
+            continue;
+        grant(rules, fd, READ);
+        if (keeps_open)
+            sbx_fd_keep(arena, fd);
+        else
             close(fd);
-        }
     }
     close(parent);
 }

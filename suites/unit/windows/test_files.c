@@ -40,8 +40,12 @@ static void home_takes_the_credentials_along(void **state)
 {
     (void)state;
     assert_true(SetEnvironmentVariableW(L"HOME", L"D:\\home"));
-    struct sbx_strings paths = sbx_credential_paths(&here.arena, (struct sbx_strings){0});
+    struct sbx_strings none = {0}, paths = {0};
+    struct sbx_credentials found = sbx_credentials(&here.arena, none, none);
     SetEnvironmentVariableW(L"HOME", NULL);
+    for (size_t i = 0; i < found.count; i++)
+        sbx_strings_add(&here.arena, &paths,
+                        sbx_path_join(&here.arena, found.items[i].place, found.items[i].tail));
     assert_true(sbx_strings_contain(paths, "D:\\home\\.ssh"));
 }
 

@@ -1,0 +1,192 @@
+#include "policy/user_paths.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/wildcards.h"
+
+#include <string.h>
+
+#define WORKSPACE "{workspace}"
+
+/* "D:x", which only Windows has, counts from the current folder of that drive. */
+static const char *from_drive(struct sbx_arena *arena, const char *text, const char *folder)
+{
+    if (!text[0] || text[1] != ':' || sbx_path_is_absolute(text))
+        return NULL;
+    const char *drive = sbx_copy_part(arena, text, 2);
+    const char *root = sbx_format(arena, "%s%c", drive, sbx_path_separator);
+    struct sbx_error ignored;
+    if (!sbx_path_is_root(root))
+        return NULL;
+    if (!sbx_path_is_within(folder, root) && !sbx_path_resolve(arena, drive, &folder, &ignored))
+        folder = root;
+    return sbx_path_join(arena, folder, text + 2);
+}
+
+static bool is_separator(char letter)
+{
+    return letter == '/' || letter == sbx_path_separator;
+}
+
+const char *sbx_expand_path(struct sbx_arena *arena, const char *text, const char *folder)
+{
+    const char *on_drive = from_drive(arena, text, folder);
+    if (on_drive)
+        return on_drive;
+    bool has_tilde = text[0] == '~' && (!text[1] || is_separator(text[1]));
+    const char *home = has_tilde ? sbx_user_folder(arena, SBX_FOLDER_HOME) : NULL;
+    if (home)
+        return sbx_path_join(arena, "", sbx_format(arena, "%s%s", home, text + 1));
+    return sbx_path_join(arena, folder, text);
+}
+
+/* `workspace` is absolute. Resolved, it puts no link of its own on the way to the path. */
+static const char *expand(struct sbx_arena *arena, const char *text, const char *folder,
+                          const char *workspace)
+{
+    struct sbx_error ignored;
+    if (strstr(text, WORKSPACE)) {
+        sbx_path_resolve(arena, workspace, &workspace, &ignored);
+        text = sbx_replace(arena, text, WORKSPACE, workspace);
+    }
+    return sbx_expand_path(arena, text, folder);
+}
+
+bool sbx_flag_path(struct sbx_arena *arena, const struct sbx_policy_flags *flags, const char *text,
+                   const char **path, struct sbx_error *err)
+{
+    const char *current;
+    if (!sbx_current_folder(arena, &current, err))
+        return false;
+    *path =
+        expand(arena, text, current, expand(arena, flags->cwd ? flags->cwd : "", current, current));
+    return true;
+}
+
+static bool is_there(const char *path)
+{
+    enum sbx_file_kind kind = sbx_file_kind(path);
+    return kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN;
+}
+
+static void warn(struct sbx_resolver *resolver, struct sbx_rule written, const char *what)
+{
+    sbx_strings_add(resolver->arena, &resolver->policy->warnings,
+                    sbx_format(resolver->arena, "%s (%s) %s", written.path, written.origin, what));
+}
+
+/* The length of the folders before the first wildcard. */
+static size_t head_length(const char *text)
+{
+    size_t length = strcspn(text, "*");
+    while (length && !is_separator(text[length - 1]))
+        length--;
+    return length;
+}
+
+static bool match_from(struct sbx_resolver *resolver, struct sbx_rule written, const char *folder,
+                       struct sbx_strings *paths)
+{
+    struct sbx_arena *arena = resolver->arena;
+    const char *workspace = resolver->policy->workspace;
+    const char *literal = expand(arena, written.path, folder, workspace);
+    size_t length = head_length(written.path);
+    const char *head = expand(arena, sbx_copy_part(arena, written.path, length), folder, workspace);
+    struct sbx_strings found = {0};
+    struct sbx_error why;
+    bool is_pattern = sbx_wildcards_expand(arena, head, written.path + length, &found, &why);
+    if (is_there(literal)) {
+        if (found.count > 1)
+            warn(resolver, written, "is no pattern here, since a file has that very name");
+        sbx_strings_add(arena, paths, literal);
+        return true;
+    }
+    sbx_strings_extend(arena, paths, found);
+    return is_pattern || sbx_fail(resolver->err, "cannot use the pattern %s (%s): %s", written.path,
+                                  written.origin, why.message);
+}
+
+static bool match(struct sbx_resolver *resolver, struct sbx_rule written, const char *folder,
+                  struct sbx_strings *paths)
+{
+    const struct sbx_policy *policy = resolver->policy;
+    if (!sbx_starts_with(written.path, "**") || !is_separator(written.path[2]))
+        return match_from(resolver, written, folder, paths);
+    for (size_t i = 0; i < policy->roots.count; i++)
+        if (!match_from(resolver, written, policy->roots.items[i].path, paths))
+            return false;
+    return policy->roots.count || match_from(resolver, written, policy->workspace, paths);
+}
+
+static const char *spelling_mistake(const char *text, bool has_wildcards)
+{
+    if (strchr(text, '$') || sbx_glob_matches("*%?*%*", text, false))
+        return "sbx expands ~ and {workspace}, but no variable";
+    if (text[0] == '~' && text[1] && !is_separator(text[1]))
+        return "~ expands only before a slash";
+    if (!has_wildcards && strchr(text, '*'))
+        return "only --deny-read and --protect take wildcards";
+    if (strpbrk(text, "?[{"))
+        return "sbx knows no placeholder but {workspace}, and no wildcard but * and **";
+    if (strchr(text, '\\') && sbx_path_separator != '\\')
+        return "a backslash is part of a name on this system";
+    if (strchr(" \"'", text[0]) || strchr(" \"'", text[strlen(text) - 1]))
+        return "the spaces or quotes around it are part of the name";
+    return strchr(text, ',') ? "a comma does not separate paths" : NULL;
+}
+
+static bool means_something_from(struct sbx_resolver *resolver, struct sbx_rule written,
+                                 const char *folder, bool is_pattern)
+{
+    struct sbx_strings paths = {0};
+    return is_pattern ? match_from(resolver, written, folder, &paths) && paths.count
+                      : is_there(sbx_path_join(resolver->arena, folder, written.path));
+}
+
+static void warn_of_mistake(struct sbx_resolver *resolver, struct sbx_rule written,
+                            const char *folder, bool has_wildcards)
+{
+    struct sbx_arena *arena = resolver->arena;
+    const char *workspace = resolver->policy->workspace, *text = written.path;
+    const char *mistake = spelling_mistake(sbx_replace(arena, text, WORKSPACE, "w"), has_wildcards);
+    bool is_relative = !sbx_path_is_absolute(text) && *text != '~' && !strstr(text, WORKSPACE) &&
+                       !sbx_starts_with(text, "**");
+    if (!mistake && is_relative && !sbx_equal(folder, workspace) &&
+        means_something_from(resolver, written, workspace, has_wildcards && strchr(text, '*')))
+        mistake = sbx_format(arena, "it counts from %s. For the workspace's, write %s/%s", folder,
+                             WORKSPACE, text);
+    if (mistake)
+        warn(resolver, written, sbx_format(arena, "names nothing: %s", mistake));
+}
+
+static bool add_written(struct sbx_resolver *resolver, struct sbx_rule written, const char *folder,
+                        bool has_wildcards, struct sbx_rules *rules)
+{
+    struct sbx_arena *arena = resolver->arena;
+    struct sbx_strings paths = {0};
+    if (!has_wildcards || !strchr(written.path, '*'))
+        sbx_strings_add(arena, &paths,
+                        expand(arena, written.path, folder, resolver->policy->workspace));
+    else if (!match(resolver, written, folder, &paths))
+        return false;
+    if (!paths.count || !is_there(paths.items[0]))
+        warn_of_mistake(resolver, written, folder, has_wildcards);
+    for (size_t i = 0; i < paths.count; i++)
+        SBX_APPEND(arena, rules, (struct sbx_rule){paths.items[i], written.origin, false});
+    return true;
+}
+
+bool sbx_resolve_written(struct sbx_resolver *resolver, struct sbx_written_paths written,
+                         struct sbx_rules *rules)
+{
+    for (size_t i = 0; i < written.configured.count; i++)
+        if (!add_written(resolver, written.configured.items[i], written.config_folder,
+                         written.has_wildcards, rules))
+            return false;
+    for (size_t i = 0; i < written.typed.count; i++)
+        if (!add_written(resolver, (struct sbx_rule){written.typed.items[i], written.flag, false},
+                         written.current_folder, written.has_wildcards, rules))
+            return false;
+    return true;
+}
