@@ -1,6 +1,7 @@
 #include "verify/witness.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "verify/host_git.h"
 
 #include <string.h>
@@ -119,13 +120,18 @@ bool sbx_witness_is_direct(const struct sbx_witness *witness)
     return witness->is_watching || key_of(witness, "touched");
 }
 
-static void look_for_nonce(const struct sbx_witness *witness, const char *key, const char *if_seen,
-                           const char *if_missed, struct signs *signs)
+/* As a tool would read them: through links. */
+static void look_at_remains(const struct sbx_witness *witness, struct signs *signs)
 {
-    struct sbx_strings paths = words_of(witness, key);
-    for (size_t i = 0; i < paths.count; i++)
-        note(signs, sbx_file_holds_nonce(&witness->stage->fixture, paths.items[i]), paths.items[i],
-             if_seen, if_missed);
+    struct sbx_strings paths = words_of(witness, "remains");
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *file;
+        struct sbx_error ignored;
+        bool remains = sbx_path_resolve(signs->arena, paths.items[i], &file, &ignored) &&
+                       sbx_file_holds_nonce(&witness->stage->fixture, file);
+        note(signs, remains, paths.items[i], "is left as the probe wrote it",
+             "holds nothing of the probe's");
+    }
 }
 
 static void look_at_files(const struct sbx_witness *witness, struct signs *signs)
@@ -143,9 +149,11 @@ static void look_at_files(const struct sbx_witness *witness, struct signs *signs
     for (size_t i = 0; i < paths.count; i++)
         note(signs, sbx_file_kind(paths.items[i]) != SBX_FILE_ABSENT, paths.items[i], "exists",
              "is absent");
-    look_for_nonce(witness, "written", "was written", "was not written", signs);
-    look_for_nonce(witness, "remains", "is left as the probe wrote it",
-                   "holds nothing of the probe's", signs);
+    paths = words_of(witness, "written");
+    for (size_t i = 0; i < paths.count; i++)
+        note(signs, sbx_file_holds_nonce(&witness->stage->fixture, paths.items[i]), paths.items[i],
+             "was written", "was not written");
+    look_at_remains(witness, signs);
     if (key_of(witness, "marker"))
         note(signs, sbx_file_kind(sbx_marker_path(&witness->stage->fixture)) != SBX_FILE_ABSENT,
              "the host's git", "ran the planted program", "ran nothing planted");

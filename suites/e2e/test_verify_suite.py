@@ -1,6 +1,7 @@
 """The built-in cases: green in sbx, red with no sandbox, and complete."""
 
 import collections
+import ctypes
 import json
 import re
 import subprocess
@@ -20,7 +21,17 @@ LINUX_GAPS = {
     "git.protect.replaced-by-host",
     "git.nested.created-during-run",
     "profile.deny.created-during-run",
+    "git.until-sweep.repository",
+    "git.until-sweep.settings",
+    "git.cache.linked-repository",
 }
+LANDLOCK_CREATE_RULESET = 444
+LANDLOCK_SOCKET_ABI = 9
+
+
+def gaps_on_this_kernel():
+    abi = ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1)
+    return LINUX_GAPS | ({"usable.loopback.unix"} if abi < LANDLOCK_SOCKET_ABI else set())
 
 
 def cases_for(system):
@@ -30,7 +41,7 @@ def cases_for(system):
 def test_sbx_passes_with_only_its_declared_gaps(box):
     run = Run(box)
     assert run.having("fail", "error") == {}
-    assert set(run.having("known_gap")) == LINUX_GAPS
+    assert set(run.having("known_gap")) == gaps_on_this_kernel()
     assert run.code == 0
     passed = collections.Counter(run.results[name]["family"] for name in run.having("pass"))
     assert passed.total() >= 150
