@@ -1,7 +1,9 @@
 """The checkout, the machine, and running programs on it."""
 
+import io
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WINDOWS = os.name == "nt"
 JOBS = os.cpu_count() or 1
-# What every checkout shares. cmake/mingw.cmake finds the same folder.
+# What every checkout shares. cmake/cross.cmake finds the same folder.
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sbx-dev"
 
 Command = Sequence[str | Path]
@@ -25,6 +27,25 @@ class Failure(Exception):
 
 class BadInput(Failure):
     exit_code = 2
+
+
+class Unavailable(Failure):
+    """Something that dev.py cannot install on this machine."""
+
+
+def print_any_text() -> None:
+    """On Windows a redirected stream has a code page, which lacks most characters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def give_children_default_signals() -> None:
+    """`&` and nohup ignore signals, and children inherit that. They do not inherit a handler."""
+    for name in ("SIGINT", "SIGQUIT", "SIGHUP", "SIGTERM"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def say(message: str) -> None:

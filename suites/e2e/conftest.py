@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 
 from box import ROOT, Box
+from sbxci import host
+
+host.give_children_default_signals()
 
 ORDINARY = "nobody" if os.geteuid() == 0 else None
 

@@ -4,11 +4,12 @@ import fcntl
 import os
 import pty
 import select
+import subprocess
 import termios
 
 import pytest
 
-from box import PATIENCE
+from box import PATIENCE, wait_until
 
 
 class Terminal:
@@ -35,6 +36,12 @@ class Terminal:
         before, _, self.seen = self.seen.partition(awaited)
         return before
 
+    def suspend_sh(self, prompt):
+        """The prompt can come before `sh` has stopped, and its `read` would take the next key."""
+        assert "Stopped" in self.type("\x1a", prompt)
+        listing = ["ps", "--sid", str(self.shell.pid), "-o", "state=,comm="]
+        wait_until(lambda: "T sh" in subprocess.check_output(listing, text=True).splitlines())
+
 
 @pytest.fixture
 def terminal(box):
@@ -50,7 +57,7 @@ def test_an_inner_shell_has_job_control(terminal):
         "$SBX run -- env PS1='in''ner> ' bash --norc -i\n", "inner> "
     )
     terminal.type("sh -c 'echo $((6*7)); read a; echo got=$a; exec sleep 600'\n", "42")
-    assert "Stopped" in terminal.type("\x1a", "inner> ")
+    terminal.suspend_sh("inner> ")
     terminal.type("fg\n", "sleep 600'")
     terminal.type("word\n", "got=word")
     terminal.type("\x03", "inner> ")
@@ -79,7 +86,7 @@ def test_a_command_that_handles_ctrl_c_survives_it(terminal):
 
 def test_ctrl_c_ends_any_other_command_and_ctrl_z_suspends_it(terminal):
     terminal.type("$SBX run -- sh -c 'echo $((5*5)); read a; echo got=$a; exec sleep 600'\n", "25")
-    assert "Stopped" in terminal.type("\x1a", "outer> ")
+    terminal.suspend_sh("outer> ")
     terminal.type("fg\n", "sleep 600'")
     terminal.type("word\n", "got=word")
     terminal.type("\x03", "outer> ")
