@@ -1,48 +1,13 @@
 #!/usr/bin/env python3
-"""Sets up, builds, tests and packages sbx. Each command is a module of ci/sbxci."""
+"""Sets up, builds, tests and packages sbx. The commands are in ci/sbxci."""
 
-import argparse
-import importlib
+# Any Python must be able to read this file, so that an old one gets its sentence.
 import sys
 
-from sbxci.host import Failure
+if sys.version_info < (3, 10):  # noqa: UP036
+    sys.exit("dev.py needs Python 3.10 or later, and this is " + sys.version.split()[0] + ".")
 
-# A module has add_arguments(parser) and main(args), which returns the exit code.
-COMMANDS = {
-    "verify": "install what is missing, build, and run `sbx verify`",
-    "build": "build sbx and, on Linux, the Windows programs",
-    "test": "build every target and run every test",
-    "lint": "run the formatters and linters",
-    "bench": "measure speed and memory",
-    "mutate": "take out each protection in turn, and see that it is missed",
-    "fuzz": "run the fuzz targets",
-    "coverage": "measure how much of the Windows-only code runs under Wine",
-    "package": "build the packages into build/dist",
-    "matrix": "turn reports into an HTML page, Markdown and JUnit XML",
-    "cases": "rewrite the generated parts of docs/conformance.md",
-    "legs": "CI: list the legs of the matrix",
-    "leg": "CI: run one leg on this machine",
-    "gate": "CI: judge the legs' reports against the baselines",
-}
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description="Sets up, builds, tests and packages sbx.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        module = importlib.import_module(f"sbxci.{name}")
-        command = commands.add_parser(name, help=summary, description=module.__doc__)
-        module.add_arguments(command)
-        command.set_defaults(run=module.main)
-    args = parser.parse_args()
-    try:
-        return int(args.run(args))
-    except Failure as failure:
-        print(f"dev.py: {failure}", file=sys.stderr)
-        return failure.exit_code
-    except KeyboardInterrupt:
-        return 130
-
+from sbxci import commands
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(commands.main())

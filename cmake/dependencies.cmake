@@ -1,5 +1,5 @@
 # Third-party and system libraries. They come from Debian, from vcpkg, or from the cross-built
-# prefix that cmake/mingw.cmake names.
+# prefix that the toolchain file names.
 
 add_library(sbx_system INTERFACE)
 target_include_directories(sbx_system INTERFACE "${PROJECT_SOURCE_DIR}/src")

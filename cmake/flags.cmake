@@ -37,7 +37,11 @@ set(warnings -Wall -Wextra -Wshadow -Wvla -Wformat -Wformat-security -Wundef
 add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-ffunction-sections;-fstack-protector-strong>"
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>")
+option(SBX_CXX_EXCEPTIONS "Leave C++ exceptions on, as MSVC has them" OFF)
+if(NOT SBX_CXX_EXCEPTIONS)
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+endif()
 add_link_options(-Wl,--gc-sections -fstack-protector-strong)
 
 if(WIN32)

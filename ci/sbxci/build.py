@@ -1,17 +1,13 @@
-"""Builds build/native/bin/sbx and, on Linux, build/windows/bin/sbx.exe."""
+"""Builds sbx for this machine and, on Linux, build/windows/bin/sbx.exe too."""
 
 import argparse
-import os
-import platform
-import shutil
+import functools
 import sys
 from pathlib import Path
 
-from sbxci import cross, host, packages
-from sbxci.host import Failure
+from sbxci import cross, host, packages, windows_tools
 
-SBX = host.BUILD / "native" / "bin" / ("sbx.exe" if host.WINDOWS else "sbx")
-WINDOWS_PRESETS = ("msvc", "msvc-arm64", "mingw")
+SBX = host.BUILD / "native" / "bin" / "sbx"  # on Linux
 LINUX_PACKAGES = {
     "native": packages.NATIVE,
     "sanitize": packages.NATIVE + packages.UNIT,
@@ -19,65 +15,33 @@ LINUX_PACKAGES = {
 }
 
 
-def on_arm() -> bool:
-    return platform.machine().upper() == "ARM64"
-
-
-def visual_studio() -> Path | None:
-    installer = Path(os.environ.get("PROGRAMFILES(X86)", "")) / "Microsoft Visual Studio/Installer"
-    if not (vswhere := installer / "vswhere.exe").exists():
-        return None
-    query = [
-        "-latest",
-        "-products",
-        "*",
-        "-requires",
-        "Microsoft.VisualStudio.Component.VC.Tools.*",
-    ]
-    path = host.output([vswhere, *query, "-utf8", "-property", "installationPath"]).strip()
-    return Path(path) if path else None
-
-
 def native_preset() -> str:
-    """On Windows: SBX_PRESET, or else Visual Studio, or else MinGW."""
-    if not host.WINDOWS:
-        return "native"
-    if chosen := os.environ.get("SBX_PRESET"):
-        if chosen not in WINDOWS_PRESETS:
-            raise Failure(f"SBX_PRESET is {chosen}; it can be {', '.join(WINDOWS_PRESETS)}")
-        return chosen
-    if visual_studio():
-        return "msvc-arm64" if on_arm() else "msvc"
-    if shutil.which("gcc"):
-        return "mingw"
-    raise Failure("no compiler: install Visual Studio's C++ workload, or put MinGW-w64 on PATH")
+    return windows_tools.chosen_preset() if host.WINDOWS else "native"
 
 
-def find_windows_tools() -> None:
-    """Sets VCPKG_ROOT for the presets, and adds Visual Studio's CMake to PATH."""
-    roots = [os.environ.get("VCPKG_ROOT"), os.environ.get("VCPKG_INSTALLATION_ROOT")]
-    if vcpkg := shutil.which("vcpkg"):
-        roots.append(str(Path(vcpkg).parent))
-    if studio := visual_studio():
-        cmake = studio / "Common7/IDE/CommonExtensions/Microsoft/CMake/CMake/bin"
-        os.environ["PATH"] += os.pathsep + str(cmake)
-    for root in roots:
-        if root and (Path(root) / "ports").is_dir():
-            os.environ["VCPKG_ROOT"] = root
-            return
-    raise Failure("no vcpkg: clone github.com/microsoft/vcpkg, and set VCPKG_ROOT to the clone")
+def sbx_in(folder: Path) -> Path:
+    return folder / "bin" / ("sbx.exe" if host.WINDOWS else "sbx")
 
 
-def configure(preset: str) -> Path:
-    """Installs what a preset needs, configures it, and returns its build folder."""
+def prepare(preset: str) -> None:
+    """Installs or finds what a preset needs."""
     if host.WINDOWS:
-        find_windows_tools()
+        windows_tools.prepare(preset)
     elif preset in LINUX_PACKAGES:
         packages.install(LINUX_PACKAGES[preset])
+    elif preset == "windows-ucrt":
+        cross.prepare_ucrt()
     else:
         cross.prepare()
-    host.output(["cmake", "--preset", preset])
-    return host.BUILD / ("native" if host.WINDOWS else preset)
+
+
+@functools.cache
+def configure(preset: str) -> Path:
+    """Prepares and configures a preset, once in a run, and returns its build folder."""
+    prepare(preset)
+    # On Windows this step builds the libraries, which takes minutes.
+    (host.run if host.WINDOWS else host.output)(["cmake", "--preset", preset])
+    return host.BUILD / preset
 
 
 def build(preset: str, *targets: str) -> Path:
@@ -96,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    print(build(native_preset(), "programs") / "bin" / SBX.name)
+    print(sbx_in(build(native_preset(), "programs")))
     if not host.WINDOWS and not args.native:
         print(build("windows", "programs") / "bin" / "sbx.exe")
     return 0

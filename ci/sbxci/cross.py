@@ -1,72 +1,81 @@
-"""The libraries for the MinGW cross-build, built once from Debian's source packages."""
+"""The compilers and libraries of the cross-builds. The libraries are built once, from source."""
 
-import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from sbxci import host, packages
-from sbxci.host import Failure
+from sbxci import debian_sources, host, packages, vcpkg
+from sbxci.host import Failure, Unavailable
 
-PREFIX = host.CACHE / "mingw"
 LIBRARIES = {
     "jansson": ["-DJANSSON_BUILD_DOCS=OFF", "-DJANSSON_EXAMPLES=OFF", "-DJANSSON_WITHOUT_TESTS=ON"],
-    "cmocka": ["-DWITH_STATIC_LIB=ON", "-DWITH_EXAMPLES=OFF"],
+    # cmocka 1.1.5 reads the first setting, and later versions the second.
+    "cmocka": ["-DWITH_STATIC_LIB=ON", "-DBUILD_SHARED_LIBS=OFF", "-DWITH_EXAMPLES=OFF"],
 }
-# Copied last, so that it also marks the prefix as whole.
-TOML_HEADERS = PREFIX / "include" / "toml++"
+# Put there last, so that they also mark a prefix as whole.
+TOML_HEADERS = "include/toml++"
+
+# The compiler of GitHub's windows-2025 image, and the Debian release with vcpkg.json's versions.
+UCRT_COMPILER = "gxx_impl_win-64=15.2"
+UCRT_SOURCES = "forky"
+UCRT_PREFIX = host.CACHE / "mingw-ucrt"
 
 
-def as_source_list(text: str) -> str:
-    """Turns apt sources, in the one-line or the deb822 format, into their deb-src twins."""
-    text = re.sub(r"(?m)^Types:.*$", "Types: deb-src", text)
-    return re.sub(r"(?m)^[ \t]*deb(?=\s)", "deb-src", text)
-
-
-def download_sources(scratch: Path) -> None:
-    """Uses a private copy of apt's state, so it needs no root and changes no setting."""
-    for folder in ("parts", "lists/partial", "cache"):
-        (scratch / folder).mkdir(parents=True)
-    apt_folder = Path("/etc/apt")
-    for path in [*apt_folder.glob("sources.list"), *apt_folder.glob("sources.list.d/*")]:
-        (scratch / "parts" / path.name).write_text(as_source_list(path.read_text()))
-    apt = [
-        "apt-get",
-        "-oDir::Etc::SourceList=/dev/null",
-        f"-oDir::Etc::SourceParts={scratch}/parts",
-        f"-oDir::State::Lists={scratch}/lists",
-        f"-oDir::Cache={scratch}/cache",
-    ]
-    # A third party's repository may have no sources; the download says whether that matters.
-    host.capture([*apt, "update"], cwd=scratch)
-    host.output([*apt, "source", "--download-only", *LIBRARIES], cwd=scratch)
-
-
-def build_library(name: str, scratch: Path) -> None:
-    archive = next(path for path in scratch.glob(f"{name}_*.orig.tar.*") if path.suffix != ".asc")
-    source, build = scratch / name, scratch / f"{name}-build"
-    source.mkdir()
-    host.output(["tar", "-xf", archive, "--strip-components=1", "-C", source])
-    toolchain = host.ROOT / "cmake" / "mingw.cmake"
-    settings = [f"-DCMAKE_INSTALL_PREFIX={PREFIX}", "-DCMAKE_BUILD_TYPE=Release", *LIBRARIES[name]]
-    host.output(
-        ["cmake", "-GNinja", "-S", source, "-B", build, "--toolchain", toolchain, *settings]
-    )
-    host.output(["cmake", "--build", build, "--target", "install"])
+def build_libraries(scratch: Path, toolchain: str, prefix: Path, toml_headers: Path) -> None:
+    for name, settings in LIBRARIES.items():
+        source, build = debian_sources.unpack(name, scratch), scratch / f"{name}-build"
+        common = [f"-DCMAKE_INSTALL_PREFIX={prefix}", "-DCMAKE_BUILD_TYPE=Release"]
+        common += ["-GNinja", "--toolchain", str(host.ROOT / "cmake" / toolchain)]
+        host.output(["cmake", "-S", source, "-B", build, *common, *settings])
+        host.output(["cmake", "--build", build, "--target", "install"])
+    shutil.copytree(toml_headers, scratch / "toml++")
+    (scratch / "toml++").rename(prefix / TOML_HEADERS)
 
 
 def prepare() -> None:
+    """For the presets that use Debian's own MinGW and library versions."""
     packages.install(packages.NATIVE + packages.CROSS)
-    if TOML_HEADERS.exists():
+    prefix = host.CACHE / "mingw"
+    if (prefix / TOML_HEADERS).exists():
         return
     if not shutil.which("apt-get"):
-        raise Failure(f"the cross-build needs Jansson, cmocka and toml++ for MinGW in {PREFIX}")
-    host.say(f"Cross-building {' and '.join(LIBRARIES)} from Debian's sources, into {PREFIX}")
-    PREFIX.mkdir(parents=True, exist_ok=True)
+        raise Failure(f"the cross-build needs Jansson, cmocka and toml++ for MinGW in {prefix}")
+    host.say(f"Cross-building {' and '.join(LIBRARIES)} from Debian's sources, into {prefix}")
+    prefix.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=host.CACHE) as folder:
+        debian_sources.download(debian_sources.of_this_machine(), LIBRARIES, Path(folder))
+        build_libraries(Path(folder), "mingw.cmake", prefix, Path("/usr") / TOML_HEADERS)
+
+
+def require_pinned_versions(scratch: Path) -> None:
+    others = [
+        f"{name} {found}, not {pinned}"
+        for name, pinned in vcpkg.VERSIONS.items()
+        if (found := debian_sources.version(name, scratch)) != pinned
+    ]
+    if others:
+        raise Unavailable(
+            f"Debian {UCRT_SOURCES} has {'; '.join(others)}. "
+            "Move the baseline and the overrides in vcpkg.json to those versions"
+        )
+
+
+def prepare_ucrt() -> None:
+    """For the preset that is most like a build on Windows: the UCRT, and vcpkg.json's versions."""
+    packages.install([*packages.NATIVE, "xz-utils"])
+    packages.conda_environment("ucrt-gcc", UCRT_COMPILER)
+    stamp, wanted = UCRT_PREFIX / "built-from", repr((UCRT_COMPILER, vcpkg.VERSIONS, LIBRARIES))
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    lists = debian_sources.of_release(UCRT_SOURCES)
+    host.say(f"Cross-building the libraries of Debian {UCRT_SOURCES}, into {UCRT_PREFIX}")
     with tempfile.TemporaryDirectory(dir=host.CACHE) as folder:
         scratch = Path(folder)
-        download_sources(scratch)
-        for name in LIBRARIES:
-            build_library(name, scratch)
-        shutil.copytree("/usr/include/toml++", scratch / "toml++")
-        (scratch / "toml++").rename(TOML_HEADERS)
+        debian_sources.download(lists, vcpkg.VERSIONS, scratch)
+        require_pinned_versions(scratch)
+        # The headers keep the dates of their archives, so Ninja would not see that they changed.
+        for stale in (UCRT_PREFIX, host.BUILD / "windows-ucrt"):
+            shutil.rmtree(stale, ignore_errors=True)
+        toml = debian_sources.unpack("tomlplusplus", scratch)
+        build_libraries(scratch, "mingw-ucrt.cmake", UCRT_PREFIX, toml / TOML_HEADERS)
+    stamp.write_text(wanted)

@@ -102,9 +102,7 @@ def main(args: argparse.Namespace) -> int:
     packages.need_python_modules("jinja2")
     if not args.baselines.is_dir():
         raise BadInput(f"the baselines folder {args.baselines} does not exist")
-    if not args.sbx:
-        build.build(build.native_preset(), "sbx")
-    sbx = (args.sbx or build.SBX).resolve()
+    sbx = (args.sbx or build.sbx_in(build.build(build.native_preset(), "sbx"))).resolve()
     verdicts = [judge(leg, args.folder, args.baselines, sbx) for leg in legs.planned()]
 
     shown = [report for verdict in verdicts for report in verdict.reports]

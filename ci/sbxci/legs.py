@@ -6,8 +6,8 @@ import os
 import re
 from dataclasses import asdict, dataclass
 
-from sbxci.build import WINDOWS_PRESETS
 from sbxci.host import BadInput
+from sbxci.windows_tools import PRESETS as WINDOWS_PRESETS
 
 ACCOUNTS = ("admin", "standard")
 

@@ -24,8 +24,8 @@ def write_checksums(files: list[Path], path: Path) -> None:
     path.write_text("".join(lines), newline="\n")
 
 
-def check_tag(tag: str) -> None:
-    version = host.output([build.SBX, "--version"]).split()[-1]
+def check_tag(tag: str, sbx: Path) -> None:
+    version = host.output([sbx, "--version"]).split()[-1]
     if tag != f"v{version}":
         raise BadInput(f"the tag is {tag}, but CMakeLists.txt has the version {version}")
 
@@ -39,7 +39,7 @@ def main(args: argparse.Namespace) -> int:
     packages.install(packages.PACKAGE)
     folders = [build.build(build.native_preset(), "programs")]
     if args.tag is not None:
-        check_tag(args.tag)
+        check_tag(args.tag, build.sbx_in(folders[0]))
     if not host.WINDOWS:
         folders.append(build.build("windows", "programs"))
     args.out.mkdir(parents=True, exist_ok=True)

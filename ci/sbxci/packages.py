@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from sbxci import host
-from sbxci.host import Failure
+from sbxci.host import Failure, Unavailable
 
 NATIVE = [
     "bubblewrap",
@@ -26,7 +26,9 @@ UNIT = ["libcmocka-dev"]
 FUZZ = ["clang", "libclang-rt-dev"]
 LINT = ["clang-format", "clang-tidy", "mypy", "python3-jinja2", "python3-typeshed"]
 PACKAGE = ["dpkg-dev", "file"]
+PYTEST = ["python3-pytest", "python3-pytest-xdist"]
 END_TO_END = [
+    *PYTEST,
     "cargo",
     "chromium",
     "chromium-driver",
@@ -42,7 +44,6 @@ END_TO_END = [
     "python3-jsonschema",
     "python3-markdown-it",
     "python3-pip",
-    "python3-pytest",
     "python3-samba",
     "python3-selenium",
     "python3-venv",
@@ -117,3 +118,19 @@ def conda_tool(name: str) -> Path:
         verb = "install" if (prefix / "conda-meta").exists() else "create"
         host.output(["micromamba", verb, "-y", "-p", prefix, "-c", "conda-forge", name])
     return program
+
+
+def conda_environment(name: str, package: str, platform: str | None = None) -> Path:
+    """A folder of the cache with one of conda-forge's packages in it."""
+    prefix = host.CACHE / name
+    stamp = prefix / "made-for"
+    if stamp.exists() and stamp.read_text() == package:
+        return prefix
+    if not shutil.which("micromamba"):
+        raise Unavailable(f"it needs micromamba on PATH, to fetch {package} from conda-forge")
+    host.say(f"Installing with micromamba, into {prefix}: {package}")
+    shutil.rmtree(prefix, ignore_errors=True)
+    flags = ["--platform", platform] if platform else []
+    host.output(["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", *flags, package])
+    stamp.write_text(package)
+    return prefix

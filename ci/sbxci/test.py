@@ -1,10 +1,12 @@
 """Builds every target and runs every test. A stage that fails does not stop the later ones."""
 
 import argparse
+import os
+import time
 from collections.abc import Callable
 
 from sbxci import build, fuzz, host, mutate, packages, wine
-from sbxci.host import BadInput, Failure
+from sbxci.host import BadInput, Failure, Unavailable
 
 
 def ctest(preset: str) -> None:
@@ -21,12 +23,20 @@ def unit_under_wine() -> None:
     ctest("windows")
 
 
+def unit_with_ucrt() -> None:
+    build.configure("windows-ucrt")
+    wine.prepare()
+    ctest("windows-ucrt")
+
+
 def end_to_end() -> None:
     packages.install(packages.END_TO_END + packages.PACKAGE)
     for preset in ("native", "sanitize", "windows"):
         build.build(preset)
     wine.prepare()
-    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q"])
+    # A module stays in one process, since its tests may share an expensive fixture.
+    spread = ["--numprocesses", str(host.JOBS), "--dist", "loadfile"]
+    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", "--durations=10", *spread])
 
 
 STAGES: dict[str, Callable[[], None]] = (
@@ -35,6 +45,7 @@ STAGES: dict[str, Callable[[], None]] = (
     else {
         "unit": unit,
         "wine": unit_under_wine,
+        "ucrt": unit_with_ucrt,
         "fuzz": fuzz.short_run,
         "mutate": mutate.mutate_linux,
         "e2e": end_to_end,
@@ -49,14 +60,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if unknown := set(args.stages) - set(STAGES):
         raise BadInput(f"no stage {', '.join(sorted(unknown))}; there are {', '.join(STAGES)}")
-    failed = []
+    host.give_children_default_signals()
+    failed, left_out = [], []
     for name in args.stages or STAGES:
         host.say(f"Tests: {name}")
+        started = time.monotonic()
         try:
             STAGES[name]()
         except Failure as failure:
-            host.say(str(failure))
-            failed.append(name)
+            host.say(f"{name}: {failure}")
+            # In CI, and for someone who named the stage, not running it is a failure.
+            required = args.stages or os.environ.get("CI") == "true"
+            if isinstance(failure, Unavailable) and not required:
+                left_out.append(f"Left out the stage {name}: {failure}.")
+            else:
+                failed.append(name)
+        host.say(f"{name} took {time.monotonic() - started:.0f} s")
+    for line in left_out:
+        host.say(line)
     if failed:
         raise Failure(f"failed stages: {', '.join(failed)}")
     return 0

@@ -27,11 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    build.build(build.native_preset(), "programs")
-    flags = mode_flags(build.SBX) if host.WINDOWS else []
+    sbx = build.sbx_in(build.build(build.native_preset(), "programs"))
+    flags = mode_flags(sbx) if host.WINDOWS else []
     flags += [word for glob in args.only for word in ("--only", glob)]
     flags += ["--strict"] if args.strict else []
     REPORT.unlink(missing_ok=True)
     flags += ["--output", str(REPORT.relative_to(host.ROOT))]
     host.say(host.shown(["sbx", "verify", *flags]))
-    return host.status([build.SBX, "verify", *flags])
+    return host.status([sbx, "verify", *flags])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sbxci import coverage, cross, host, packages, verify
+from sbxci import coverage, debian_sources, host, packages, verify
 
 
 @pytest.fixture
@@ -60,8 +60,11 @@ def test_a_linter_that_cannot_be_had_is_an_error(program, tmp_path, monkeypatch)
 
 
 def test_both_formats_of_apt_sources_get_their_twin():
-    assert cross.as_source_list("deb URL a main\n# deb B\n") == "deb-src URL a main\n# deb B\n"
-    assert cross.as_source_list("Types: deb\nURIs: deb\n") == "Types: deb-src\nURIs: deb\n"
+    assert (
+        debian_sources.as_source_list("deb URL a main\n# deb B\n")
+        == "deb-src URL a main\n# deb B\n"
+    )
+    assert debian_sources.as_source_list("Types: deb\nURIs: deb\n") == "Types: deb-src\nURIs: deb\n"
 
 
 def test_without_a_set_up_windows_verifies_the_unelevated_mode_and_says_so(program, capfd):
