@@ -87,9 +87,9 @@ static void each_status_has_its_change_and_its_verdict(void **unused)
         {SBX_ITEM_WRONG, 0, {"repair it: why", "remove it"}, {1, 1}},
         {SBX_ITEM_FOREIGN, 0, {"", ""}, {1, 0}},
         {SBX_ITEM_UNKNOWN, 1753, {"check it", ""}, {1, 1}},
-        {SBX_ITEM_UNKNOWN, 5, {"check it", "remove it"}, {1, 1}},
+        {SBX_ITEM_UNKNOWN, 5, {"check it", ""}, {1, 1}},
         {SBX_ITEM_SKIPPED, 0, {"", ""}, {0, 0}},
-        {SBX_ITEM_SKIPPED, 5, {"check it", "remove it"}, {0, 0}},
+        {SBX_ITEM_SKIPPED, 5, {"check it", ""}, {0, 0}},
     };
     for (size_t i = 0; i < 2 * SBX_COUNT(cases); i++) {
         size_t remove = i % 2;
@@ -107,6 +107,29 @@ static void each_status_has_its_change_and_its_verdict(void **unused)
     }
 }
 
+static void a_hidden_item_is_removed_beside_one_that_shows(void **unused)
+{
+    (void)unused;
+    struct sbx_setup_item items[] = {{"id", "this", SBX_ITEM_SKIPPED, "why", 5},
+                                     {"id", "that", SBX_ITEM_PRESENT}};
+    struct sbx_setup_view view = {.machine = {items, 2}};
+    struct sbx_setup_order order = {.remove = true};
+    assert_string_equal(sbx_join(&arena, sbx_setup_changes(&arena, &order, &view), "|"),
+                        "remove this|remove that");
+}
+
+static void an_optional_item_is_a_warning_except_in_a_removal(void **unused)
+{
+    (void)unused;
+    struct sbx_setup_item item = {"id", "it", SBX_ITEM_WRONG, "why", .is_optional = true};
+    struct sbx_setup_view view = {.machine = {&item, 1}};
+    for (size_t remove = 0; remove < 2; remove++) {
+        struct sbx_setup_order order = {.remove = remove};
+        assert_int_equal(sbx_setup_shortfalls(&arena, &order, &view).count, remove);
+        assert_int_equal(sbx_setup_warnings(&arena, &order, &view).count, !remove);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +137,8 @@ int main(void)
         cmocka_unit_test(a_request_that_is_off_by_anything_is_refused),
         cmocka_unit_test(the_longest_error_fits_in_a_reply),
         cmocka_unit_test(each_status_has_its_change_and_its_verdict),
+        cmocka_unit_test(a_hidden_item_is_removed_beside_one_that_shows),
+        cmocka_unit_test(an_optional_item_is_a_warning_except_in_a_removal),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     sbx_arena_free(&arena);
