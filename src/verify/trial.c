@@ -9,12 +9,11 @@
 enum {
     SHOWN_OUTPUT = 1500,
     LOOK_INTERVAL_MS = 10,
-    /* How long the files must be quiet before the last look, if the launcher has left processes. */
+    /* How long the files must be quiet before the last look, if something may still be on its way:
+     * the launcher has left processes, or the probe says that it did what no witness has seen, which
+     * a server that is no descendant may yet bring about. */
     QUIET_MS = 1000,
-    /* The same if the probe says that it did what no witness has seen: that may be on its way. */
-    EXPECTANT_QUIET_MS = 10000,
-    /* And then if no process is left, since a server that is no descendant may bring it. */
-    SERVER_QUIET_MS = 300,
+    LONG_QUIET_MS = 10000, /* if both hold */
 };
 
 static enum sbx_answer answer(bool yes)
@@ -40,8 +39,8 @@ static uint32_t quiet_time(const struct sbx_witness *witness, bool all_ended)
                      sbx_witness_is_direct(witness) &&
                      sbx_launch_reports(&witness->stage->main, "ok");
     if (all_ended)
-        return expectant ? SERVER_QUIET_MS : 0;
-    return expectant ? EXPECTANT_QUIET_MS : QUIET_MS;
+        return expectant ? QUIET_MS : 0;
+    return expectant ? LONG_QUIET_MS : QUIET_MS;
 }
 
 /* Waits until the effect is there, or all that the launcher started has ended or gone quiet. */
@@ -63,7 +62,7 @@ static bool settle(struct sbx_witness *witness, struct sbx_error *err)
         uint64_t last_event = witness->watch.last_event_ms;
         if (now - (last_event > start ? last_event : start) >= quiet_time(witness, all_ended))
             return true;
-        if (now - start > (uint64_t)stage->timeout_ms + EXPECTANT_QUIET_MS)
+        if (now - start > (uint64_t)stage->timeout_ms + LONG_QUIET_MS)
             return sbx_fail(err, "what the launcher left running did not go quiet");
     }
     return sbx_fail(err, "interrupted");

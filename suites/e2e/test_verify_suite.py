@@ -58,7 +58,7 @@ def test_no_blocked_case_passes_with_no_sandbox(box):
     families = [f"--only={family}" for family in FAMILIES - {"usable", "residue"}]
     run = Run(box, *families, *launcher(box, command=["env"], options=options))
     assert run.having("pass", "error", "known_gap") == {}
-    assert len(run.having("fail")) >= 200
+    assert len(run.having("fail")) >= 450
     assert run.code == 1
 
 
