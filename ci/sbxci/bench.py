@@ -17,6 +17,35 @@ from sbxci.host import BadInput, Failure
 from sbxci.stopwatch import medians
 
 CREDENTIALS = [".ssh/id", ".aws/credentials", ".gnupg/key", ".netrc", ".npmrc"]
+# With those above, 30 paths. The short lists had 14 of them.
+MORE_CREDENTIALS = [
+    ".kube/config",
+    ".docker/config.json",
+    ".git-credentials",
+    ".pypirc",
+    ".config/gh/hosts.yml",
+    ".claude.json",
+    ".config/gcloud/credentials.db",
+    ".codex/auth.json",
+    ".mozilla/firefox/default/logins.json",
+    ".bash_history",
+    ".zsh_history",
+    ".python_history",
+    ".psql_history",
+    ".pgpass",
+    ".my.cnf",
+    ".vault-token",
+    ".terraform.d/credentials.tfrc.json",
+    ".config/rclone/rclone.conf",
+    ".config/sops/age/keys.txt",
+    ".m2/settings.xml",
+    ".gradle/gradle.properties",
+    ".yarnrc.yml",
+    ".cache/huggingface/token",
+    ".claude.json.backup",
+    ".config/Code/User/globalStorage/state.vscdb",
+]
+SHORT_LISTS = "50a28aa"  # the last commit before the default lists grew
 PEERS = {
     "codex": ["codex", "sandbox", "-c", "sandbox_mode=workspace-write", "--", "true"],
     "srt": ["srt", "true"],
@@ -70,6 +99,25 @@ class Bench:
             self.compare(
                 f"launch / {name}", times["sbx"], times["peer"], 0.333 if name == "codex" else None
             )
+
+    def lists(self) -> None:
+        source = self.scratch / "short-lists"
+        host.output(["git", "clone", "-q", host.ROOT, source])
+        host.output(["git", "checkout", "-q", SHORT_LISTS], source)
+        host.output(["cmake", "--preset", "native"], source)
+        host.output(["cmake", "--build", "build/native", "-t", "sbx"], source)
+        home = self.scratch / "full-home"
+        for name in CREDENTIALS + MORE_CREDENTIALS:
+            touch(home / name)
+        times = medians(
+            300,
+            self.env | {"HOME": str(home)},
+            long=(self.small, [*RUN, "true"]),
+            short=(self.small, [source / "build/native/bin/sbx", *RUN[1:], "true"]),
+        )
+        self.compare(
+            "launch with 30 credential paths / the short lists", times["long"], times["short"], 1.1
+        )
 
     def tree(self, folders: int) -> Path:
         """Ten files and up to ten subfolders in each folder."""
@@ -198,6 +246,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part
     for part in (
         Bench.launch,
+        Bench.lists,
         Bench.trees,
         Bench.pipe,
         Bench.compile,

@@ -5,6 +5,7 @@
 #include "policy/config.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct sbx_arena lasting;
 static const char *scratch;
@@ -32,8 +33,19 @@ static bool stays_in_scratch(struct sbx_arena *arena, struct sbx_rules roots)
     for (size_t i = 0; i < roots.count; i++) {
         struct sbx_error err;
         const char *path = sbx_path_join(arena, scratch, roots.items[i].path);
-        if (roots.items[i].path[0] == '~' || !sbx_path_resolve(arena, path, &path, &err) ||
-            !sbx_path_is_within(path, scratch))
+        if (roots.items[i].path[0] == '~' || strchr(roots.items[i].path, '{') ||
+            !sbx_path_resolve(arena, path, &path, &err) || !sbx_path_is_within(path, scratch))
+            return false;
+    }
+    return true;
+}
+
+/* So would the folders of a pattern. */
+static bool patterns_stay_in_scratch(struct sbx_rules rules)
+{
+    for (size_t i = 0; i < rules.count; i++) {
+        const char *path = rules.items[i].path;
+        if (strchr(path, '*') && (strchr("/~", *path) || strstr(path, "..")))
             return false;
     }
     return true;
@@ -50,7 +62,7 @@ static void check(struct sbx_arena *arena, const struct sbx_config *config,
     for (size_t i = 0; i < config->deny_read.count; i++) {
         struct sbx_error err;
         const char *path = config->deny_read.items[i].path;
-        if (path[0] != '~' &&
+        if (path[0] != '~' && !strpbrk(path, "*{") &&
             sbx_path_resolve(arena, sbx_path_join(arena, scratch, path), &path, &err) &&
             sbx_policy_judge(policy, path).readable)
             abort();
@@ -74,6 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = sbx_copy_part(&arena, (const char *)data, size);
     if (sbx_config_parse(&arena, "config.toml", text, size, &config, &err) &&
         stays_in_scratch(&arena, config.writable_roots) &&
+        patterns_stay_in_scratch(config.protect) && patterns_stay_in_scratch(config.deny_read) &&
         sbx_file_write(flags.config, data, size, &err) &&
         sbx_policy_resolve(&arena, &flags, &policy, &err))
         check(&arena, &config, &policy);
