@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define DEAD_PROXY "http://127.0.0.1:9"
+#define EXECUTION_POLICY "PSExecutionPolicyPreference"
 
 static const char *const advisory_block[] = {
     "HTTPS_PROXY=" DEAD_PROXY,
@@ -88,5 +89,8 @@ struct sbx_strings sbx_launch_variables(struct sbx_arena *arena,
     if (inputs->denybin)
         set_advisory_block(arena, inputs->inherited, &set);
     set_safe_directories(arena, inputs, &set);
+    /* The caller's own value outranks the registry outside the sandbox too. */
+    if (inputs->execution_policy && !sbx_environment_get(inputs->inherited, EXECUTION_POLICY))
+        sbx_environment_set(arena, &set, EXECUTION_POLICY, inputs->execution_policy);
     return set;
 }

@@ -9,6 +9,7 @@ struct sbx_environment_inputs {
     const char *temp;
     const char *denybin;             /* set: add the advisory network block */
     struct sbx_strings repositories; /* folders that git must accept, whoever owns them */
+    const char *execution_policy;    /* the user's for Windows PowerShell, or NULL */
 };
 
 /* NAME=value for each variable to set over the inherited ones. */

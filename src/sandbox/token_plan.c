@@ -13,7 +13,7 @@ struct sbx_token_plan sbx_token_plan_make(struct sbx_arena *arena,
                                           const struct sbx_token_inputs *inputs)
 {
     struct sbx_token_plan plan = {
-        .flags = SBX_TOKEN_NO_PRIVILEGES | SBX_TOKEN_LIMITED_USER | SBX_TOKEN_WRITE_RESTRICTED,
+        .flags = SBX_TOKEN_LIMITED_USER | SBX_TOKEN_WRITE_RESTRICTED,
         .integrity = SBX_MEDIUM_INTEGRITY,
         .user = inputs->user,
         /* The user passes the normal check and the run's SID the second one. */
@@ -27,10 +27,15 @@ struct sbx_token_plan sbx_token_plan_make(struct sbx_arena *arena,
     add_once(arena, &plan.restricting, SBX_CONFINED_SID);
     add_once(arena, &plan.restricting, inputs->run);
     if (inputs->own_account) {
-        /* The logon SID is the real user's too, and opens their processes. */
+        /* The logon SID opens the runner and, if it is the real user's too, their processes. */
         add_once(arena, &plan.deny_only, inputs->logon);
         /* Named pipes and MSYS name only the user in their DACLs. */
         add_once(arena, &plan.restricting, inputs->user);
+    }
+    for (size_t i = 0; i < inputs->more_logons.count; i++) {
+        add_once(arena, &plan.restricting, inputs->more_logons.items[i]);
+        if (inputs->own_account)
+            add_once(arena, &plan.deny_only, inputs->more_logons.items[i]);
     }
     for (size_t i = 0; i < inputs->file_sids.count; i++)
         add_once(arena, &plan.restricting, inputs->file_sids.items[i]);
@@ -58,6 +63,8 @@ bool sbx_token_plan_check(const struct sbx_token_plan *plan, const struct sbx_to
         return sbx_fail(err, MISMATCH "it lacks the restricting SID %s", missing);
     if (unplanned)
         return sbx_fail(err, MISMATCH "it has the unplanned restricting SID %s", unplanned);
+    if (!facts->write_restricted)
+        return sbx_fail(err, MISMATCH "it is restricted for reading too");
     if (enabled)
         return sbx_fail(err, MISMATCH "the group %s is not deny-only", enabled);
     if (facts->privileges > 0)

@@ -25,16 +25,17 @@ class Terminal:
         self.raw = b""
         self.sbx = None
 
-    def start(self, action, **redirected):
-        self.start_program("sbx", *self.launcher.words(action), **redirected)
+    def start(self, *action, **redirected):
+        self.start_program("sbx", *self.launcher.words(*action), **redirected)
 
     def start_program(self, program, *words, **redirected):
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.theirs)
         options = {"cwd": self.launcher.workspace, "start_new_session": True, **streams}
         self.sbx = self.launcher.machine.start(program, *words, **{**options, **redirected})
 
-    def expect(self, text):
-        while text not in re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", self.raw.decode(errors="replace")):
+    def expect(self, text, raw=False):
+        sequences = "" if raw else r"\x1b\[[0-9;?]*[a-zA-Z]"
+        while text not in re.sub(sequences, "", self.raw.decode(errors="replace")):
             assert select.select([self.ours], [], [], PATIENCE)[0], self.raw
             self.raw += os.read(self.ours, 4096)
 
@@ -107,6 +108,34 @@ def test_without_pseudoconsoles_the_command_gets_pipes(terminal):
     terminal.expect("consoles=000")
     terminal.type("hello\r")
     terminal.expect("heard<hello>")
+    assert terminal.sbx.wait(PATIENCE) == 7
+
+
+def test_sbx_tells_a_pseudoconsole_where_the_cursor_is(terminal):
+    with terminal.launcher.machine.switched("a pseudoconsole waits for the cursor's position"):
+        terminal.start("exit", "7")
+        assert terminal.sbx.wait(PATIENCE) == 7
+    assert terminal.launcher.log("cursors") == ["\x1b[1;1R"]
+    # Wine's console shows a sequence as text.
+    terminal.expect("[?9001l", raw=True)
+    terminal.expect("[?1004l", raw=True)
+    assert b"[6n" not in terminal.raw
+
+
+def test_a_pseudoconsole_that_fails_gives_way_to_pipes(terminal):
+    with terminal.launcher.machine.switched("a runner cannot create a pseudoconsole"):
+        terminal.start("converse", stderr=subprocess.PIPE)
+        terminal.expect("consoles=000")
+        terminal.type("hello\r")
+        errors = terminal.sbx.communicate(timeout=PATIENCE)[1]
+    assert "E_ACCESSDENIED" in errors and "plain pipes" in errors and "heard<hello>" in errors
+    assert len(terminal.launcher.log()) == 1
+
+
+def test_the_user_can_choose_pipes(terminal):
+    terminal.start("converse", env={"SBX_NO_PSEUDOCONSOLE": "1"})
+    terminal.expect("consoles=000")
+    terminal.type("hello\r")
     assert terminal.sbx.wait(PATIENCE) == 7
 
 

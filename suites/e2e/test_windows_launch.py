@@ -18,6 +18,7 @@ from windows_launch import (
 )
 
 MAX_PATH = 260
+ERROR_SHARING_VIOLATION = 32
 PROCESS_ALL = 0x1FFFFF
 PROCESS_WRITE = 0xD0BEA
 
@@ -74,6 +75,7 @@ def test_an_administrator_is_cut_down(unelevated):
         ("restricting", "no restricting SIDs"),
         ("deny_only", f"{ADMINISTRATORS} is not deny-only"),
         ("privileges", "privileges"),
+        ("write_restricted", f"restricted for reading too; found the user {USER}"),
         ("integrity", "integrity level is 0x3000"),
         ("owner", f"would belong to {ADMINISTRATORS}"),
         ("default_dacl", "default DACL of the restricted token"),
@@ -84,7 +86,9 @@ def test_a_machine_that_lies_about_tokens_is_left_untouched(tmp_path, ignored, m
     launcher = Launcher(new_machine(tmp_path, "unelevated"), "unelevated")
     launcher.quirks(caller="administrator", ignores=ignored)
     before = sorted(launcher.machine.disk.rglob("*"))
-    launcher.assert_refused("read-back", message, "token.restricted")
+    launcher.assert_refused(
+        "read-back", message, "token.restricted", "[stage: checking the machine]"
+    )
     assert sorted(launcher.machine.disk.rglob("*")) == before
     assert {call for _, call in launcher.machine.changes()} <= {"MoveFileExW"}  # the status file
 
@@ -182,6 +186,17 @@ def test_no_other_handle_is_inherited(unelevated):
     assert lend(COMMAND, "holds", "@") == 1
     assert lend(PROGRAMS / "sbx.exe", *unelevated.words("holds", "@")) == 0
     assert len(unelevated.log()) == 1
+
+
+def test_a_command_cannot_hold_the_locks_of_the_runs(unelevated):
+    assert unelevated.run("mark").returncode == 0
+    [locks] = unelevated.machine.disk.rglob("runs.lock")
+    [token] = unelevated.log()
+    questions = ({"check": locks, "access": right, "token": token} for right in (0x1, 0x2, 0x20))
+    assert unelevated.machine.files(*questions) == [False] * 3
+    # Wine ignores that DACL, as if an older sbx had made the file.
+    assert unelevated.machine.run("command", "read-error", locks).returncode == 0
+    assert unelevated.run("read-error", locks).returncode == ERROR_SHARING_VIOLATION
 
 
 def test_lookup_failures_give_126_and_127(unelevated):

@@ -7,7 +7,7 @@ import pytest
 
 from fake_machine import windows_path
 from fault_sweep import NAMED_STEP
-from windows_launch import LOGON, PATIENCE, Launcher, new_machine
+from windows_launch import PATIENCE, Launcher, new_machine
 
 READ_CONTROL = 0x20000
 
@@ -81,6 +81,18 @@ def test_the_note_of_a_killed_run_stops_counting(launcher):
     assert parents(launcher) == [None, None] and not notes(launcher)
 
 
+@pytest.mark.parametrize("mode", ["unelevated", "elevated"])
+def test_no_command_can_keep_a_runs_job_alive(launcher, mode):
+    other = Launcher(launcher.machine, mode)
+    with launcher.running("wait") as first:
+        [note] = notes(launcher)
+        job = f"Global\\sbx-{note.name}-command"
+        assert launcher.machine.run("command", "opens-job", job).returncode == 1
+        done = other.run("opens-job", job)
+        assert done.returncode == 0, done.stderr
+        finish(first)
+
+
 def test_the_other_account_logs_on(launcher):
     with launcher.running("wait") as first:
         succeed(launcher, flags=["--network"])
@@ -149,7 +161,9 @@ def test_a_runner_that_reads_back_wrong_starts_no_command(launcher):
 def move_to_another_session(launcher):
     [runner] = launcher.log("runners")
     for record in launcher.machine.folder.glob(f"process-{runner['id']}-*"):
-        record.write_text(record.read_text().replace(LOGON, "S-1-5-5-0-4712"))
+        document = json.loads(record.read_text())
+        document["token"]["session"] = 7
+        record.write_text(json.dumps(document))
 
 
 def reuse_the_process_id(launcher):
@@ -166,7 +180,7 @@ def damage_the_note(launcher):
 @pytest.mark.parametrize(
     "change, phrase",
     [
-        (move_to_another_session, "its runner is in another logon session"),
+        (move_to_another_session, "its runner is in session 7"),
         (reuse_the_process_id, "its runner has ended"),
         (damage_the_note, "is not an sbx-runner-note/1 document"),
     ],

@@ -52,6 +52,15 @@ def test_the_runner_is_closed_to_the_command_before_it_runs(launcher):
     assert runner["own_reach"]["desktop"] == 0xF01FF
 
 
+def test_the_users_execution_policy_reaches_powershell(alone):
+    name, key = "PSEXECUTIONPOLICYPREFERENCE", "HKCU\\Software\\Microsoft\\PowerShell\\1\\ShellIds"
+    assert name not in alone.describe()["env"]
+    values = {f"{key}\\Microsoft.PowerShell": {"ExecutionPolicy": "RemoteSigned"}}
+    alone.machine.save("registry", alone.machine.load("registry") | values)
+    assert alone.describe()["env"][name] == "RemoteSigned"
+    assert alone.describe(env={name: "AllSigned"})["env"][name] == "AllSigned"
+
+
 def test_a_second_launch_leaves_the_session_as_it_is(launcher):
     assert launcher.run("mark").returncode == 0
     launcher.machine.reset()
@@ -65,11 +74,20 @@ def test_a_second_launch_leaves_the_session_as_it_is(launcher):
         ({"ignores": "filters"}, ["offline account reached 127.0.0.1:47", "network.block"]),
         ({"ignores": "error code"}, ["no filter refused", "10061"]),
         ({"runner": "no sockets"}, ["proves nothing", "10013", "network.block"]),
-        ({"ignores": "Process"}, ["read-back of the DACL of the runner's process"]),
+        (
+            {"ignores": "Process"},
+            ["DACL of the runner's process failed: it admits S-1-5-21-", "found D:(A;"],
+        ),
         ({"ignores": "Thread"}, ["read-back of the DACL of the runner's thread"]),
         ({"runner": "no service"}, ["Secondary Logon", "1058"]),
-        ({"runner": "dies at start"}, ["ended early", "0xC0000005", "runner.start"]),
-        ({"runner": "dies at launch"}, ["ended early", "0xC0000005"]),
+        (
+            {"runner": "dies at start"},
+            ["0xC0000005", "runner.start", "[stage: loading the runner]"],
+        ),
+        (
+            {"runner": "dies at launch"},
+            ["ended early", "0xC0000005", "[stage: creating the command]"],
+        ),
     ],
     ids=lambda value: "".join(value.values()) if isinstance(value, dict) else "",
 )
@@ -101,9 +119,11 @@ def test_a_runner_that_hangs_is_ended(launcher, alone):
         launcher.act_on("freeze", launcher.log("runners")[0]["id"])
         sbx.stdin.write("A")
         sbx.stdin.flush()
-        alone.assert_refused("stopped answering", "exit code 258")
+        alone.assert_refused("no answer for 20 seconds", "[stage: creating the command]")
         errors = sbx.communicate(timeout=PATIENCE)[1]
-    assert sbx.returncode == 125 and "stopped answering" in errors
+    assert (
+        sbx.returncode == 125 and "no answer" in errors and "[stage: ending the runner]" in errors
+    )
 
 
 def test_ctrl_c_reaches_the_command_which_decides(launcher):

@@ -9,8 +9,11 @@
 static SOCKET WSAAPI fake_WSASocketW(int family, int type, int protocol, WSAPROTOCOL_INFOW *info,
                                      GROUP group, DWORD flags)
 {
-    if (fake_quirk("runner", "no sockets") &&
-        json_array_size(json_object_get(fake_effective_token(), "restricting")) > 0) {
+    const json_t *record = fake_process_load(GetCurrentProcessId());
+    bool is_restricted =
+        json_array_size(json_object_get(fake_effective_token(), "restricting")) > 0;
+    if ((json_object_get(record, "is_runner") && fake_quirk("runner", "no sockets")) ||
+        (is_restricted && fake_switch("a restricted thread cannot make a socket"))) {
         WSASetLastError(WSAEACCES);
         return INVALID_SOCKET;
     }

@@ -7,6 +7,19 @@ typedef HRESULT(WINAPI *create_function)(COORD, HANDLE, HANDLE, DWORD, void **);
 sbx_function __real_sbx_optional_function(const wchar_t *module, const char *name);
 sbx_function __wrap_sbx_optional_function(const wchar_t *module, const char *name);
 
+/* As an older console host does, with no limit on its wait. */
+static void ask_for_cursor(HANDLE input, HANDLE output)
+{
+    const char query[] = "\x1b[6n";
+    char answer[32] = "";
+    DWORD size = 0;
+    WriteFile(output, query, sizeof query - 1, &size, NULL);
+    for (size_t i = 0; i < sizeof answer - 1; i++)
+        if (!ReadFile(input, &answer[i], 1, &size, NULL) || answer[i] == 'R')
+            break;
+    fake_log("cursors", json_string(answer));
+}
+
 /* Wine's console host exits when asked to inherit the cursor, and does not copy its handles. */
 static HRESULT WINAPI create(COORD size, HANDLE input, HANDLE output, DWORD flags, void **console)
 {
@@ -14,6 +27,10 @@ static HRESULT WINAPI create(COORD size, HANDLE input, HANDLE output, DWORD flag
         return HRESULT_FROM_WIN32(FAKE_ERROR);
     if (flags > 1 || size.X <= 0 || size.Y <= 0)
         return E_INVALIDARG;
+    if (fake_switch("a runner cannot create a pseudoconsole"))
+        return E_ACCESSDENIED;
+    if (flags && fake_switch("a pseudoconsole waits for the cursor's position"))
+        ask_for_cursor(input, output);
     SetHandleInformation(input, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
     SetHandleInformation(output, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
     return ((create_function)fake_real(L"kernel32.dll", "CreatePseudoConsole"))(size, input, output,

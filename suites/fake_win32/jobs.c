@@ -1,5 +1,10 @@
-/* Wine's jobs work, but do not give their limits back, and have no UI limits. */
+/* Wine's jobs work, but do not give their limits back, and have no UI limits. Their
+ * DACLs would be checked against Wine's one user. */
 #include "fake_win32/processes.h"
+
+#include "base/path.h"
+
+#include <string.h>
 
 struct job {
     HANDLE handle;
@@ -38,11 +43,45 @@ static BOOL WINAPI fake_SetInformationJobObject(HANDLE handle, JOBOBJECTINFOCLAS
 }
 FAKE_IMPORT(SetInformationJobObject);
 
+static const char *descriptor_path(const wchar_t *name)
+{
+    const char *bare = sbx_path_name(sbx_narrow(&fake_heap, name));
+    return fake_path(&fake_heap, sbx_format(&fake_heap, "process-job-%s", bare));
+}
+
+static HANDLE WINAPI fake_CreateJobObjectW(SECURITY_ATTRIBUTES *attributes, LPCWSTR name)
+{
+    if (name && attributes && attributes->lpSecurityDescriptor) {
+        const char *hex = fake_stored("Job", sbx_json_get_text(fake_effective_token(), "owner"),
+                                      fake_descriptor_of(attributes->lpSecurityDescriptor));
+        fake_write(descriptor_path(name), hex, strlen(hex));
+        SetLastError(ERROR_SUCCESS);
+    }
+    return FAKE_REAL(L"kernel32.dll", CreateJobObjectW)(NULL, name);
+}
+FAKE_IMPORT(CreateJobObjectW);
+
+static BOOL WINAPI fake_AssignProcessToJobObject(HANDLE job, HANDLE process)
+{
+    if (json_object_get(fake_process_load(GetProcessId(process)), "is_runner") &&
+        fake_switch("a runner cannot join a second job"))
+        return fake_refuse(ERROR_ACCESS_DENIED);
+    return FAKE_REAL(L"kernel32.dll", AssignProcessToJobObject)(job, process);
+}
+FAKE_IMPORT(AssignProcessToJobObject);
+
 static HANDLE WINAPI fake_OpenJobObjectW(DWORD rights, BOOL inherit, LPCWSTR name)
 {
-    return fake_fails("OpenJobObjectW")
-               ? NULL
-               : FAKE_REAL(L"kernel32.dll", OpenJobObjectW)(rights, inherit, name);
+    if (fake_fails("OpenJobObjectW"))
+        return NULL;
+    HANDLE job = FAKE_REAL(L"kernel32.dll", OpenJobObjectW)(rights, inherit, name);
+    struct sbx_buffer hex;
+    if (!job || !fake_read(&fake_heap, descriptor_path(name), &hex) ||
+        !(rights & ~fake_granted("Job", hex.data, fake_effective_token())))
+        return job;
+    CloseHandle(job);
+    SetLastError(ERROR_ACCESS_DENIED);
+    return NULL;
 }
 FAKE_IMPORT(OpenJobObjectW);
 

@@ -11,8 +11,6 @@
 
 enum {
     LOGON_LINE_LIMIT = 1024,
-    STATION_RIGHTS = WINSTA_READATTRIBUTES | WINSTA_ACCESSGLOBALATOMS | READ_CONTROL,
-    DESKTOP_RIGHTS = DESKTOP_CREATEWINDOW | DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS,
     PROGRAM_RIGHTS = FILE_READ_DATA | FILE_EXECUTE,
 };
 
@@ -37,6 +35,7 @@ __attribute__((constructor(103))) static void take_on_token(void)
     struct sbx_token token = fake_model_token(json_object_get(as_started, "token"));
     fake_set_file_token(&token);
     misbehave("at start");
+    fake_check_runner_loads(as_started);
 }
 
 static struct sbx_strings entries_of(const wchar_t *block)
@@ -58,18 +57,24 @@ static const char *descriptor_for(const char *type, const json_t *token,
 json_t *fake_new_record(json_t *token, const STARTUPINFOW *startup,
                         const SECURITY_ATTRIBUTES *process, const SECURITY_ATTRIBUTES *thread)
 {
-    const char *desktop = fake_desktop_descriptor(startup->lpDesktop);
-    if (!desktop)
+    if (!fake_desktop_descriptor(startup->lpDesktop))
         fake_misuse("a process with another token must be given a desktop that exists");
-    return json_pack("{sO ss ss ss}", "token", token, "Process",
-                     descriptor_for("Process", token, process), "Thread",
-                     descriptor_for("Thread", token, thread), "desktop", desktop);
+    return json_pack(
+        "{sO ss ss ss si sb}", "token", token, "Process", descriptor_for("Process", token, process),
+        "Thread", descriptor_for("Thread", token, thread), "desktop",
+        sbx_narrow(&fake_heap, startup->lpDesktop), "creator", (int)GetCurrentProcessId(),
+        "shows_dialogs", !(GetErrorMode() & SEM_FAILCRITICALERRORS));
+}
+
+static const char *desktop_of(const json_t *record)
+{
+    return fake_desktop_descriptor(sbx_wide(&fake_heap, sbx_json_get_text(record, "desktop")));
 }
 
 /* The rights that a token would get on the objects of a process. */
 static json_t *reach(const json_t *token, const json_t *record)
 {
-    const char *desktop = sbx_json_get_text(record, "desktop");
+    const char *desktop = desktop_of(record);
     const json_t *its_token = json_object_get(record, "token");
     return json_pack("{si si si si si}", "process",
                      fake_granted("Process", sbx_json_get_text(record, "Process"), token), "thread",
@@ -78,17 +83,6 @@ static json_t *reach(const json_t *token, const json_t *record)
                      "new_objects",
                      fake_granted("Process", descriptor_for("Process", its_token, NULL), token),
                      "desktop", desktop ? fake_granted("Desktop", desktop, token) : 0);
-}
-
-/* Windows reports success, and the process dies as it loads its DLLs. */
-static bool can_attach(const json_t *record)
-{
-    const json_t *token = json_object_get(record, "token");
-    uint32_t station =
-        fake_granted("WindowStation", fake_session_descriptor("WindowStation"), token);
-    uint32_t desktop = fake_granted("Desktop", sbx_json_get_text(record, "desktop"), token);
-    return (station & STATION_RIGHTS) == STATION_RIGHTS &&
-           (desktop & DESKTOP_RIGHTS) == DESKTOP_RIGHTS;
 }
 
 void fake_note_start(const char *list, const json_t *record, const wchar_t *program,
@@ -108,7 +102,8 @@ void fake_note_start(const char *list, const json_t *record, const wchar_t *prog
     json_object_set(entry, "parent", json_object_get(record, "parent"));
     fake_process_save(created->dwProcessId, record);
     fake_log(list, entry);
-    if (!can_attach(record))
+    /* A runner is judged when it is resumed, since its desktop changes before that. */
+    if (!json_object_get(record, "is_runner") && !fake_can_attach(token, desktop_of(record)))
         TerminateProcess(created->hProcess, STATUS_DLL_INIT_FAILED);
     if (!(flags & CREATE_SUSPENDED))
         ResumeThread(created->hThread);
@@ -153,6 +148,11 @@ static DWORD log_on(const wchar_t *name, const wchar_t *domain, const wchar_t *p
     json_t *groups = json_pack("[sss]", "S-1-1-0", "S-1-5-4", "S-1-5-11");
     for (size_t i = 0; i < logon.group_count; i++)
         json_array_append_new(groups, json_string(logon.groups[i]));
+    bool has_both = fake_switch("a logon has its own logon SID and the caller's");
+    if (has_both || fake_switch("a logon has its own logon SID"))
+        json_array_append_new(groups, json_string("S-1-5-5-0-90210"));
+    if (has_both)
+        json_array_append_new(groups, json_string(FAKE_LOGON_SID));
     *token = fake_new_token(logon.sid, groups);
     return ERROR_SUCCESS;
 }
@@ -244,10 +244,11 @@ static BOOL WINAPI fake_CreateProcessAsUserW(HANDLE handle, LPCWSTR program, LPW
         return fake_refuse(ERROR_ACCESS_DENIED);
     if (!sbx_equal(sbx_json_get_text(token, "user"), sbx_json_get_text(own, "user")))
         return fake_refuse(ERROR_PRIVILEGE_NOT_HELD);
-    /* A runner is in the Secondary Logon service's job, and a job with UI limits is documented not
-     * to nest. Below a job with UI limits of its own, it certainly does not. */
-    if ((json_object_get(as_started, "is_runner") && !(flags & CREATE_BREAKAWAY_FROM_JOB)) ||
-        fake_quirk("caller", "in a job with UI limits"))
+    if (json_object_get(as_started, "is_runner") && (flags & CREATE_BREAKAWAY_FROM_JOB) &&
+        fake_switch("the logon service's job allows no breakaway"))
+        return fake_refuse(ERROR_ACCESS_DENIED);
+    /* A job with UI limits nests in a plain one, but not in another of its kind. */
+    if (fake_quirk("caller", "in a job with UI limits"))
         return fake_refuse(ERROR_NOT_SUPPORTED);
     /* Long paths are off by default, and never apply to the current folder. */
     if (wcslen(program) >= MAX_PATH && wcsncmp(program, L"\\\\?\\", 4) != 0)
@@ -255,6 +256,14 @@ static BOOL WINAPI fake_CreateProcessAsUserW(HANDLE handle, LPCWSTR program, LPW
     if (wcslen(folder) > MAX_PATH - 2)
         return fake_refuse(ERROR_DIRECTORY);
 
+    if (fake_switch("a child's token gets its creator's default DACL")) {
+        struct sbx_descriptor creators =
+            fake_descriptor_of_hex(sbx_json_get_text(own, "default_dacl"));
+        token = json_deep_copy(token);
+        json_object_set_new(
+            token, "self",
+            json_string(fake_stored("Token", sbx_json_get_text(own, "owner"), creators)));
+    }
     json_t *record =
         fake_new_record(fake_quirk("ignores", "token") ? own : token, startup, process, thread);
     STARTUPINFOEXW plain = *(STARTUPINFOEXW *)startup;

@@ -48,6 +48,13 @@ const char *fake_desktop_descriptor(const wchar_t *name)
 
 static const char *stock_descriptor(const char *type)
 {
+    if (sbx_equal(type, "Directory") && fake_switch("the session is another user's"))
+        return fake_hex_of_sddl("D:(A;;0xf000f;;;SY)(A;;0x2000f;;;" FAKE_LOGON_SID
+                                ")(A;;0x3;;;WD)");
+    if (sbx_equal(type, "WindowStation") && fake_switch("the window station cannot be changed"))
+        return fake_hex_of_sddl("D:(A;;0x2037f;;;WD)");
+    if (sbx_equal(type, "Desktop") && fake_switch("the user's desktop is closed to the user"))
+        return fake_hex_of_sddl("D:(A;;0x20041;;;" FAKE_LOGON_SID ")(A;;0xf01ff;;;SY)");
     if (sbx_equal(type, "Desktop"))
         return fake_hex_of_sddl("D:(A;;0xf01ff;;;" FAKE_LOGON_SID ")(A;;0xf01ff;;;SY)");
     return fake_hex_of_sddl(
@@ -144,7 +151,9 @@ static BOOL get_security(HANDLE handle, SECURITY_INFORMATION parts, void *buffer
 
 static void save(HANDLE handle, const char *type, const char *hex)
 {
-    if (sbx_equal(type, "Token")) {
+    if (sbx_equal(type, "Desktop")) {
+        fake_write(find_desktop(handle)->path, hex, strlen(hex));
+    } else if (sbx_equal(type, "Token")) {
         json_t *token = fake_token_of(handle);
         json_object_set_new(token, "self", json_string(hex));
         fake_token_save(handle, token);
@@ -160,10 +169,11 @@ static BOOL set_security(HANDLE handle, SECURITY_INFORMATION parts, PSECURITY_DE
 {
     const char *type = type_of(handle);
     const char *hex = load(handle, type);
-    if (!hex || parts != DACL_SECURITY_INFORMATION ||
-        (sbx_equal(type, "Desktop") && !is_of_session(handle, type)))
+    if (!hex || parts != DACL_SECURITY_INFORMATION)
         fake_misuse("this change to the security of a %s is not faked", type);
-    if (!has_right(handle, WRITE_DAC))
+    if (!has_right(handle, WRITE_DAC) ||
+        (is_of_session(handle, type) &&
+         !(fake_granted(type, hex, fake_effective_token()) & WRITE_DAC)))
         return fake_refuse(ERROR_ACCESS_DENIED);
     if (fake_quirk("ignores", type))
         return TRUE;
@@ -263,7 +273,8 @@ static HDESK WINAPI fake_OpenDesktopW(LPCWSTR name, DWORD flags, BOOL inherit, A
     const DWORD objects = DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS;
     if (fake_fails("OpenDesktopW"))
         return NULL;
-    if (wcscmp(name, L"Default") != 0 || flags || inherit || (rights & objects) != objects)
+    if (wcscmp(name, L"Default") != 0 || flags || inherit ||
+        ((rights & STANDARD_RIGHTS_REQUIRED) && (rights & objects) != objects))
         fake_misuse("OpenDesktopW is not faked for these arguments");
     const char *hex = fake_session_descriptor("Desktop");
     if (rights & ~fake_granted("Desktop", hex, fake_effective_token())) {

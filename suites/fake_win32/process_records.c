@@ -98,6 +98,8 @@ static const struct sbx_generic_mapping *mapping_of(const char *type)
         {"Desktop", {0x20041, 0x200BE, 0x20100, 0xF01FF}},
         {"WindowStation", {0x20303, 0x2001C, 0x20060, 0xF037F}},
         {"Directory", {0x20003, 0x2000C, 0x20003, 0xF000F}},
+        {"Job", {0x20004, 0x2000B, 0x120000, 0x1F003F}},
+        {"Pipe", {0x120089, 0x120116, 0x1200A0, 0x1F01FF}},
     };
     for (size_t i = 0; i < SBX_COUNT(mappings); i++)
         if (sbx_equal(mappings[i].type, type))
@@ -105,8 +107,25 @@ static const struct sbx_generic_mapping *mapping_of(const char *type)
     fake_misuse("no security is faked for a %s", type);
 }
 
+void fake_rearrange(struct sbx_acl *dacl)
+{
+    if (!fake_switch("Windows adds to a DACL and reorders it"))
+        return;
+    struct sbx_acl changed = {0};
+    struct sbx_ace added = {.type = SBX_ACE_ALLOW, .mask = 0x8, .sid = sbx_sid_administrators};
+    SBX_APPEND(&fake_heap, &changed, added);
+    for (size_t i = 0; i < dacl->count; i++)
+        if (dacl->items[i].type == SBX_ACE_DENY)
+            SBX_APPEND(&fake_heap, &changed, dacl->items[i]);
+    for (size_t i = dacl->count; i-- > 0;)
+        if (dacl->items[i].type != SBX_ACE_DENY && !sbx_ace_equal(&dacl->items[i], &added))
+            SBX_APPEND(&fake_heap, &changed, dacl->items[i]);
+    *dacl = changed;
+}
+
 const char *fake_stored(const char *type, const char *owner, struct sbx_descriptor descriptor)
 {
+    fake_rearrange(&descriptor.dacl);
     if (owner)
         sbx_sid_from_text(owner, &descriptor.owner);
     for (size_t i = 0; i < descriptor.dacl.count; i++)
@@ -154,12 +173,17 @@ json_t *fake_new_token(const char *user, const json_t *groups)
 {
     json_t *enabled = json_pack("[s]", user);
     json_array_extend(enabled, (json_t *)groups);
-    if (!fake_quirk("caller", "service"))
+    const char *logon = NULL;
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        if (sbx_starts_with(json_string_value(json_array_get(groups, i)), "S-1-5-5-"))
+            logon = json_string_value(json_array_get(groups, i));
+    if (!logon && !fake_quirk("caller", "service"))
         json_array_append_new(enabled, json_string(FAKE_LOGON_SID));
     bool administrator = fake_list_has(groups, "S-1-5-32-544");
     const char *owner = administrator ? "S-1-5-32-544" : user;
-    const char *dacl = fake_hex_of_sddl(
-        sbx_format(&fake_heap, "D:(A;;GA;;;%s)(A;;GA;;;SY)(A;;GRGX;;;" FAKE_LOGON_SID ")", owner));
+    const char *dacl =
+        fake_hex_of_sddl(sbx_format(&fake_heap, "D:(A;;GA;;;%s)(A;;GA;;;SY)(A;;GRGX;;;%s)", owner,
+                                    logon ? logon : FAKE_LOGON_SID));
     return json_pack("{ss ss so s[] s[] sb s[ss] si ss ss}", "user", user, "owner", owner,
                      "enabled", enabled, "deny_only", "restricting", "write_restricted", false,
                      "privileges", "SeChangeNotifyPrivilege", "SeShutdownPrivilege", "integrity",

@@ -10,7 +10,8 @@
  *   process-<id>-<time>   a process's token and the DACLs of its objects
  *
  * A token is a JSON object: user, owner, enabled, deny_only, restricting, write_restricted,
- * privileges, integrity, and the descriptors default_dacl and self in hex. */
+ * privileges, integrity, session if it is not this one, and the descriptors default_dacl and self
+ * in hex. */
 #ifndef SBX_FAKE_WIN32_PROCESSES_H
 #define SBX_FAKE_WIN32_PROCESSES_H
 
@@ -44,6 +45,7 @@ struct sbx_token fake_model_token(const json_t *token);
 /* {"token", "Process", "Thread"}. A process that the fake did not start is the real user's. */
 json_t *fake_process_load(DWORD id);
 void fake_process_save(DWORD id, const json_t *record);
+/* It gets the user's logon SID, unless one is among the groups. */
 json_t *fake_new_token(const char *user, const json_t *groups);
 
 /* The steps of starting a process: its record, an environment that leads to this machine, and the
@@ -59,6 +61,13 @@ bool fake_names_parent(DWORD flags, const STARTUPINFOW *startup);
 BOOL fake_create_offspring(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *process,
                            SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags, void *block,
                            LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *created);
+
+/* Ends or hangs this process, if it is a runner that cannot reach its desktop or its pipe. */
+void fake_check_runner_loads(const json_t *record);
+/* Whether a process with this token can attach to the window station and to that desktop. */
+bool fake_can_attach(const json_t *token, const char *desktop);
+/* What Windows makes of a DACL that it is given for an object other than a file. */
+void fake_rearrange(struct sbx_acl *dacl);
 
 /* The token behind a handle, or NULL if it is Wine's own. Save it after a change. */
 json_t *fake_token_of(HANDLE handle);

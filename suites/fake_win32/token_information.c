@@ -78,6 +78,9 @@ static bool build(struct answer *answer, const json_t *token, TOKEN_INFORMATION_
 {
     int integrity = (int)json_integer_value(json_object_get(token, "integrity"));
     DWORD elevated = integrity > SECURITY_MANDATORY_MEDIUM_RID;
+    DWORD session = (DWORD)json_integer_value(json_object_get(token, "session"));
+    TOKEN_ACCESS_INFORMATION access = {
+        .Flags = json_is_true(json_object_get(token, "write_restricted")) ? WRITE_RESTRICTED : 0};
     if (which == TokenUser || which == TokenOwner)
         answer_one(answer, sbx_json_get_text(token, which == TokenUser ? "user" : "owner"), 0);
     else if (which == TokenIntegrityLevel)
@@ -93,6 +96,10 @@ static bool build(struct answer *answer, const json_t *token, TOKEN_INFORMATION_
         answer_default_dacl(answer, sbx_json_get_text(token, "default_dacl"));
     else if (which == TokenElevation)
         add_bytes(answer, &elevated, sizeof elevated);
+    else if (which == TokenAccessInformation)
+        add_bytes(answer, &access, sizeof access);
+    else if (which == TokenSessionId && session)
+        add_bytes(answer, &session, sizeof session);
     return answer->size > 0;
 }
 
@@ -148,6 +155,7 @@ static DWORD set_default_dacl(json_t *token, const TOKEN_DEFAULT_DACL *value)
         return ERROR_INVALID_ACL;
     if (value->DefaultDacl->AclSize > ROOM)
         return ERROR_ALLOTTED_SPACE_EXCEEDED;
+    fake_rearrange(&descriptor.dacl);
     if (!fake_quirk("ignores", "default_dacl"))
         json_object_set_new(token, "default_dacl",
                             json_string(fake_hex_of_descriptor(&descriptor)));

@@ -87,6 +87,17 @@ static void make_deny_only(json_t *token, const char *sid)
     }
 }
 
+static void delete_privilege(json_t *token, LUID unwanted)
+{
+    json_t *names = json_object_get(token, "privileges");
+    for (size_t i = json_array_size(names); i-- > 0;) {
+        LUID held = {0};
+        LookupPrivilegeValueA(NULL, json_string_value(json_array_get(names, i)), &held);
+        if (held.LowPart == unwanted.LowPart && held.HighPart == unwanted.HighPart)
+            json_array_remove(names, i);
+    }
+}
+
 /* For a token that is restricted already, the lists intersect. */
 static bool restrict_to(json_t *token, const SID_AND_ATTRIBUTES *sids, DWORD count)
 {
@@ -120,7 +131,7 @@ static BOOL WINAPI fake_CreateRestrictedToken(HANDLE source, DWORD flags, DWORD 
     if (fake_fails("CreateRestrictedToken"))
         return FALSE;
     json_t *token = json_deep_copy(fake_token_of(source));
-    if (!token || deleted_count || deleted || (flags & SANDBOX_INERT))
+    if (!token || (flags & SANDBOX_INERT))
         fake_misuse("CreateRestrictedToken is not faked for these arguments");
     if (!fake_handle_has(source, TOKEN_DUPLICATE))
         return fake_refuse(ERROR_ACCESS_DENIED);
@@ -128,9 +139,13 @@ static BOOL WINAPI fake_CreateRestrictedToken(HANDLE source, DWORD flags, DWORD 
         return fake_refuse(ERROR_INVALID_PARAMETER);
     for (DWORD i = 0; i < disabled_count && !fake_quirk("ignores", "deny_only"); i++)
         make_deny_only(token, sbx_sid_text(&fake_heap, disabled[i].Sid));
-    if ((flags & DISABLE_MAX_PRIVILEGE) && !fake_quirk("ignores", "privileges"))
+    if (flags & DISABLE_MAX_PRIVILEGE)
         json_object_set_new(token, "privileges", json_pack("[s]", "SeChangeNotifyPrivilege"));
-    json_object_set_new(token, "write_restricted", json_boolean(flags & WRITE_RESTRICTED));
+    for (DWORD i = 0; i < deleted_count && !fake_quirk("ignores", "privileges"); i++)
+        delete_privilege(token, deleted[i].Luid);
+    json_object_set_new(
+        token, "write_restricted",
+        json_boolean((flags & WRITE_RESTRICTED) && !fake_quirk("ignores", "write_restricted")));
     json_object_set_new(token, "limited_user", json_boolean(flags & LUA_TOKEN));
     *handle = fake_token_handle(token, rights_of(source));
     return TRUE;

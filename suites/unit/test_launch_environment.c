@@ -15,8 +15,10 @@ static struct sbx_arena arena;
 static struct sbx_strings variables(const char *inherited, const char *denybin,
                                     const char *repositories)
 {
-    struct sbx_environment_inputs inputs = {sbx_split(&arena, inherited, '|'), "C:\\t", denybin,
-                                            sbx_split(&arena, repositories, '|')};
+    struct sbx_environment_inputs inputs = {.inherited = sbx_split(&arena, inherited, '|'),
+                                            .temp = "C:\\t",
+                                            .denybin = denybin,
+                                            .repositories = sbx_split(&arena, repositories, '|')};
     return sbx_launch_variables(&arena, &inputs);
 }
 

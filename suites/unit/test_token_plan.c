@@ -16,8 +16,11 @@ static struct sbx_arena arena;
 
 static struct sbx_token_plan plan_for(bool own_account, const char *file_sids)
 {
-    struct sbx_token_inputs inputs = {own_account, USER, LOGON, RUN,
-                                      sbx_split(&arena, file_sids, ' ')};
+    struct sbx_token_inputs inputs = {.own_account = own_account,
+                                      .user = USER,
+                                      .logon = LOGON,
+                                      .run = RUN,
+                                      .file_sids = sbx_split(&arena, file_sids, ' ')};
     return sbx_token_plan_make(&arena, &inputs);
 }
 
@@ -25,7 +28,7 @@ static void the_real_user_never_restricts(void **state)
 {
     (void)state;
     struct sbx_token_plan plan = plan_for(false, "S-1-5-21-2 " RUN " S-1-5-21-2");
-    assert_int_equal(plan.flags, 0xD);
+    assert_int_equal(plan.flags, 0xC);
     assert_string_equal(sbx_join(&arena, plan.restricting, " "),
                         "S-1-1-0 " LOGON " " SBX_CONFINED_SID " " RUN " S-1-5-21-2");
     assert_string_equal(sbx_join(&arena, plan.deny_only, " "), "S-1-5-32-544");
@@ -51,9 +54,12 @@ static void the_read_back_names_each_difference(void **state)
 {
     (void)state;
     struct sbx_token_plan plan = plan_for(true, "S-1-5-21-2");
-    const struct sbx_token_facts good = {
-        .user = USER, .owner = USER, .integrity = 0x2000, .restricting = plan.restricting};
-    struct sbx_token_facts bad[] = {good, good, good, good, good, good, good};
+    const struct sbx_token_facts good = {.user = USER,
+                                         .owner = USER,
+                                         .integrity = 0x2000,
+                                         .restricting = plan.restricting,
+                                         .write_restricted = true};
+    struct sbx_token_facts bad[] = {good, good, good, good, good, good, good, good};
     bad[0].restricting.count--;
     bad[1].restricting = plan_for(true, "S-1-5-21-2 S-1-5-11").restricting;
     bad[2].enabled_groups = sbx_split(&arena, LOGON, ' ');
@@ -61,13 +67,15 @@ static void the_read_back_names_each_difference(void **state)
     bad[4].integrity = 0x3000;
     bad[5].user = "S-1-5-18";
     bad[6].owner = "S-1-5-32-544";
+    bad[7].write_restricted = false;
     const char *expected[] = {"lacks the restricting SID S-1-5-21-2",
                               "unplanned restricting SID S-1-5-11",
                               "is not deny-only",
                               "2 privileges",
                               "0x3000",
                               "its user is S-1-5-18",
-                              "belong to S-1-5-32-544"};
+                              "belong to S-1-5-32-544",
+                              "restricted for reading"};
     struct sbx_error err;
     assert_true(sbx_token_plan_check(&plan, &good, &err));
     for (size_t i = 0; i < SBX_COUNT(bad); i++) {

@@ -44,5 +44,7 @@ bool sbx_reopen_folders(const struct sbx_channel *channel, struct sbx_strings fo
             TerminateProcess(GetCurrentProcess(), unsent.code); /* sbx has gone */
     CloseHandle(worker);
     return !task.failed || sbx_advise(err, "workspace.acls",
-                                      "Take ownership of it, as administrator, with takeown.");
+                                      "As an administrator, give it to the user: "
+                                      "icacls FOLDER /setowner *%s /t /l /c",
+                                      real_user);
 }

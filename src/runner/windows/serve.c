@@ -6,6 +6,7 @@
 #include "sandbox/windows/launch/command.h"
 #include "sandbox/windows/launch/network_check.h"
 #include "sandbox/windows/launch/object_dacl.h"
+#include "sandbox/windows/launch/stage.h"
 
 struct service {
     struct sbx_arena *arena;
@@ -37,6 +38,7 @@ static bool make_token(const struct service *service, const struct sbx_start_req
     struct sbx_token_inputs inputs = {.own_account = true,
                                       .user = own.user,
                                       .logon = own.logon,
+                                      .more_logons = own.more_logons,
                                       .run = request->run_sid,
                                       .file_sids = request->file_sids};
     return sbx_token_restrict(service->arena, &inputs, token, err);
@@ -61,10 +63,13 @@ static bool create_command(struct service *service, struct sbx_arena *given,
     }
     if (!start.job)
         return sbx_fail(err, "the runner was given no job for the command");
-    if (!make_token(service, request, &token, err) ||
+    if (!sbx_stage("making the token", make_token(service, request, &token, err), err) ||
         (request->blocked_ports[0] &&
-         !sbx_network_check_connect(given, token.handle, request->blocked_ports, err)) ||
-        !sbx_console_open(service->arena, message, &service->console, err))
+         !sbx_stage("checking the network",
+                    sbx_network_check_connect(given, token.handle, request->blocked_ports, err),
+                    err)) ||
+        !sbx_stage(SBX_CONSOLE_STAGE,
+                   sbx_console_open(service->arena, message, &service->console, err), err))
         return false;
     start.pseudoconsole = service->console.pseudoconsole;
     return sbx_command_create(service->arena, &start, created, err);

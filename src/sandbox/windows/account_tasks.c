@@ -4,9 +4,9 @@
 #include "base/path.h"
 #include "policy/policy.h"
 #include "sandbox/windows/launch/denybin.h"
-#include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/run_locks.h"
 #include "sandbox/windows/launch/runner_process.h"
+#include "sandbox/windows/launch/session.h"
 #include "sandbox/windows/launch/user_desktop.h"
 
 static bool clear_logon_folder(struct sbx_arena *arena, struct sbx_error *err)

@@ -12,9 +12,14 @@
 #include "sandbox/windows/launch/denybin.h"
 #include "sandbox/windows/launch/modes.h"
 #include "sandbox/windows/launch/run_locks.h"
+#include "sandbox/windows/launch/session.h"
+#include "sandbox/windows/launch/stage.h"
 
 /* Stands for the private temp folder until it exists. */
 #define UNMADE_TEMP "<private temp folder>"
+
+#define DLL_INIT_FAILED 0xC0000142U
+#define LOADER_ACCESS_DENIED 0xC0000022U
 
 static bool is_elevated(const struct sbx_policy *policy)
 {
@@ -57,6 +62,24 @@ static struct sbx_strings repositories(struct sbx_arena *arena, const struct sbx
     return folders;
 }
 
+/* It lies in the user's registry, which a sandbox account does not have. Group Policy comes first.
+ */
+static const char *users_execution_policy(struct sbx_arena *arena)
+{
+    static const wchar_t *const keys[] = {
+        L"Software\\Policies\\Microsoft\\Windows\\PowerShell",
+        L"Software\\Microsoft\\PowerShell\\1\\ShellIds\\Microsoft.PowerShell",
+    };
+    for (size_t i = 0; i < SBX_COUNT(keys); i++) {
+        wchar_t value[32];
+        DWORD size = sizeof value;
+        if (RegGetValueW(HKEY_CURRENT_USER, keys[i], L"ExecutionPolicy", RRF_RT_REG_SZ, NULL, value,
+                         &size) == ERROR_SUCCESS)
+            return sbx_narrow(arena, value);
+    }
+    return NULL;
+}
+
 static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_policy *policy,
                                         const char *temp)
 {
@@ -65,6 +88,7 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
         .temp = temp,
         .denybin = has_advisory_block(policy) ? sbx_denybin_folder(arena, policy->state) : NULL,
         .repositories = repositories(arena, policy),
+        .execution_policy = is_elevated(policy) ? users_execution_policy(arena) : NULL,
     };
     return sbx_launch_variables(arena, &inputs);
 }
@@ -152,18 +176,39 @@ static bool launch_in_mode(const struct sbx_launch *launch, struct sbx_run_resul
     return ran;
 }
 
+/* A process that cannot reach its window station, desktop or console ends without a word. */
+static void warn_if_not_loaded(struct sbx_arena *arena, const struct sbx_launch *launch,
+                               uint32_t exit_code)
+{
+    if (exit_code != DLL_INIT_FAILED && exit_code != LOADER_ACCESS_DENIED)
+        return;
+    launch->request->warn(sbx_format(arena,
+                                     "the command ended with %s (0x%08X), so it probably did not "
+                                     "load; it ran as %s; sbx has the logon SID %s; %s",
+                                     sbx_native_name(exit_code), (unsigned)exit_code,
+                                     is_elevated(launch->request->policy)
+                                         ? launch->setup.accounts[launch->role].sid
+                                         : launch->caller.user,
+                                     launch->caller.logon, sbx_station_describe(arena)));
+}
+
 static bool run(struct sbx_arena *arena, const struct sbx_run_request *request,
                 struct sbx_run_result *result, struct sbx_error *err)
 {
     struct sbx_launch launch = {.request = request};
     struct sbx_grants grants = {0};
     const char *program = NULL;
-    if (!check_machine(arena, &launch, err) ||
-        !sbx_run_enrol(arena, request->policy->state, &launch.locks, err) ||
-        !find_command(arena, &launch, &program, err) ||
-        !prepare_files(arena, &launch, program, &grants, err))
+    if (!sbx_stage("checking the machine",
+                   check_machine(arena, &launch, err) &&
+                       sbx_run_enrol(arena, request->policy->state, &launch.locks, err),
+                   err) ||
+        !sbx_stage("finding the command", find_command(arena, &launch, &program, err), err) ||
+        !sbx_stage("preparing the files", prepare_files(arena, &launch, program, &grants, err),
+                   err))
         return false;
-    bool ran = launch_in_mode(&launch, result, err);
+    bool ran = sbx_stage("creating the command", launch_in_mode(&launch, result, err), err);
+    if (ran && request->warn)
+        warn_if_not_loaded(arena, &launch, result->exit_code);
     struct sbx_error untidy = {0};
     if (!sbx_grants_finish(arena, &grants, &untidy) && request->warn)
         request->warn(untidy.message);

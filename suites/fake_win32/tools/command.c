@@ -200,6 +200,22 @@ static int lend_handle(void)
     return (int)code;
 }
 
+/* Whether the job of that name opens for any one right. */
+static int opens_job(void)
+{
+    for (DWORD right = 1; right <= SYNCHRONIZE; right <<= 1)
+        if ((right & JOB_OBJECT_ALL_ACCESS) &&
+            OpenJobObjectW(right, FALSE, sbx_wide(&arena, words.items[0])))
+            return 1;
+    return 0;
+}
+
+/* The error from opening that file for reading. */
+static int read_error(void)
+{
+    return sbx_open_path(&arena, words.items[0], GENERIC_READ, 0) ? 0 : (int)GetLastError();
+}
+
 /* These two act on a process that the test started. */
 static int end_process(void)
 {
@@ -234,6 +250,8 @@ int main(int argc, char **argv)
         {"private", make_private_folder},
         {"holds", holds},
         {"lend", lend_handle},
+        {"opens-job", opens_job},
+        {"read-error", read_error},
         {"end", end_process},
         {"freeze", freeze_process},
     };

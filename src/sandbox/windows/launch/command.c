@@ -156,15 +156,18 @@ static bool create_suspended(struct sbx_arena *scratch, const struct sbx_command
     /* Handles are inherited only where a list names them. */
     BOOL inherit = !start->pseudoconsole || start->streams[2];
     DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
-    if (start->breaks_away)
-        flags |= CREATE_BREAKAWAY_FROM_JOB;
-    if (!CreateProcessAsUserW(start->token->handle,
-                              sbx_spawn_application(scratch, command->application),
-                              sbx_wide(scratch, command->line), own, own, inherit, flags,
-                              sbx_environment_block(scratch, command->env),
-                              sbx_wide(scratch, command->folder), &startup.StartupInfo, created))
-        return fail_to_create(command->application, GetLastError(), err);
-    return true;
+    const wchar_t *application = sbx_spawn_application(scratch, command->application);
+    wchar_t *block = sbx_environment_block(scratch, command->env);
+    /* Where this process's job allows no breakaway, the command's job nests in it. */
+    for (DWORD breakaway = start->breaks_away ? CREATE_BREAKAWAY_FROM_JOB : 0;; breakaway = 0) {
+        if (CreateProcessAsUserW(start->token->handle, application,
+                                 sbx_wide(scratch, command->line), own, own, inherit,
+                                 flags | breakaway, block, sbx_wide(scratch, command->folder),
+                                 &startup.StartupInfo, created))
+            return true;
+        if (!breakaway)
+            return fail_to_create(command->application, GetLastError(), err);
+    }
 }
 
 bool sbx_command_create(struct sbx_arena *arena, const struct sbx_command_start *start,

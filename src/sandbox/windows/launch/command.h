@@ -18,7 +18,7 @@ struct sbx_command_start {
     const struct sbx_command_spec *command;
     const struct sbx_restricted_token *token;
     HANDLE job;
-    bool breaks_away; /* from this process's own jobs, the innermost of which must allow it */
+    bool breaks_away; /* from this process's own jobs, as far as they allow it */
     HANDLE streams[3];
     void *pseudoconsole; /* set: it supplies input and output, and errors if those are NULL */
 };

@@ -1,18 +1,17 @@
-/* Private desktops, and what a sandbox account needs of this logon session. */
+/* Private desktops, which keep a process away from the user's windows and keys. */
 #ifndef SBX_SANDBOX_WINDOWS_LAUNCH_DESKTOP_H
 #define SBX_SANDBOX_WINDOWS_LAUNCH_DESKTOP_H
 
-#include "base/error.h"
+#include "sandbox/windows/launch/object_dacl.h"
 
-/* A new desktop on this window station, which lasts as long as the arena. *name is its lpDesktop.
- */
-bool sbx_desktop_make(struct sbx_arena *arena, const char *sddl, const char **name,
+struct sbx_desktop {
+    const char *name; /* as lpDesktop takes it */
+    struct sbx_securable object;
+};
+
+/* A new desktop on this window station, which lasts as long as the arena. */
+bool sbx_desktop_make(struct sbx_arena *arena, const char *sddl, struct sbx_desktop *desktop,
                       struct sbx_error *err);
-
-/* One ACE each on the window station and on BaseNamedObjects. All runs of the account share them,
- * and they last until logoff or removal. The logon lock keeps two grants apart. */
-bool sbx_session_grant(struct sbx_arena *arena, const char *account, struct sbx_error *err);
-bool sbx_session_revoke(struct sbx_arena *arena, const char *account, struct sbx_error *err);
 
 /* "<prefix><32 random hex digits>". NULL on failure. */
 const char *sbx_unguessable_name(struct sbx_arena *arena, const char *prefix,

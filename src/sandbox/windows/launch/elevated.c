@@ -1,13 +1,16 @@
+#include "base/system.h"
 #include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/modes.h"
 #include "sandbox/windows/launch/network_check.h"
 #include "sandbox/windows/launch/relay.h"
 #include "sandbox/windows/launch/run_locks.h"
+#include "sandbox/windows/launch/stage.h"
 #include "sandbox/windows/launch/supervise.h"
 
 struct session {
     struct sbx_runner runner;
     struct sbx_relay *relay;
+    bool may_use_pseudoconsole;
 };
 
 static bool attend(void *context, DWORD interrupt, struct sbx_error *err)
@@ -34,7 +37,10 @@ static bool make_desktop(struct sbx_arena *arena, const struct sbx_launch *launc
     const char *dacl =
         sbx_format(arena, "%s(A;;GA;;;%s)", sbx_token_plan_make(arena, &inputs).default_dacl,
                    launch->caller.user);
-    return sbx_desktop_make(arena, dacl, &start->command.desktop, err);
+    struct sbx_desktop desktop = {0};
+    bool made = sbx_desktop_make(arena, dacl, &desktop, err);
+    start->command.desktop = desktop.name;
+    return made;
 }
 
 /* The reserved ports are few, so they are held for this exchange alone. */
@@ -43,9 +49,11 @@ static bool ask_to_create(const struct sbx_launch *launch, const struct sbx_runn
                           struct sbx_error *err)
 {
     struct sbx_arena brief = {0};
-    bool created = (launch->role != SBX_ACCOUNT_OFFLINE ||
-                    sbx_network_check_listen(&brief, request->start.blocked_ports, err)) &&
-                   sbx_runner_ask(&brief, runner, request, answer, err);
+    bool created =
+        (launch->role != SBX_ACCOUNT_OFFLINE ||
+         sbx_stage("checking the network",
+                   sbx_network_check_listen(&brief, request->start.blocked_ports, err), err)) &&
+        sbx_runner_ask(&brief, runner, request, answer, err);
     sbx_arena_free(&brief);
     return created;
 }
@@ -61,41 +69,66 @@ static bool create_command(struct sbx_arena *arena, const struct sbx_launch *lau
         .kind = SBX_MESSAGE_START,
         .start = {.command = launch->command,
                   .account = launch->setup.accounts[launch->role].sid,
-                  .run_sid = launch->run_sid,
-                  .file_sids = launch->file_sids},
+                  .run_sid = launch->run_sid},
     };
+    /* The session's objects name sbx's logon SID, which the runner may not have. */
+    sbx_strings_add(arena, &request.start.file_sids, launch->caller.logon);
+    sbx_strings_extend(arena, &request.start.file_sids, launch->file_sids);
     watched->job = runner->command_job;
-    session->relay = sbx_relay_start(arena, runner, &request, err);
+    session->relay = sbx_relay_start(arena, runner, session->may_use_pseudoconsole, &request, err);
     return session->relay && make_desktop(arena, launch, &request.start, err) &&
            sbx_runner_give(runner, watched->job, &request.start.job, err) &&
            ask_to_create(launch, runner, &request, &answer, err) &&
            sbx_runner_take(arena, runner, answer.process, &watched->process, err) &&
-           sbx_runner_take(arena, runner, answer.thread, &watched->thread, err);
+           sbx_runner_take(arena, runner, answer.thread, &watched->thread, err) &&
+           sbx_relay_read_keys(session->relay, err);
 }
 
-bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_launch *launch,
-                         struct sbx_run_result *result, struct sbx_error *err)
+static bool run_in_runner(struct sbx_arena *arena, const struct sbx_launch *launch,
+                          bool may_use_pseudoconsole, struct sbx_run_result *result,
+                          struct sbx_error *err)
 {
-    struct sbx_runner_logon logon = {
-        .setup = &launch->setup, .role = launch->role, .caller = &launch->caller};
-    struct session session = {0};
+    struct sbx_runner_logon logon = {.setup = &launch->setup,
+                                     .role = launch->role,
+                                     .caller = &launch->caller,
+                                     .warn = launch->request->warn};
+    struct session session = {.may_use_pseudoconsole = may_use_pseudoconsole};
     struct sbx_supervision watched = {.locks = launch->locks,
                                       .timeout_ms = launch->request->timeout_ms,
                                       .attend = attend,
                                       .context = &session};
     if (!sbx_logon_folder(arena, &logon.folder, err) ||
         !sbx_runner_start(arena, &logon, &session.runner, err) ||
-        !create_command(arena, launch, &session, &watched, err) ||
+        !sbx_stage("creating the command", create_command(arena, launch, &session, &watched, err),
+                   err) ||
         !sbx_supervise(&watched, result, err))
         return false;
     sbx_runner_note_withdraw(&session.runner.note);
-    /* Or the user could not delete a temp folder that has a DACL of its own. */
+    /* The command may have closed folders in its temp folder to the user, who has to delete them.
+     */
     bool finished = sbx_runner_finish(arena, &session.runner, launch->private_temp, err);
     sbx_relay_drain(session.relay);
     if (finished || !sbx_equal(err->check, "workspace.acls"))
-        return finished;
+        return sbx_stage("ending the runner", finished, err);
     /* A leftover temp folder is no reason to hide the command's exit code. */
     if (launch->request->warn)
         launch->request->warn(err->message);
     return true;
+}
+
+bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_launch *launch,
+                         struct sbx_run_result *result, struct sbx_error *err)
+{
+    const char *choice = sbx_env_get(arena, "SBX_NO_PSEUDOCONSOLE");
+    if (!choice || !*choice) {
+        struct sbx_arena attempt = {0};
+        bool ran = run_in_runner(&attempt, launch, true, result, err);
+        sbx_arena_free(&attempt);
+        if (ran || result->started || !sbx_failed_at(SBX_CONSOLE_STAGE, err))
+            return ran;
+        if (launch->request->warn)
+            launch->request->warn(
+                sbx_format(arena, "%s. The command gets plain pipes.", err->message));
+    }
+    return run_in_runner(arena, launch, false, result, err);
 }

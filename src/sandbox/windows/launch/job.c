@@ -43,8 +43,7 @@ static bool create(struct sbx_arena *arena, const char *name, const char *dacl, 
            sbx_fail_native(err, code, "cannot create a job");
 }
 
-/* The command leaves this job, and the Secondary Logon service's, for its own. That one has UI
- * limits, with which a job is documented not to nest. */
+/* It allows breakaway, so that neither a command nor a later run's runner has to stay in it. */
 bool sbx_runner_job_make(struct sbx_arena *arena, const char *name, const char *dacl, HANDLE *job,
                          struct sbx_error *err)
 {

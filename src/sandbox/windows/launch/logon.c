@@ -79,7 +79,9 @@ bool sbx_runner_log_on(struct sbx_arena *arena, const struct sbx_runner_birth *b
     bool started = log_on(&brief, birth, &created, &account_token, err);
     if (started) {
         sbx_runner_keep(arena, &created, runner);
-        started = open_token(arena, account_token, runner, err);
+        started = open_token(arena, account_token, runner, err) &&
+                  sbx_token_sids(arena, runner->token, &runner->sids, err) &&
+                  sbx_runner_check_user(birth->logon, &runner->sids, "the new runner", err);
     }
     sbx_arena_free(&brief);
     return started;

@@ -135,16 +135,15 @@ bool sbx_network_check_listen(struct sbx_arena *arena, uint32_t ports[2], struct
            advise(err);
 }
 
-static bool is_refused(struct sbx_arena *arena, int family, uint32_t port, struct sbx_error *err)
+enum verdict {
+    BLOCKED,
+    NOT_BLOCKED,
+    UNTRIED, /* no connect was made */
+};
+
+static bool is_refused(SOCKET client, int family, uint32_t port, struct sbx_error *err)
 {
-    if (!port)
-        return true;
     struct address address = loopback(family, port);
-    /* A socket that is refused gives WSAEACCES too, before any filter has been asked. */
-    SOCKET client = open_socket(arena, &address);
-    if (client == INVALID_SOCKET)
-        return sbx_fail_native(err, (uint32_t)WSAGetLastError(),
-                               "the live network check proves nothing: it cannot make a socket");
     int code = connect(client, &address.as.any, address.size) == 0 ? 0 : WSAGetLastError();
     if (code == 0)
         return sbx_fail(err, "the live network check failed: the offline account reached %s:%u",
@@ -156,19 +155,41 @@ static bool is_refused(struct sbx_arena *arena, int family, uint32_t port, struc
     return true;
 }
 
+static enum verdict try_ports(struct sbx_arena *arena, const uint32_t ports[2],
+                              struct sbx_error *err)
+{
+    for (int family = 0; family < FAMILIES; family++) {
+        if (!ports[family])
+            continue;
+        struct address address = loopback(family, ports[family]);
+        /* A socket that is refused gives WSAEACCES too, before any filter has been asked. */
+        SOCKET client = open_socket(arena, &address);
+        if (client == INVALID_SOCKET) {
+            sbx_fail_native(err, (uint32_t)WSAGetLastError(),
+                            "the live network check proves nothing: it cannot make a socket");
+            return UNTRIED;
+        }
+        if (!is_refused(client, family, ports[family], err))
+            return NOT_BLOCKED;
+    }
+    return BLOCKED;
+}
+
 bool sbx_network_check_connect(struct sbx_arena *arena, HANDLE token, const uint32_t ports[2],
                                struct sbx_error *err)
 {
     if (!start_winsock(arena, err))
         return advise(err);
-    if (!ImpersonateLoggedOnUser(token)) {
-        sbx_fail_native(err, GetLastError(),
-                        "the live network check cannot use the command's token");
-        return advise(err);
+    enum verdict verdict = UNTRIED;
+    if (ImpersonateLoggedOnUser(token)) {
+        verdict = try_ports(arena, ports, err);
+        if (!RevertToSelf()) {
+            sbx_fail_native(err, GetLastError(), "the runner cannot return to its own token");
+            return advise(err);
+        }
     }
-    bool refused =
-        is_refused(arena, IPV4, ports[IPV4], err) && is_refused(arena, IPV6, ports[IPV6], err);
-    if (!RevertToSelf())
-        refused = sbx_fail_native(err, GetLastError(), "the runner cannot return to its own token");
-    return refused || advise(err);
+    /* The filters name the account, which is both the user and a restricting SID of the command. */
+    if (verdict == UNTRIED)
+        verdict = try_ports(arena, ports, err);
+    return verdict == BLOCKED || advise(err);
 }

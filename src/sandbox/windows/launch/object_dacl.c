@@ -1,5 +1,7 @@
 #include "sandbox/windows/launch/object_dacl.h"
 
+#include "sandbox/dacl_match.h"
+
 #include <sddl.h>
 
 #define OWNER_RIGHTS "S-1-3-4"
@@ -15,6 +17,9 @@ SECURITY_ATTRIBUTES *sbx_attributes_make(struct sbx_arena *arena, const char *sd
         return NULL;
     }
     sbx_keep_local(arena, attributes->lpSecurityDescriptor);
+    /* Otherwise a desktop might inherit entries from its window station. */
+    SetSecurityDescriptorControl(attributes->lpSecurityDescriptor, SE_DACL_PROTECTED,
+                                 SE_DACL_PROTECTED);
     return attributes;
 }
 
@@ -53,6 +58,16 @@ bool sbx_dacl_read(struct sbx_arena *arena, struct sbx_securable object,
     return read_parts(arena, object, DACL_SECURITY_INFORMATION, descriptor, err);
 }
 
+const char *sbx_dacl_describe(struct sbx_arena *arena, struct sbx_securable object)
+{
+    struct sbx_descriptor found = {0};
+    struct sbx_error err;
+    if (!sbx_dacl_read(arena, object, &found, &err))
+        return sbx_copy(arena, err.message);
+    return sbx_format(arena, "%s has %s", object.name,
+                      found.has_dacl ? sbx_dacl_text(arena, &found.dacl) : "no DACL");
+}
+
 /* A SID outside `trusted` that the descriptor gives more than a look at itself, or NULL. */
 static const char *first_stranger(struct sbx_arena *arena, const struct sbx_descriptor *descriptor,
                                   struct sbx_strings trusted)
@@ -66,10 +81,12 @@ static const char *first_stranger(struct sbx_arena *arena, const struct sbx_desc
         const char *sid = sbx_sid_to_text(arena, &ace->sid);
         if (sbx_equal(sid, OWNER_RIGHTS) && ace->mask == READ_CONTROL)
             owner_may_rewrite = false;
-        else if (!sbx_strings_contain(trusted, sid))
+        else if (!sbx_strings_contain(trusted, sid) && !sbx_sid_is_of_windows(arena, &ace->sid))
             return sid;
     }
-    return owner_may_rewrite && !sbx_strings_contain(trusted, owner) ? owner : NULL;
+    bool owner_is_trusted =
+        sbx_strings_contain(trusted, owner) || sbx_sid_is_of_windows(arena, &descriptor->owner);
+    return owner_may_rewrite && !owner_is_trusted ? owner : NULL;
 }
 
 bool sbx_dacl_admits_only(struct sbx_arena *arena, struct sbx_securable object,
@@ -80,38 +97,28 @@ bool sbx_dacl_admits_only(struct sbx_arena *arena, struct sbx_securable object,
                     err))
         return false;
     const char *stranger = found.has_dacl ? first_stranger(arena, &found, trusted) : "everyone";
-    return !stranger || sbx_fail(err, "the read-back of the DACL of %s failed: it admits %s",
-                                 object.name, stranger);
+    return !stranger ||
+           sbx_fail(err, "the read-back of the DACL of %s failed: it admits %s; found O:%s%s",
+                    object.name, stranger, sbx_sid_to_text(arena, &found.owner),
+                    sbx_dacl_text(arena, &found.dacl));
 }
 
-/* Windows stores generic rights as the object type's own, so those cannot be compared. */
-static bool same_entry(const struct sbx_ace *wanted, const struct sbx_ace *found)
+/* `found` is NULL where there is no list, which admits everyone. */
+static bool compare(struct sbx_arena *arena, const char *kind, const char *name,
+                    const struct sbx_acl *wanted, const struct sbx_acl *found,
+                    struct sbx_error *err)
 {
-    bool generic = wanted->mask & (GENERIC_ALL | GENERIC_READ | GENERIC_WRITE | GENERIC_EXECUTE);
-    return wanted->type == found->type && wanted->flags == found->flags &&
-           sbx_sid_equal(&wanted->sid, &found->sid) &&
-           (generic ? found->mask != 0 : found->mask == wanted->mask);
-}
-
-static bool same_list(const struct sbx_acl *wanted, const struct sbx_acl *found)
-{
-    bool same = wanted->count == found->count;
-    for (size_t i = 0; same && i < wanted->count; i++)
-        same = same_entry(&wanted->items[i], &found->items[i]);
-    return same;
+    const char *mismatch = found ? sbx_dacl_mismatch(arena, wanted, found) : "it admits everyone";
+    return !mismatch || sbx_fail(err, "the read-back of the %s of %s failed: %s; found %s", kind,
+                                 name, mismatch, found ? sbx_dacl_text(arena, found) : "none");
 }
 
 static bool read_back(struct sbx_arena *arena, struct sbx_securable object,
                       const struct sbx_acl *wanted, struct sbx_error *err)
 {
     struct sbx_descriptor found = {0};
-    if (!sbx_dacl_read(arena, object, &found, err))
-        return false;
-    if (!found.has_dacl || !same_list(wanted, &found.dacl))
-        return sbx_fail(err,
-                        "the read-back of the DACL of %s failed: it is not the one that was set",
-                        object.name);
-    return true;
+    return sbx_dacl_read(arena, object, &found, err) &&
+           compare(arena, "DACL", object.name, wanted, found.has_dacl ? &found.dacl : NULL, err);
 }
 
 bool sbx_dacl_write(struct sbx_arena *arena, struct sbx_securable object,
@@ -152,9 +159,8 @@ bool sbx_token_default_dacl_check(struct sbx_arena *arena, struct sbx_securable 
     if (stored->DefaultDacl &&
         !sbx_acl_read(arena, stored->DefaultDacl, stored->DefaultDacl->AclSize, &found, err))
         return false;
-    if (!same_list(&wanted.dacl, &found))
-        return sbx_fail(err, "the read-back of the default DACL of %s failed", token.name);
-    return true;
+    return compare(arena, "default DACL", token.name, &wanted.dacl,
+                   stored->DefaultDacl ? &found : NULL, err);
 }
 
 bool sbx_token_dacls_set(struct sbx_arena *arena, struct sbx_securable token, const char *sddl,

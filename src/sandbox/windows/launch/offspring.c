@@ -10,22 +10,21 @@ enum {
 struct parent {
     HANDLE process;
     HANDLE job;
+    struct sbx_logon_sids sids;
+    const char *dacl; /* for a runner with those SIDs */
 };
 
-/* With another logon SID, a runner could not use this session's desktops, and its DACL would not
- * fit the token. */
+/* A runner in another session could not use this one's desktops. */
 static bool check_identity(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
-                           HANDLE process, const char *name, struct sbx_error *err)
+                           HANDLE process, const char *name, struct sbx_logon_sids *found,
+                           struct sbx_error *err)
 {
-    const char *account = logon->setup->accounts[logon->role].sid;
-    struct sbx_logon_sids found = {0};
-    if (!sbx_process_sids(arena, process, &found, err))
+    if (!sbx_process_sids(arena, process, found, err) ||
+        !sbx_runner_check_user(logon, found, name, err))
         return false;
-    if (!sbx_equal(found.user, account))
-        return sbx_fail(err, "%s runs as %s, not as the account %s", name, found.user, account);
-    if (!sbx_equal(found.logon, logon->caller->logon))
-        return sbx_fail(err, "%s is in another logon session", name);
-    return true;
+    return found->session == logon->caller->session ||
+           sbx_fail(err, "%s is in session %u, and sbx in session %u", name,
+                    (unsigned)found->session, (unsigned)logon->caller->session);
 }
 
 static void delete_attributes(void *list)
@@ -36,7 +35,7 @@ static void delete_attributes(void *list)
 static bool create(struct sbx_arena *scratch, const struct sbx_runner_birth *birth,
                    struct parent *parent, PROCESS_INFORMATION *created, struct sbx_error *err)
 {
-    SECURITY_ATTRIBUTES *closed = sbx_attributes_make(scratch, birth->dacl, err);
+    SECURITY_ATTRIBUTES *closed = sbx_attributes_make(scratch, parent->dacl, err);
     if (!closed)
         return false;
     SIZE_T size = 0;
@@ -46,9 +45,9 @@ static bool create(struct sbx_arena *scratch, const struct sbx_runner_birth *bir
     if (!InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size))
         return sbx_fail_native(err, GetLastError(), "cannot make the runner's attribute list");
     sbx_defer(scratch, delete_attributes, startup.lpAttributeList);
-    /* The last two are what CreateProcessWithLogonW adds unasked. */
+    /* The last is what CreateProcessWithLogonW adds unasked. */
     DWORD flags = birth->flags | EXTENDED_STARTUPINFO_PRESENT | CREATE_BREAKAWAY_FROM_JOB |
-                  CREATE_DEFAULT_ERROR_MODE | CREATE_NEW_PROCESS_GROUP;
+                  CREATE_NEW_PROCESS_GROUP;
     if (!UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_PARENT_PROCESS,
                                    (void *)&parent->process, sizeof parent->process, NULL, NULL) ||
         !CreateProcessW(birth->program, birth->line, closed, closed, FALSE, flags,
@@ -61,15 +60,15 @@ static bool create(struct sbx_arena *scratch, const struct sbx_runner_birth *bir
 /* No call takes a descriptor for the token, and Windows may add to the default one. So this asks
  * only that it admit nobody whom a command could act as. */
 static bool check_token(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
-                        struct sbx_runner_handles *runner, struct sbx_error *err)
+                        const char *dacl, struct sbx_runner_handles *runner, struct sbx_error *err)
 {
     if (!OpenProcessToken(runner->process, SBX_TOKEN_DACL_RIGHTS, &runner->token))
         return sbx_fail_native(err, GetLastError(), "cannot open the runner's token");
     struct sbx_securable token = {.handle = sbx_keep_handle(arena, runner->token),
                                   .name = "the runner's token"};
     const struct sbx_logon_sids *caller = birth->logon->caller;
-    const char *trusted[] = {"S-1-5-18", "S-1-5-32-544", caller->user, caller->logon};
-    return sbx_token_default_dacl_check(arena, token, birth->dacl, err) &&
+    const char *trusted[] = {caller->user, caller->logon, runner->sids.logon};
+    return sbx_token_default_dacl_check(arena, token, dacl, err) &&
            sbx_dacl_admits_only(arena, token, (struct sbx_strings){trusted, SBX_COUNT(trusted)},
                                 err);
 }
@@ -90,10 +89,12 @@ static bool read_back(struct sbx_arena *arena, const struct sbx_runner_birth *bi
 {
     struct sbx_securable process = {.handle = runner->process, .name = "the runner's process"};
     struct sbx_securable thread = {.handle = runner->thread, .name = "the runner's thread"};
-    return check_identity(arena, birth->logon, runner->process, "the new runner", err) &&
-           sbx_dacl_check(arena, process, birth->dacl, err) &&
-           sbx_dacl_check(arena, thread, birth->dacl, err) &&
-           check_token(arena, birth, runner, err) && check_jobs(runner->process, parent, err);
+    return check_identity(arena, birth->logon, runner->process, "the new runner", &runner->sids,
+                          err) &&
+           sbx_dacl_check(arena, process, parent->dacl, err) &&
+           sbx_dacl_check(arena, thread, parent->dacl, err) &&
+           check_token(arena, birth, parent->dacl, runner, err) &&
+           check_jobs(runner->process, parent, err);
 }
 
 enum sbx_birth_result sbx_runner_descend(struct sbx_arena *arena,
@@ -107,7 +108,8 @@ enum sbx_birth_result sbx_runner_descend(struct sbx_arena *arena,
     PROCESS_INFORMATION created = {0};
     enum sbx_birth_result result = SBX_BIRTH_NO_PARENT;
     if (sbx_runner_note_open(&brief, other, &parent.process, &parent.job, err) &&
-        check_identity(&brief, birth->logon, parent.process, "its runner", err)) {
+        check_identity(&brief, birth->logon, parent.process, "its runner", &parent.sids, err)) {
+        parent.dacl = sbx_runner_dacl(&brief, birth->logon->caller->user, parent.sids.logon);
         if (create(&brief, birth, &parent, &created, err)) {
             sbx_runner_keep(arena, &created, runner);
             result =

@@ -1,6 +1,12 @@
 #include "sandbox/windows/launch/relay.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define CURSOR_QUERY "\x1b[6n"
+/* A pseudoconsole turns on Win32 key records and focus events. Older ones do not turn them off. */
+#define INPUT_MODES_OFF "\x1b[?9001l\x1b[?1004l"
 
 enum {
     IN_STREAM,
@@ -17,6 +23,7 @@ struct copier {
     HANDLE console;
     HANDLE pipe;
     bool by_lines;
+    HANDLE answers; /* the pseudoconsole's input, until it has been told where the cursor is */
 };
 
 struct sbx_relay {
@@ -25,6 +32,7 @@ struct sbx_relay {
     DWORD modes[STREAMS]; /* as they were found */
     HANDLE threads[STREAMS];
     bool interactive;
+    HANDLE input; /* the pipe to the command, until a thread takes it over */
     struct sbx_terminal_size size;
 };
 
@@ -33,19 +41,49 @@ static volatile LONG stopping;
 static DWORD end_copier(struct copier *copier)
 {
     CloseHandle(copier->pipe);
+    if (copier->answers)
+        CloseHandle(copier->answers);
     free(copier);
     return 0;
+}
+
+static bool put(HANDLE to, const char *bytes, size_t size)
+{
+    DWORD written = 0;
+    return size == 0 || WriteFile(to, bytes, (DWORD)size, &written, NULL);
+}
+
+/* A new pseudoconsole asks where the cursor is, and an older one waits for ever for the answer,
+ * which not every terminal gives. So sbx gives it. Returns what is left to copy. */
+static const char *answer_cursor_query(struct copier *copier, const char *text)
+{
+    const char *query = copier->answers ? strstr(text, CURSOR_QUERY) : NULL;
+    if (!query)
+        return text;
+    put(copier->console, text, (size_t)(query - text));
+    CONSOLE_SCREEN_BUFFER_INFO screen = {0};
+    GetConsoleScreenBufferInfo(copier->console, &screen);
+    char answer[32];
+    (void)snprintf(answer, sizeof answer, "\x1b[%d;%dR",
+                   max(screen.dwCursorPosition.Y - screen.srWindow.Top, 0) + 1,
+                   screen.dwCursorPosition.X + 1);
+    put(copier->answers, answer, strlen(answer));
+    CloseHandle(copier->answers);
+    copier->answers = NULL;
+    return query + strlen(CURSOR_QUERY);
 }
 
 static DWORD WINAPI copy_output(void *argument)
 {
     struct copier *copier = argument;
-    char bytes[CHUNK];
+    char bytes[CHUNK + 1];
     DWORD size = 0;
-    DWORD written = 0;
-    while (ReadFile(copier->pipe, bytes, sizeof bytes, &size, NULL))
-        if (!WriteFile(copier->console, bytes, size, &written, NULL))
+    while (ReadFile(copier->pipe, bytes, CHUNK, &size, NULL)) {
+        bytes[size] = '\0';
+        const char *rest = answer_cursor_query(copier, bytes);
+        if (!put(copier->console, rest, size - (size_t)(rest - bytes)))
             break;
+    }
     return end_copier(copier);
 }
 
@@ -93,8 +131,15 @@ static void stop(void *argument)
     for (int i = 0; i < STREAMS; i++)
         if (relay->threads[i])
             CloseHandle(relay->threads[i]);
-    if (relay->interactive)
-        restore_modes(relay);
+    if (relay->input)
+        CloseHandle(relay->input);
+    if (!relay->interactive)
+        return;
+    put(relay->own[OUT_STREAM], INPUT_MODES_OFF, strlen(INPUT_MODES_OFF));
+    /* What is queued was encoded for the pseudoconsole, and would be noise to the user's shell. */
+    if (reader)
+        FlushConsoleInputBuffer(relay->own[IN_STREAM]);
+    restore_modes(relay);
 }
 
 /* Keys and escape sequences then pass untouched. Older consoles cannot do this. */
@@ -117,16 +162,22 @@ static bool go_interactive(const struct sbx_relay *relay)
 static bool start_thread(struct sbx_relay *relay, int stream, HANDLE pipe, struct sbx_error *err)
 {
     struct copier *copier = malloc(sizeof *copier);
-    if (copier) {
-        *copier = (struct copier){relay->own[stream], pipe, !relay->interactive};
-        relay->threads[stream] =
-            CreateThread(NULL, 0, stream == IN_STREAM ? copy_input : copy_output, copier, 0, NULL);
+    if (!copier) {
+        CloseHandle(pipe);
+        return sbx_fail(err, "no memory is left for the console");
     }
+    *copier = (struct copier){relay->own[stream], pipe, !relay->interactive, NULL};
+    /* Without this copy, the terminal gets the cursor query and has to answer it. */
+    if (relay->interactive && stream == OUT_STREAM &&
+        !DuplicateHandle(GetCurrentProcess(), relay->input, GetCurrentProcess(), &copier->answers,
+                         0, FALSE, DUPLICATE_SAME_ACCESS))
+        copier->answers = NULL;
+    relay->threads[stream] =
+        CreateThread(NULL, 0, stream == IN_STREAM ? copy_input : copy_output, copier, 0, NULL);
     if (relay->threads[stream])
         return true;
     sbx_fail_native(err, GetLastError(), "cannot start a thread for the console");
-    free(copier);
-    CloseHandle(pipe);
+    end_copier(copier);
     return false;
 }
 
@@ -136,11 +187,20 @@ static bool relay_console(struct sbx_relay *relay, int stream, const struct sbx_
     HANDLE ends[2];
     if (!CreatePipe(&ends[0], &ends[1], NULL, 0))
         return sbx_fail_native(err, GetLastError(), "cannot create a pipe for the console");
-    int theirs = stream == IN_STREAM ? 0 : 1;
-    bool given = start_thread(relay, stream, ends[1 - theirs], err) &&
-                 sbx_runner_give(runner, ends[theirs], value, err);
-    CloseHandle(ends[theirs]);
+    HANDLE theirs = ends[stream == IN_STREAM ? 0 : 1];
+    if (stream == IN_STREAM)
+        relay->input = ends[1];
+    bool given = (stream == IN_STREAM || start_thread(relay, stream, ends[0], err)) &&
+                 sbx_runner_give(runner, theirs, value, err);
+    CloseHandle(theirs);
     return given;
+}
+
+bool sbx_relay_read_keys(struct sbx_relay *relay, struct sbx_error *err)
+{
+    HANDLE pipe = relay->input;
+    relay->input = NULL;
+    return !pipe || start_thread(relay, IN_STREAM, pipe, err);
 }
 
 static bool pass_stream(struct sbx_relay *relay, int stream, const struct sbx_runner *runner,
@@ -177,7 +237,8 @@ bool sbx_relay_resized(struct sbx_relay *relay, struct sbx_terminal_size *size)
 }
 
 struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runner *runner,
-                                  struct sbx_message *request, struct sbx_error *err)
+                                  bool may_use_pseudoconsole, struct sbx_message *request,
+                                  struct sbx_error *err)
 {
     static const DWORD names[STREAMS] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
     struct sbx_relay *relay = sbx_defer(arena, stop, sbx_alloc(arena, 1, sizeof *relay));
@@ -186,7 +247,7 @@ struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runn
         relay->own[i] = GetStdHandle(names[i]);
         relay->is_console[i] = GetConsoleMode(relay->own[i], &relay->modes[i]);
     }
-    relay->interactive = go_interactive(relay);
+    relay->interactive = may_use_pseudoconsole && go_interactive(relay);
     sbx_relay_resized(relay, &request->size);
     for (int i = 0; i < STREAMS; i++)
         if (!pass_stream(relay, i, runner, &request->start, err))

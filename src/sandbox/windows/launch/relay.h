@@ -8,10 +8,14 @@
 struct sbx_relay;
 
 /* Fills in the streams, terminal and size of a START message. With a console as both input and
- * output, the command gets a pseudoconsole. The arena stops the threads and restores the console.
- */
+ * output, the command gets a pseudoconsole, if it may. The arena stops the threads and restores the
+ * console. */
 struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runner *runner,
-                                  struct sbx_message *request, struct sbx_error *err);
+                                  bool may_use_pseudoconsole, struct sbx_message *request,
+                                  struct sbx_error *err);
+
+/* Call it once the command exists, so that a launch which fails takes none of the user's keys. */
+bool sbx_relay_read_keys(struct sbx_relay *relay, struct sbx_error *err);
 
 /* True, once, each time that the window behind a pseudoconsole has a new size. */
 bool sbx_relay_resized(struct sbx_relay *relay, struct sbx_terminal_size *size);

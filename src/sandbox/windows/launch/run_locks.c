@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/policy.h"
+#include "sandbox/windows/launch/object_dacl.h"
 
 #define LOCK_FILE "runs.lock"
 
@@ -19,14 +20,28 @@ enum {
     PATIENCE_MS = 120000,
 };
 
+/* A handle that may read is enough to take a lock, and an unelevated command may read what its user
+ * may. So the user gets every right but reading and executing. A file that exists keeps its DACL,
+ * and is not shared with readers. */
+static SECURITY_ATTRIBUTES *closed_to_readers(struct sbx_arena *arena, struct sbx_error *err)
+{
+    PSID user = NULL;
+    if (!sbx_current_user_sid(arena, &user, err))
+        return NULL;
+    return sbx_attributes_make(
+        arena, sbx_format(arena, "D:(A;;FA;;;SY)(A;;0x1f01de;;;%s)", sbx_sid_text(arena, user)),
+        err);
+}
+
 static bool open_locks(struct sbx_arena *arena, const char *state, HANDLE *locks,
                        struct sbx_error *err)
 {
     const char *path = sbx_path_join(arena, state, LOCK_FILE);
-    if (sbx_folder_make(state, err)) {
-        *locks = sbx_keep_handle(arena, CreateFileW(sbx_wide_path(arena, path),
-                                                    GENERIC_READ | GENERIC_WRITE, SBX_SHARE_ALL,
-                                                    NULL, OPEN_ALWAYS, 0, NULL));
+    SECURITY_ATTRIBUTES *attributes = closed_to_readers(arena, err);
+    if (attributes && sbx_folder_make(state, err)) {
+        *locks = sbx_keep_handle(arena, CreateFileW(sbx_wide_path(arena, path), GENERIC_WRITE,
+                                                    FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                                                    attributes, OPEN_ALWAYS, 0, NULL));
         if (*locks)
             return true;
         sbx_fail_native(err, GetLastError(), "cannot open %s", path);

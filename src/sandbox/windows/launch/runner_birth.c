@@ -21,6 +21,8 @@ bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char
     const char *system = NULL;
     if (!sbx_system_folder(arena, &system, err))
         return false;
+    /* Inherited: a runner that cannot load then exits, and does not wait behind a dialog. */
+    SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
     birth->program = sbx_wide(arena, birth->logon->setup->runner);
     birth->line = sbx_wide(arena, sbx_format(arena, "sbx-runner.exe %s %lu %s", pipe,
                                              GetCurrentProcessId(), birth->logon->caller->user));
@@ -32,6 +34,14 @@ bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char
                                     .dwFlags = STARTF_USESHOWWINDOW,
                                     .wShowWindow = SW_HIDE};
     return true;
+}
+
+bool sbx_runner_check_user(const struct sbx_runner_logon *logon, const struct sbx_logon_sids *found,
+                           const char *name, struct sbx_error *err)
+{
+    const char *account = logon->setup->accounts[logon->role].sid;
+    return sbx_equal(found->user, account) ||
+           sbx_fail(err, "%s runs as %s, not as the account %s", name, found->user, account);
 }
 
 /* Until it has really ended, it holds its executable, which a removal is about to delete. */

@@ -6,7 +6,6 @@
 
 struct sbx_runner_birth {
     const struct sbx_runner_logon *logon;
-    const char *dacl; /* closed to the account */
     wchar_t *program;
     wchar_t *line;
     wchar_t *environment;
@@ -19,11 +18,16 @@ struct sbx_runner_handles {
     HANDLE process;
     HANDLE thread;
     HANDLE token; /* with SBX_TOKEN_DACL_RIGHTS */
+    struct sbx_logon_sids sids;
 };
 
-/* Fills in everything but `logon` and `dacl`, which it needs. */
+/* Fills in everything but `logon`, which it needs. */
 bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char *desktop,
                            struct sbx_runner_birth *birth, struct sbx_error *err);
+
+/* Fails unless the user of a runner's token is the account. `name` is for messages. */
+bool sbx_runner_check_user(const struct sbx_runner_logon *logon, const struct sbx_logon_sids *found,
+                           const char *name, struct sbx_error *err);
 
 /* Freeing the arena ends the new process. */
 void sbx_runner_keep(struct sbx_arena *arena, const PROCESS_INFORMATION *created,

@@ -76,7 +76,8 @@ bool sbx_runner_note_write(const struct sbx_runner_note *note, HANDLE runner, st
     return written;
 }
 
-/* Only a name that is certainly gone says no. A handle that was kept would keep the job alive. */
+/* Only a name that is certainly gone says no. The job's DACL usually refuses this, which says yes.
+ * A handle that was kept would keep the job alive. */
 static bool may_have_command(struct sbx_arena *arena, const struct sbx_runner_note *note)
 {
     HANDLE job = OpenJobObjectW(JOB_OBJECT_QUERY, FALSE, sbx_wide(arena, note->command_job));

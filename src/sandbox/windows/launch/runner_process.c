@@ -6,6 +6,8 @@
 #include "sandbox/windows/launch/object_dacl.h"
 #include "sandbox/windows/launch/offspring.h"
 #include "sandbox/windows/launch/run_locks.h"
+#include "sandbox/windows/launch/session.h"
+#include "sandbox/windows/launch/stage.h"
 
 static bool advise(struct sbx_error *err)
 {
@@ -14,12 +16,13 @@ static bool advise(struct sbx_error *err)
                       "stopped sbx-runner.exe.");
 }
 
-static bool fail_with_exit_code(const struct sbx_runner *runner, const char *what,
-                                struct sbx_error *err)
+static bool fail_ended(const struct sbx_runner *runner, struct sbx_error *err)
 {
     DWORD code = 0;
     GetExitCodeProcess(runner->process, &code);
-    sbx_fail(err, "the runner %s with exit code %lu (0x%08lX)", what, code, code);
+    const char *name = sbx_native_name(code);
+    sbx_fail(err, "the runner ended early with exit code %lu (0x%08lX%s%s)", code, code,
+             name ? ", " : "", name ? name : "");
     return advise(err);
 }
 
@@ -27,7 +30,9 @@ static bool fail_hung(const struct sbx_runner *runner, struct sbx_error *err)
 {
     TerminateProcess(runner->process, WAIT_TIMEOUT);
     WaitForSingleObject(runner->process, SBX_RUNNER_PATIENCE_MS);
-    return fail_with_exit_code(runner, "stopped answering, and sbx ended it", err);
+    sbx_fail(err, "the runner gave no answer for %d seconds, and sbx ended it",
+             SBX_RUNNER_PATIENCE_MS / 1000);
+    return advise(err);
 }
 
 static bool wait_for_exit(const struct sbx_runner *runner, struct sbx_error *err)
@@ -42,20 +47,20 @@ static bool explain(const struct sbx_runner *runner, struct sbx_error *err)
     if (err->code == WAIT_TIMEOUT)
         return fail_hung(runner, err);
     if (err->code == ERROR_BROKEN_PIPE)
-        return wait_for_exit(runner, err) && fail_with_exit_code(runner, "ended early", err);
+        return wait_for_exit(runner, err) && fail_ended(runner, err);
     return err->check ? false : advise(err);
 }
 
 bool sbx_runner_is_alive(const struct sbx_runner *runner, struct sbx_error *err)
 {
-    return WaitForSingleObject(runner->process, 0) == WAIT_TIMEOUT ||
-           fail_with_exit_code(runner, "ended early", err);
+    return WaitForSingleObject(runner->process, 0) == WAIT_TIMEOUT || fail_ended(runner, err);
 }
 
 /* The runner is unrestricted, and shares its account with commands. */
-static bool close_to_account(struct sbx_arena *arena, const struct sbx_runner_handles *created,
-                             const char *dacl, struct sbx_error *err)
+static bool close_to_account(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
+                             const struct sbx_runner_handles *created, struct sbx_error *err)
 {
+    const char *dacl = sbx_runner_dacl(arena, logon->caller->user, created->sids.logon);
     struct sbx_securable process = {.handle = created->process, .name = "the runner's process"};
     struct sbx_securable thread = {.handle = created->thread, .name = "the runner's thread"};
     struct sbx_securable token = {.handle = created->token, .name = "the runner's token"};
@@ -67,6 +72,7 @@ static bool close_to_account(struct sbx_arena *arena, const struct sbx_runner_ha
 static bool tie_to_sbx(HANDLE job, HANDLE process, struct sbx_error *err)
 {
     return AssignProcessToJobObject(job, process) || GetLastError() == ERROR_NOT_SUPPORTED ||
+           GetLastError() == ERROR_ACCESS_DENIED ||
            sbx_fail_native(err, GetLastError(), "cannot put the runner in a job");
 }
 
@@ -85,7 +91,7 @@ static enum sbx_birth_result create(struct sbx_arena *arena, struct sbx_arena *l
     const struct sbx_runner_logon *logon = birth->logon;
     const char *account = logon->setup->accounts[logon->role].sid;
     struct sbx_runner_notes others;
-    if (!sbx_logon_lock(locked, logon->folder, err) || !sbx_session_grant(locked, account, err) ||
+    if (!sbx_logon_lock(locked, logon->folder, err) ||
         !sbx_runner_notes_find(locked, logon->folder, account, &others, err))
         return SBX_BIRTH_FAILED;
     if (others.count == 0)
@@ -103,11 +109,13 @@ static enum sbx_birth_result take_turn(struct sbx_arena *arena,
                                        const struct sbx_runner_note *note, HANDLE job,
                                        struct sbx_runner_handles *created, struct sbx_error *err)
 {
+    const struct sbx_runner_logon *logon = birth->logon;
     struct sbx_arena locked = {0};
     enum sbx_birth_result result = create(arena, &locked, birth, created, err);
-    if (result == SBX_BIRTH_DONE && !(tie_to_sbx(job, created->process, err) &&
-                                      close_to_account(arena, created, birth->dacl, err) &&
-                                      sbx_runner_note_write(note, created->process, err)))
+    if (result == SBX_BIRTH_DONE &&
+        !(tie_to_sbx(job, created->process, err) && close_to_account(arena, logon, created, err) &&
+          sbx_session_grant(&locked, created->sids.user, logon->warn, err) &&
+          sbx_runner_note_write(note, created->process, err)))
         result = SBX_BIRTH_FAILED;
     sbx_arena_free(&locked);
     return result;
@@ -137,34 +145,72 @@ static bool create_closed(struct sbx_arena *arena, const struct sbx_runner_birth
     return err->check ? false : advise(err);
 }
 
-bool sbx_runner_start(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
-                      struct sbx_runner *runner, struct sbx_error *err)
+/* Windows reports success before a process has loaded its DLLs, for which it needs its window
+ * station and desktop. The first sign of life is that it opens its pipe. */
+static bool await_connection(struct sbx_arena *arena, const struct sbx_runner *runner,
+                             const struct sbx_runner_handles *created,
+                             const struct sbx_desktop *desktop, struct sbx_error *err)
 {
-    const char *dacl = sbx_runner_dacl(arena, logon->caller->user, logon->caller->logon);
+    if (!resume(created->thread, err))
+        return advise(err);
+    if (sbx_channel_accept(&runner->channel, err))
+        return true;
+    explain(runner, err);
+    sbx_add_finding(err, sbx_format(arena,
+                                    "it never opened its pipe; it ran as %s with the logon SID %s",
+                                    created->sids.user, created->sids.logon));
+    sbx_add_finding(err, sbx_dacl_describe(arena, desktop->object));
+    return sbx_add_finding(err, sbx_station_describe(arena));
+}
+
+/* The runner's logon SID may be sbx's or a new one. So this waits until the runner exists. */
+static bool admit(struct sbx_arena *arena, const char *dacl, const struct sbx_desktop *desktop,
+                  const char *pipe, struct sbx_runner *runner, struct sbx_error *err)
+{
+    if (!sbx_dacl_set(arena, desktop->object, dacl, err) ||
+        !sbx_channel_listen(arena, pipe, dacl, &runner->channel, err))
+        return advise(err);
+    runner->channel.peer = runner->process;
+    runner->channel.patience_ms = SBX_RUNNER_PATIENCE_MS;
+    return true;
+}
+
+static bool create_suspended(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
+                             struct sbx_desktop *desktop, struct sbx_runner_handles *created,
+                             struct sbx_runner *runner, struct sbx_error *err)
+{
+    const char *user = logon->caller->user;
+    const char *dacl = sbx_runner_dacl(arena, user, logon->caller->logon);
     const char *pipe = sbx_unguessable_name(arena, "\\\\.\\pipe\\sbx-", err);
-    const char *desktop = NULL;
     HANDLE job = NULL;
     struct sbx_runner_note *note = &runner->note;
-    struct sbx_runner_birth birth = {.logon = logon, .dacl = dacl};
-    struct sbx_runner_handles created = {0};
+    struct sbx_runner_birth birth = {.logon = logon};
     /* A desktop apart from the command's, from which it could be sent messages. */
-    if (!pipe || !sbx_desktop_make(arena, dacl, &desktop, err) ||
-        !sbx_channel_listen(arena, pipe, dacl, &runner->channel, err) ||
-        !sbx_runner_birth_plan(arena, pipe, desktop, &birth, err) ||
+    if (!pipe || !sbx_desktop_make(arena, dacl, desktop, err) ||
+        !sbx_runner_birth_plan(arena, pipe, desktop->name, &birth, err) ||
         !sbx_runner_note_name(arena, logon->folder, logon->setup->accounts[logon->role].sid, note,
                               err))
         return false;
     if (!sbx_runner_job_make(arena, note->runner_job, dacl, &job, err) ||
-        !sbx_command_job_make(arena, note->command_job, dacl, &runner->command_job, err))
+        !sbx_command_job_make(arena, note->command_job, SBX_COMMAND_JOB_DACL, &runner->command_job,
+                              err))
         return advise(err);
-    if (!create_closed(arena, &birth, note, job, &created, err))
+    if (!create_closed(arena, &birth, note, job, created, err))
         return false;
-    runner->process = created.process;
-    runner->channel.peer = runner->process;
-    runner->channel.patience_ms = SBX_RUNNER_PATIENCE_MS;
-    if (!resume(created.thread, err))
-        return advise(err);
-    return sbx_channel_accept(&runner->channel, err) || explain(runner, err);
+    runner->process = created->process;
+    return admit(arena, sbx_runner_dacl(arena, user, created->sids.logon), desktop, pipe, runner,
+                 err);
+}
+
+bool sbx_runner_start(struct sbx_arena *arena, const struct sbx_runner_logon *logon,
+                      struct sbx_runner *runner, struct sbx_error *err)
+{
+    struct sbx_desktop desktop = {0};
+    struct sbx_runner_handles created = {0};
+    return sbx_stage("creating the runner",
+                     create_suspended(arena, logon, &desktop, &created, runner, err), err) &&
+           sbx_stage("loading the runner", await_connection(arena, runner, &created, &desktop, err),
+                     err);
 }
 
 bool sbx_runner_tell(const struct sbx_runner *runner, const struct sbx_message *message,

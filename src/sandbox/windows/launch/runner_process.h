@@ -16,7 +16,8 @@ struct sbx_runner_logon {
     const struct sbx_setup_state *setup;
     enum sbx_account_role role;
     const struct sbx_logon_sids *caller;
-    const char *folder; /* from sbx_logon_folder */
+    const char *folder;                /* from sbx_logon_folder */
+    void (*warn)(const char *message); /* may be NULL */
 };
 
 struct sbx_runner {
@@ -26,7 +27,7 @@ struct sbx_runner {
     struct sbx_runner_note note;
 };
 
-/* Every error below says whether the runner died or hung, and gives its exit code. */
+/* Every error below says whether the runner hung, or died and with which exit code. */
 
 /* Freeing the arena ends the runner. */
 bool sbx_runner_start(struct sbx_arena *arena, const struct sbx_runner_logon *logon,

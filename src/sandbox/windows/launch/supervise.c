@@ -2,6 +2,7 @@
 
 #include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/run_locks.h"
+#include "sandbox/windows/launch/stage.h"
 
 enum {
     TICK_MS = 50
@@ -61,5 +62,6 @@ bool sbx_supervise(const struct sbx_supervision *watched, struct sbx_run_result 
     result->started = true;
     bool waited = wait_for_end(watched, result, err);
     struct sbx_error later;
-    return sbx_job_end(watched->job, result->exit_code, waited ? err : &later) && waited;
+    bool ended = sbx_job_end(watched->job, result->exit_code, waited ? err : &later);
+    return sbx_stage("running the command", waited && ended, err);
 }

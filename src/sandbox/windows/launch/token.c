@@ -1,9 +1,11 @@
 #include "sandbox/windows/launch/token.h"
 
 #include "sandbox/windows/launch/object_dacl.h"
+#include "sandbox/windows/launch/stage.h"
 
 enum {
-    CHANGE_NOTIFY_PRIVILEGE = 23 /* the fixed LUID of SeChangeNotifyPrivilege */
+    CHANGE_NOTIFY_PRIVILEGE = 23, /* the fixed LUID of SeChangeNotifyPrivilege */
+    IS_WRITE_RESTRICTED = 0x8,    /* in TOKEN_ACCESS_INFORMATION's Flags */
 };
 
 static bool advise(struct sbx_error *err)
@@ -22,25 +24,38 @@ static bool open_token(struct sbx_arena *arena, HANDLE process, DWORD rights, HA
     return true;
 }
 
+bool sbx_token_sids(struct sbx_arena *arena, HANDLE token, struct sbx_logon_sids *sids,
+                    struct sbx_error *err)
+{
+    const TOKEN_USER *user = sbx_token_query(arena, token, TokenUser, err);
+    const TOKEN_GROUPS *groups = user ? sbx_token_query(arena, token, TokenGroups, err) : NULL;
+    const DWORD *session = groups ? sbx_token_query(arena, token, TokenSessionId, err) : NULL;
+    if (!session)
+        return false;
+    *sids =
+        (struct sbx_logon_sids){.user = sbx_sid_text(arena, user->User.Sid), .session = *session};
+    const SID_AND_ATTRIBUTES *group = groups->Groups;
+    for (DWORD i = 0; i < groups->GroupCount; i++, group++) {
+        /* By its form, since one that was added as a plain group has no SE_GROUP_LOGON_ID. */
+        const char *sid = sbx_sid_text(arena, group->Sid);
+        if (!sbx_starts_with(sid, "S-1-5-5-"))
+            continue;
+        if (sids->logon)
+            sbx_strings_add(arena, &sids->more_logons, sid);
+        else
+            sids->logon = sid;
+    }
+    return sids->logon ||
+           sbx_fail(err, "the token of %s has no logon SID, as with the LocalSystem account",
+                    sids->user);
+}
+
 bool sbx_process_sids(struct sbx_arena *arena, HANDLE process, struct sbx_logon_sids *sids,
                       struct sbx_error *err)
 {
     HANDLE token = NULL;
-    if (!open_token(arena, process, TOKEN_QUERY, &token, err))
-        return false;
-    const TOKEN_USER *user = sbx_token_query(arena, token, TokenUser, err);
-    const TOKEN_GROUPS *groups = user ? sbx_token_query(arena, token, TokenGroups, err) : NULL;
-    if (!groups)
-        return false;
-    sids->user = sbx_sid_text(arena, user->User.Sid);
-    const SID_AND_ATTRIBUTES *group = groups->Groups;
-    for (DWORD i = 0; i < groups->GroupCount; i++, group++) {
-        if ((group->Attributes & SE_GROUP_LOGON_ID) == SE_GROUP_LOGON_ID) {
-            sids->logon = sbx_sid_text(arena, group->Sid);
-            return true;
-        }
-    }
-    return sbx_fail(err, "the process's token has no logon SID, as with the LocalSystem account");
+    return open_token(arena, process, TOKEN_QUERY, &token, err) &&
+           sbx_token_sids(arena, token, sids, err);
 }
 
 bool sbx_own_sids(struct sbx_arena *arena, struct sbx_logon_sids *own, struct sbx_error *err)
@@ -64,13 +79,19 @@ static struct sbx_strings allowing_sids(struct sbx_arena *arena, const TOKEN_GRO
     return sids;
 }
 
-static size_t count_privileges(const TOKEN_PRIVILEGES *privileges)
+struct privileges {
+    LUID_AND_ATTRIBUTES *items;
+    size_t count;
+};
+
+static struct privileges unwanted_privileges(struct sbx_arena *arena, const TOKEN_PRIVILEGES *all)
 {
-    size_t count = 0;
-    const LUID_AND_ATTRIBUTES *held = privileges->Privileges;
-    for (DWORD i = 0; i < privileges->PrivilegeCount; i++, held++)
-        count += held->Luid.HighPart != 0 || held->Luid.LowPart != CHANGE_NOTIFY_PRIVILEGE;
-    return count;
+    struct privileges unwanted = {0};
+    const LUID_AND_ATTRIBUTES *held = all->Privileges;
+    for (DWORD i = 0; i < all->PrivilegeCount; i++, held++)
+        if (held->Luid.HighPart != 0 || held->Luid.LowPart != CHANGE_NOTIFY_PRIVILEGE)
+            SBX_APPEND(arena, &unwanted, (LUID_AND_ATTRIBUTES){.Luid = held->Luid});
+    return unwanted;
 }
 
 static bool fail_read_back(const char *part, struct sbx_error *err)
@@ -89,6 +110,7 @@ static bool read_back(struct sbx_arena *arena, HANDLE token, const struct sbx_to
         LABEL,
         USER,
         OWNER,
+        ACCESS,
         PARTS
     };
     static const struct {
@@ -101,6 +123,7 @@ static bool read_back(struct sbx_arena *arena, HANDLE token, const struct sbx_to
         {TokenIntegrityLevel, "integrity level"},
         {TokenUser, "user"},
         {TokenOwner, "owner"},
+        {TokenAccessInformation, "flags"},
     };
     const void *found[PARTS];
     for (size_t i = 0; i < PARTS; i++) {
@@ -111,12 +134,17 @@ static bool read_back(struct sbx_arena *arena, HANDLE token, const struct sbx_to
     struct sbx_token_facts facts = {
         .restricting = allowing_sids(arena, found[RESTRICTING]),
         .enabled_groups = allowing_sids(arena, found[GROUPS]),
-        .privileges = count_privileges(found[PRIVILEGES]),
+        .privileges = unwanted_privileges(arena, found[PRIVILEGES]).count,
         .integrity = integrity_of(found[LABEL]),
         .user = sbx_sid_text(arena, ((const TOKEN_USER *)found[USER])->User.Sid),
         .owner = sbx_sid_text(arena, ((const TOKEN_OWNER *)found[OWNER])->Owner),
+        .write_restricted =
+            (((const TOKEN_ACCESS_INFORMATION *)found[ACCESS])->Flags & IS_WRITE_RESTRICTED) != 0,
     };
-    return sbx_token_plan_check(plan, &facts, err);
+    return sbx_token_plan_check(plan, &facts, err) ||
+           sbx_add_finding(err, sbx_format(arena, "found the user %s, enabled %s, restricting %s",
+                                           facts.user, sbx_join(arena, facts.enabled_groups, " "),
+                                           sbx_join(arena, facts.restricting, " ")));
 }
 
 static SID_AND_ATTRIBUTES *parse_sids(struct sbx_arena *arena, struct sbx_strings texts,
@@ -135,13 +163,18 @@ static bool create(struct sbx_arena *arena, struct sbx_restricted_token *token,
     const struct sbx_token_plan *plan = &token->plan;
     SID_AND_ATTRIBUTES *deny_only = parse_sids(arena, plan->deny_only, err);
     SID_AND_ATTRIBUTES *restricting = parse_sids(arena, plan->restricting, err);
-    /* The new handle gets the rights of this one. */
-    DWORD rights = TOKEN_DUPLICATE | TOKEN_ASSIGN_PRIMARY | SBX_TOKEN_DACL_RIGHTS;
-    HANDLE source = NULL;
-    if (!deny_only || !restricting || !open_token(arena, GetCurrentProcess(), rights, &source, err))
+    HANDLE source = NULL; /* the new handle gets the rights of this one */
+    if (!deny_only || !restricting ||
+        !open_token(arena, GetCurrentProcess(), TOKEN_ALL_ACCESS, &source, err))
         return false;
-    if (!CreateRestrictedToken(source, plan->flags, (DWORD)plan->deny_only.count, deny_only, 0,
-                               NULL, (DWORD)plan->restricting.count, restricting, &token->handle))
+    /* Named one by one, since DISABLE_MAX_PRIVILEGE is documented only to disable them. */
+    const TOKEN_PRIVILEGES *held = sbx_token_query(arena, source, TokenPrivileges, err);
+    if (!held)
+        return false;
+    struct privileges deleted = unwanted_privileges(arena, held);
+    if (!CreateRestrictedToken(source, plan->flags, (DWORD)plan->deny_only.count, deny_only,
+                               (DWORD)deleted.count, deleted.items, (DWORD)plan->restricting.count,
+                               restricting, &token->handle))
         return sbx_fail_native(err, GetLastError(), "cannot create the restricted token");
     sbx_keep_handle(arena, token->handle);
     /* Asked at once, so that a machine which only pretends is named for that. */
@@ -197,8 +230,10 @@ bool sbx_token_restrict(struct sbx_arena *arena, const struct sbx_token_inputs *
 bool sbx_token_trial(const struct sbx_logon_sids *own, struct sbx_error *err)
 {
     struct sbx_arena scratch = {0};
-    struct sbx_token_inputs inputs = {
-        .user = own->user, .logon = own->logon, .run = SBX_CONFINED_SID};
+    struct sbx_token_inputs inputs = {.user = own->user,
+                                      .logon = own->logon,
+                                      .more_logons = own->more_logons,
+                                      .run = SBX_CONFINED_SID};
     struct sbx_restricted_token token;
     bool restricted = sbx_token_restrict(&scratch, &inputs, &token, err);
     sbx_arena_free(&scratch);

@@ -8,6 +8,8 @@
 struct sbx_logon_sids {
     const char *user;
     const char *logon;
+    struct sbx_strings more_logons; /* usually none */
+    uint32_t session;
 };
 
 struct sbx_restricted_token {
@@ -15,7 +17,9 @@ struct sbx_restricted_token {
     struct sbx_token_plan plan;
 };
 
-/* The SIDs of a process's token, and of this one's. */
+/* The SIDs of a token, of a process's token, and of this one's. */
+bool sbx_token_sids(struct sbx_arena *arena, HANDLE token, struct sbx_logon_sids *sids,
+                    struct sbx_error *err);
 bool sbx_process_sids(struct sbx_arena *arena, HANDLE process, struct sbx_logon_sids *sids,
                       struct sbx_error *err);
 bool sbx_own_sids(struct sbx_arena *arena, struct sbx_logon_sids *own, struct sbx_error *err);

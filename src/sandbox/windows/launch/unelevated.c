@@ -2,6 +2,7 @@
 #include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/modes.h"
+#include "sandbox/windows/launch/stage.h"
 #include "sandbox/windows/launch/supervise.h"
 #include "sandbox/windows/launch/user_desktop.h"
 
@@ -20,6 +21,7 @@ bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *lau
 {
     struct sbx_token_inputs inputs = {.user = launch->caller.user,
                                       .logon = launch->caller.logon,
+                                      .more_logons = launch->caller.more_logons,
                                       .run = launch->run_sid,
                                       .file_sids = launch->file_sids};
     struct sbx_restricted_token token;
@@ -31,10 +33,14 @@ bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *lau
                     GetStdHandle(STD_ERROR_HANDLE)},
     };
     PROCESS_INFORMATION created;
-    if (!sbx_token_restrict(arena, &inputs, &token, err) || !sbx_user_desktop_close(arena, err) ||
-        !sbx_desktop_make(arena, token.plan.default_dacl, &command.desktop, err) ||
-        !sbx_command_job_make(arena, NULL, NULL, &start.job, err) ||
-        !sbx_command_create(arena, &start, &created, err))
+    struct sbx_desktop desktop = {0};
+    if (!sbx_stage("making the token", sbx_token_restrict(arena, &inputs, &token, err), err) ||
+        !sbx_user_desktop_close(arena, err) ||
+        !sbx_desktop_make(arena, token.plan.default_dacl, &desktop, err) ||
+        !sbx_command_job_make(arena, NULL, NULL, &start.job, err))
+        return false;
+    command.desktop = desktop.name;
+    if (!sbx_command_create(arena, &start, &created, err))
         return false;
     /* The command shares this console, so Windows sends it Ctrl+C directly. */
     struct sbx_supervision watched = {.process = created.hProcess,

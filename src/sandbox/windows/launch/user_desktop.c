@@ -44,6 +44,21 @@ static bool set_entry(struct sbx_arena *arena, struct sbx_securable desktop, boo
     return sbx_dacl_write(arena, desktop, &descriptor, err);
 }
 
+/* A command has no right that its user lacks. The standard rights need DESKTOP_WRITEOBJECTS. */
+static bool is_closed_to_user(void)
+{
+    for (DWORD right = 1; right <= DESKTOP_WRITEOBJECTS; right <<= 1) {
+        if (!(right & DENIED))
+            continue;
+        HDESK handle = OpenDesktopW(L"Default", 0, FALSE, right);
+        if (handle)
+            CloseDesktop(handle);
+        if (handle || GetLastError() != ERROR_ACCESS_DENIED)
+            return false;
+    }
+    return true;
+}
+
 static bool edit(struct sbx_arena *arena, bool closed, struct sbx_error *err)
 {
     HDESK handle = OpenDesktopW(L"Default", 0, FALSE, EDITING);
@@ -54,8 +69,9 @@ static bool edit(struct sbx_arena *arena, bool closed, struct sbx_error *err)
     }
     DWORD code = GetLastError();
     /* A window station may have none; and where this user may not edit, sbx has added nothing. */
-    return code == ERROR_FILE_NOT_FOUND || (!closed && code == ERROR_ACCESS_DENIED) ||
-           sbx_fail_native(err, code, "cannot open the user's desktop");
+    return code == ERROR_FILE_NOT_FOUND ||
+           (code == ERROR_ACCESS_DENIED && (!closed || is_closed_to_user())) ||
+           sbx_fail_native(err, code, "cannot open the user's desktop to change its DACL");
 }
 
 static bool advise(struct sbx_error *err)
