@@ -23,6 +23,12 @@ struct sbx_entries {
     size_t count;
 };
 
+/* Paths, in no order. */
+struct sbx_tree_findings {
+    struct sbx_strings entries;
+    struct sbx_strings closed; /* folders that cannot be searched, and so may hold more */
+};
+
 /* Per OS. */
 
 /* Does not follow a link at the end of the path. */
@@ -34,6 +40,10 @@ bool sbx_file_read(struct sbx_arena *arena, const char *path, size_t limit,
 bool sbx_file_write(const char *path, const void *bytes, size_t size, struct sbx_error *err);
 /* Writes beside the path, flushes and renames: the file is whole, or as it was. */
 bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct sbx_error *err);
+/* The same for a path that is resolved but for its last name. Fails if a link has come on the way
+ * since, as a command in another run could put there. */
+bool sbx_file_replace_exactly(const char *path, const void *bytes, size_t size,
+                              struct sbx_error *err);
 /* The target as stored, which may be relative. */
 bool sbx_link_read(struct sbx_arena *arena, const char *path, const char **target,
                    struct sbx_error *err);
@@ -44,11 +54,10 @@ bool sbx_folder_list(struct sbx_arena *arena, const char *path, struct sbx_entri
                      struct sbx_error *err);
 /* Removes a file or a tree, read-only entries too, and never follows a link. Absent is fine. */
 bool sbx_tree_remove(const char *path, struct sbx_error *err);
-/* The paths of all entries called `name` below `folder`, in no order. Enters neither links, nor
- * what it found, nor folders called `skipped`. A folder that cannot be searched may hold one, so
- * its own path is in `found` too. */
+/* Finds the entries called `name` below `folder`, and those called `file_name` that are no folder.
+ * Ignores case, as some file systems do. Enters neither links nor what it found. */
 bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name,
-                   const char *skipped, struct sbx_strings *found, struct sbx_error *err);
+                   const char *file_name, struct sbx_tree_findings *found, struct sbx_error *err);
 
 /* Shared. Reads a file that a person saved: drops a UTF-8 BOM, and refuses UTF-16 by name. */
 bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,

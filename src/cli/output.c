@@ -39,6 +39,11 @@ int sbx_print_error(const struct sbx_error *err, int exit_code)
     return exit_code;
 }
 
+void sbx_print_note(const char *message)
+{
+    print_message("sbx: ", message);
+}
+
 void sbx_print_warning(const char *message)
 {
     print_message("sbx: warning: ", message);

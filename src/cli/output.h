@@ -17,6 +17,7 @@ const char *sbx_colour(enum sbx_colour colour);
 
 /* These make their text printable. sbx_print_error returns `exit_code`. */
 int sbx_print_error(const struct sbx_error *err, int exit_code);
+void sbx_print_note(const char *message);
 void sbx_print_warning(const char *message);
 /* One line that the next call replaces, on a terminal only. NULL clears it. */
 void sbx_print_progress(const char *message);

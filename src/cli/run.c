@@ -4,12 +4,14 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "sandbox/sandbox.h"
+#include "cli/status_file.h"
+#include "sweep/runs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define LONGEST_TIMEOUT_SECONDS 4000000.0 /* what a 32-bit wait in milliseconds holds */
+#define MOST_LISTED 10                    /* of what a sweep took; the status file has all */
 
 struct run_options {
     struct sbx_policy_flags policy;
@@ -68,9 +70,52 @@ static bool print_policy(struct sbx_arena *arena, struct sbx_policy *policy, str
     return true;
 }
 
-/* `status_file` is resolved, or NULL. */
-static bool run(struct sbx_arena *arena, struct run_options *options, const char *status_file,
-                struct sbx_run_result *result, struct sbx_error *err)
+static void print_sweep(struct sbx_arena *arena, const struct sbx_sweep_report *report,
+                        struct sbx_sweep_report since)
+{
+    size_t count = report->count - since.count;
+    for (size_t i = 0; i < count && i < MOST_LISTED; i++) {
+        struct sbx_quarantined taken = report->items[since.count + i];
+        sbx_print_warning(sbx_format(arena, "renamed %s to %s: %s", taken.path,
+                                     sbx_path_name(taken.renamed), taken.reason));
+    }
+    if (count > MOST_LISTED)
+        sbx_print_warning(
+            sbx_format(arena, "renamed %zu more to *" SBX_QUARANTINE_SUFFIX, count - MOST_LISTED));
+    for (size_t i = since.failures.count; i < report->failures.count; i++)
+        sbx_print_warning(report->failures.items[i]);
+}
+
+static void sweep_killed_runs(struct sbx_arena *arena, struct sbx_sweep_report *report)
+{
+    struct sbx_sweep_report before = *report;
+    sbx_sweep_killed_runs(arena, report);
+    print_sweep(arena, report, before);
+}
+
+static bool run_and_sweep(struct sbx_arena *arena, struct sbx_run_request request,
+                          struct sbx_run_status *status, struct sbx_error *err)
+{
+    struct sbx_swept_run swept;
+    if (!sbx_swept_run_begin(arena, request.policy, &swept, err))
+        sbx_print_warning(
+            sbx_format(arena, "if sbx is killed, nothing will sweep this run: %s", err->message));
+    request.record = swept.record;
+    bool has_run = sbx_sandbox_run(arena, &request, &status->result, err);
+    struct sbx_sweep_report before = status->sweep;
+    bool is_swept = sbx_swept_run_end(arena, &swept, &status->sweep);
+    /* One whose last processes were still ending at the launch. */
+    if (is_swept)
+        sbx_sweep_killed_runs(arena, &status->sweep);
+    print_sweep(arena, &status->sweep, before);
+    if (is_swept || !has_run)
+        return has_run;
+    sbx_fail(err, "the command left something that the host could run, and it is still there");
+    return sbx_advise(err, NULL, "Remove what the warnings name before you use the workspace.");
+}
+
+static bool run(struct sbx_arena *arena, const struct run_options *options,
+                struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_policy policy;
     struct sbx_run_request request = {
@@ -83,7 +128,8 @@ static bool run(struct sbx_arena *arena, struct run_options *options, const char
         sbx_fail(err, "no command to run");
         return sbx_advise(err, NULL, "Put it after --, as in: sbx run -- make test");
     }
-    options->policy.status_file = status_file;
+    if (!options->dry_run)
+        sweep_killed_runs(arena, &status->sweep);
     if (!parse_timeout(options->timeout, &request.timeout_ms, err) ||
         !sbx_policy_resolve(arena, &options->policy, &policy, err))
         return false;
@@ -91,43 +137,13 @@ static bool run(struct sbx_arena *arena, struct run_options *options, const char
         sbx_print_warning(policy.warnings.items[i]);
     if (options->dry_run)
         return print_policy(arena, &policy, err);
-    return (!policy.shared_temp || sbx_folder_make(policy.shared_temp, err)) &&
-           sbx_sandbox_run(arena, &request, result, err);
-}
-
-/* `failure` is NULL if sbx itself did not fail. */
-static bool save_status(struct sbx_arena *arena, const char *path,
-                        const struct sbx_run_result *result, const struct sbx_error *failure,
-                        struct sbx_error *err)
-{
-    json_t *status = sbx_json_keep(arena, json_object());
-    json_object_set_new(status, "schema", json_string("sbx-status/1"));
-    json_object_set_new(status, "started", json_boolean(result->started));
-    json_object_set_new(status, "exit", json_integer(result->exit_code));
-    json_object_set_new(status, "signal",
-                        result->signal ? json_integer(result->signal) : json_null());
-    json_object_set_new(status, "timed_out", json_boolean(result->timed_out));
-    json_object_set_new(status, "error", sbx_json_text(failure ? failure->message : NULL));
-    json_object_set_new(status, "fix",
-                        sbx_json_text(failure && *failure->fix ? failure->fix : NULL));
-    json_object_set_new(status, "check", sbx_json_text(failure ? failure->check : NULL));
-    return sbx_json_save(path, status, err);
-}
-
-/* A first version stands during the run: it proves that the file can be written, and no status
- * of an earlier run is left if sbx is killed. */
-static bool claim_status_file(struct sbx_arena *arena, const char *typed, const char **path,
-                              struct sbx_error *err)
-{
-    const struct sbx_run_result unfinished = {.exit_code = SBX_EXIT_REFUSED};
-    const struct sbx_error reason = {.message = "sbx has not finished"};
-    const char *folder;
-    if (!sbx_path_resolve(arena, sbx_path_parent(arena, typed), &folder, err))
+    if ((policy.shared_temp && !sbx_folder_make(policy.shared_temp, err)) ||
+        !run_and_sweep(arena, request, status, err))
         return false;
-    *path = sbx_path_join(arena, folder, sbx_path_name(typed));
-    enum sbx_file_kind kind = sbx_file_kind(*path);
-    bool may_be_stream = kind == SBX_FILE_LINK || kind == SBX_FILE_OTHER;
-    return may_be_stream || save_status(arena, *path, &unfinished, &reason, err);
+    const char *hint = status->result.exit_code ? sbx_policy_env_hint(arena, &policy) : NULL;
+    if (hint)
+        sbx_print_note(hint);
+    return true;
 }
 
 int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
@@ -138,19 +154,20 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
     if (parsed == SBX_PARSED_HELP)
         return SBX_EXIT_FINE;
 
-    const char *status_file = NULL;
+    const char **status_file = &options.policy.status_file;
     if (options.status_file && !options.dry_run &&
-        !claim_status_file(arena, options.status_file, &status_file, &err))
+        !sbx_status_claim(arena, options.status_file, &options.policy, status_file, &err))
         return sbx_print_error(&err, SBX_EXIT_REFUSED);
 
-    struct sbx_run_result result = {0};
-    bool succeeded = parsed == SBX_PARSED && run(arena, &options, status_file, &result, &err);
-    if (!succeeded) {
-        if (result.exit_code != SBX_EXIT_NOT_EXECUTABLE && result.exit_code != SBX_EXIT_NOT_FOUND)
-            result.exit_code = SBX_EXIT_REFUSED;
+    struct sbx_run_status status = {0};
+    uint32_t *exit_code = &status.result.exit_code;
+    if (parsed != SBX_PARSED || !run(arena, &options, &status, &err)) {
+        if (*exit_code != SBX_EXIT_NOT_EXECUTABLE && *exit_code != SBX_EXIT_NOT_FOUND)
+            *exit_code = SBX_EXIT_REFUSED;
+        status.failure = &err;
         sbx_print_error(&err, SBX_EXIT_REFUSED);
     }
-    if (status_file && !save_status(arena, status_file, &result, succeeded ? NULL : &err, &err))
+    if (*status_file && !sbx_status_save(arena, *status_file, &status, &err))
         return sbx_print_error(&err, SBX_EXIT_REFUSED);
-    return (int)result.exit_code;
+    return (int)*exit_code;
 }

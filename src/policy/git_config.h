@@ -3,13 +3,22 @@
 
 #include "base/text.h"
 
-/* The settings that point at files which decide what git runs. Every value counts, not just the
- * last, and includes count whatever their condition. */
-struct sbx_git_pointers {
-    struct sbx_strings hooks_paths;
-    struct sbx_strings includes;
+struct sbx_git_setting {
+    const char *section;    /* in lower case */
+    const char *subsection; /* NULL if there is none */
+    const char *name;       /* in lower case */
+    const char *key;        /* all three, joined by dots */
+    const char *value;      /* NULL for a name that stands alone, which means true */
 };
 
-struct sbx_git_pointers sbx_git_config_parse(struct sbx_arena *arena, const char *text);
+/* Every setting, in the file's order. */
+struct sbx_git_config {
+    struct sbx_git_setting *items;
+    size_t count;
+    /* A line was left out because git would refuse it, or the text has a NUL in it. */
+    bool is_malformed;
+};
+
+struct sbx_git_config sbx_git_config_parse(struct sbx_arena *arena, const char *text, size_t size);
 
 #endif

@@ -30,22 +30,41 @@ struct sbx_strings sbx_links_on_the_way(struct sbx_arena *arena, const char *pat
     return links;
 }
 
-const char *sbx_guard(struct sbx_resolver *resolver, struct sbx_rule rule)
+const char *sbx_guard_way(struct sbx_resolver *resolver, struct sbx_rule rule)
 {
     struct sbx_arena *arena = resolver->arena;
     struct sbx_error ignored;
     const char *resolved;
     if (!sbx_path_resolve(arena, rule.path, &resolved, &ignored))
         resolved = NULL;
-    struct sbx_strings paths = {0};
+    struct sbx_strings links = {0};
     if (!sbx_equal(resolved, rule.path))
-        paths = sbx_links_on_the_way(arena, rule.path);
+        links = sbx_links_on_the_way(arena, rule.path);
     /* A path that fails for another reason than its links is kept, for the backend to refuse. */
-    if (resolved || (!paths.count && !rule.is_default))
-        sbx_strings_add(arena, &paths, resolved ? resolved : rule.path);
-    for (size_t i = 0; i < paths.count; i++) {
-        rule.path = paths.items[i];
+    if (!resolved && !links.count && !rule.is_default)
+        SBX_APPEND(arena, &resolver->guarded, rule);
+    for (size_t i = 0; i < links.count; i++) {
+        rule.path = links.items[i];
         SBX_APPEND(arena, &resolver->guarded, rule);
     }
     return resolved;
+}
+
+const char *sbx_guard(struct sbx_resolver *resolver, struct sbx_rule rule)
+{
+    rule.path = sbx_guard_way(resolver, rule);
+    if (rule.path)
+        SBX_APPEND(resolver->arena, &resolver->guarded, rule);
+    return rule.path;
+}
+
+const char *sbx_guard_or_watch(struct sbx_resolver *resolver, struct sbx_rule rule)
+{
+    rule.path = sbx_guard_way(resolver, rule);
+    if (!rule.path)
+        return NULL;
+    bool is_absent = sbx_file_kind(rule.path) == SBX_FILE_ABSENT;
+    struct sbx_rules *list = is_absent ? &resolver->watched : &resolver->guarded;
+    SBX_APPEND(resolver->arena, list, rule);
+    return rule.path;
 }

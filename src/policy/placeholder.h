@@ -9,10 +9,15 @@
 #define SBX_PLACEHOLDER_TEXT                                                                       \
     "# sbx-placeholder/1: sbx removes this folder after its last run here.\n*\n"
 
-/* Protected in every root. Ends in NULL. */
+/* In place of a file that git reads or runs: to git, a comment. */
+#define SBX_FILE_PLACEHOLDER_TEXT                                                                  \
+    "# sbx-placeholder/1: sbx removes this file after its last run here.\n"
+
+/* Protected in every root, present or not. Ends in NULL. */
 extern const char *const sbx_protected_names[];
 
 /* Whether this folder holds the marker and nothing else. */
 bool sbx_is_placeholder(const char *path);
+bool sbx_is_file_placeholder(const char *path);
 
 #endif

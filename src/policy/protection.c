@@ -4,15 +4,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "policy/git_layout.h"
+#include "policy/guarded.h"
 #include "policy/placeholder.h"
-
-bool sbx_is_protected_name(const char *name)
-{
-    for (const char *const *known = sbx_protected_names; *known; known++)
-        if (sbx_path_equal(name, *known))
-            return true;
-    return false;
-}
 
 static void guard_default(struct sbx_resolver *resolver, const char *path, const char *origin)
 {
@@ -52,20 +46,49 @@ static bool guard_own_files(struct sbx_resolver *resolver)
     return true;
 }
 
-static void guard_names_in(struct sbx_resolver *resolver, const char *root)
+/* A root that was guarded, or lies in a .git folder, is no project: no tool looks there. */
+static bool is_project(struct sbx_resolver *resolver, const char *root)
+{
+    struct sbx_strings names = sbx_split(resolver->arena, root, sbx_path_separator);
+    return sbx_file_kind(root) == SBX_FILE_FOLDER && !sbx_strings_contain(names, ".git") &&
+           !sbx_is_guarded_name(sbx_path_name(root));
+}
+
+static void guard_project(struct sbx_resolver *resolver, const char *root)
 {
     struct sbx_arena *arena = resolver->arena;
     for (const char *const *name = sbx_protected_names; *name; name++)
         guard_default(resolver, sbx_path_join(arena, root, *name),
                       sbx_format(arena, "default: %s in a root", *name));
+    sbx_strings_add(arena, &resolver->tops, root);
 }
 
-/* A root that was protected, or lies in a .git folder, is no project: it gets no placeholders. */
-static bool is_project(struct sbx_resolver *resolver, const char *root)
+static void guard_tops(struct sbx_resolver *resolver)
 {
-    struct sbx_strings names = sbx_split(resolver->arena, root, sbx_path_separator);
-    return sbx_file_kind(root) == SBX_FILE_FOLDER && !sbx_strings_contain(names, ".git") &&
-           !sbx_is_protected_name(sbx_path_name(root));
+    struct sbx_strings tops = resolver->tops;
+    sbx_strings_sort(tops);
+    for (size_t i = 0; i < tops.count; i++)
+        if (i == 0 || !sbx_equal(tops.items[i], tops.items[i - 1]))
+            sbx_guard_settings(resolver, tops.items[i]);
+}
+
+/* Naming a protected path lifts its protection, so a link must not do the naming. */
+static bool check_linked_roots(struct sbx_resolver *resolver)
+{
+    for (size_t i = 0; i < resolver->linked_roots.count; i++) {
+        struct sbx_rule root = resolver->linked_roots.items[i];
+        const struct sbx_rule *guard = sbx_rules_find(resolver->guarded, root.path);
+        if (!guard)
+            guard = sbx_rules_exact(resolver->watched, root.path);
+        if (!guard)
+            continue;
+        sbx_fail(resolver->err,
+                 "a root (%s) leads to the protected %s, through a link that a sandboxed command "
+                 "could have made",
+                 root.origin, guard->path);
+        return sbx_advise(resolver->err, NULL, "If you mean %s, name it directly.", root.path);
+    }
+    return true;
 }
 
 static bool check_named(struct sbx_resolver *resolver)
@@ -73,7 +96,9 @@ static bool check_named(struct sbx_resolver *resolver)
     for (size_t i = 0; i < resolver->named.count; i++) {
         struct sbx_rule root = resolver->named.items[i];
         enum sbx_file_kind kind = sbx_file_kind(root.path);
-        bool lifts = sbx_rules_exact(resolver->guarded, root.path) != NULL;
+        bool lifts = sbx_rules_exact(resolver->guarded, root.path) ||
+                     sbx_rules_exact(resolver->watched, root.path);
+        sbx_strings_add(resolver->arena, &resolver->policy->watch.lifted, root.path);
         if (kind == SBX_FILE_FOLDER || kind == SBX_FILE_LINK || lifts)
             continue;
         if (kind != SBX_FILE_ABSENT)
@@ -88,6 +113,13 @@ static bool check_named(struct sbx_resolver *resolver)
     return true;
 }
 
+static void drop_root(struct sbx_rules *roots, const struct sbx_rule *root)
+{
+    roots->count--;
+    for (size_t i = (size_t)(root - roots->items); i < roots->count; i++)
+        roots->items[i] = roots->items[i + 1];
+}
+
 /* Standing in a protected folder is not the same as naming it with --write. */
 static void check_workspace(struct sbx_resolver *resolver)
 {
@@ -97,7 +129,8 @@ static void check_workspace(struct sbx_resolver *resolver)
         struct sbx_rule guard = resolver->guarded.items[i];
         bool binds = !guard.is_default || sbx_rules_find(policy->roots, guard.path) ||
                      sbx_path_equal(sbx_path_name(guard.path), ".git");
-        if (!binds || !sbx_path_is_within(root->path, guard.path) ||
+        if (!sbx_path_is_within(root->path, guard.path) ||
+            !(binds || sbx_is_git_folder(guard.path)) ||
             sbx_rules_exact(resolver->named, guard.path))
             continue;
         sbx_strings_add(
@@ -106,16 +139,15 @@ static void check_workspace(struct sbx_resolver *resolver)
                 resolver->arena,
                 "the workspace is read-only, since %s is protected (%s); --write . lifts that",
                 guard.path, guard.origin));
-        policy->roots.count--;
-        for (size_t k = (size_t)(root - policy->roots.items); k < policy->roots.count; k++)
-            policy->roots.items[k] = policy->roots.items[k + 1];
+        drop_root(&policy->roots, root);
         return;
     }
 }
 
 static bool is_absent(const char *path)
 {
-    return sbx_file_kind(path) == SBX_FILE_ABSENT || sbx_is_placeholder(path);
+    return sbx_file_kind(path) == SBX_FILE_ABSENT || sbx_is_placeholder(path) ||
+           sbx_is_file_placeholder(path);
 }
 
 /* An absent path is held by a placeholder for its first absent folder, or by the file or closed
@@ -133,13 +165,6 @@ static const char *holder_of(struct sbx_arena *arena, const char *path, const ch
     }
 }
 
-/* Lifting a folder lifts the git config in it too: git replaces that file when it writes. */
-static bool is_lifted(struct sbx_resolver *resolver, struct sbx_rule guard, const char *root)
-{
-    return sbx_rules_exact(resolver->named, guard.path) ||
-           (guard.is_default && sbx_path_equal(sbx_path_name(root), ".git"));
-}
-
 static void choose_protected(struct sbx_resolver *resolver)
 {
     struct sbx_policy *policy = resolver->policy;
@@ -148,7 +173,9 @@ static void choose_protected(struct sbx_resolver *resolver)
     for (size_t i = 0; i < resolver->guarded.count; i++) {
         struct sbx_rule guard = resolver->guarded.items[i];
         const struct sbx_rule *root = sbx_rules_find(policy->roots, guard.path);
-        if (!root || is_lifted(resolver, guard, root->path))
+        if (!root)
+            sbx_strings_add(resolver->arena, &policy->watch.outside, guard.path);
+        if (!root || sbx_rules_exact(resolver->named, guard.path))
             continue;
         if (root->path == last_root &&
             sbx_path_is_within(guard.path, chosen->items[chosen->count - 1].path))
@@ -156,10 +183,35 @@ static void choose_protected(struct sbx_resolver *resolver)
         if (resolver->flags->new_project && is_absent(guard.path))
             continue;
         guard.path = holder_of(resolver->arena, guard.path, root->path);
+        if (sbx_strings_contain(resolver->needs_file, guard.path) && is_absent(guard.path))
+            sbx_strings_add(resolver->arena, &policy->watch.file_placeholders, guard.path);
         SBX_APPEND(resolver->arena, chosen, guard);
         last_root = root->path;
     }
     sbx_rules_settle(chosen);
+}
+
+/* A file that is a root cannot be replaced, which is how git and editors save. */
+static void drop_needless_file_roots(struct sbx_resolver *resolver)
+{
+    struct sbx_policy *policy = resolver->policy;
+    for (size_t i = policy->roots.count; i-- > 0;) {
+        const char *path = policy->roots.items[i].path;
+        if (sbx_file_kind(path) == SBX_FILE_REGULAR &&
+            sbx_policy_judge(policy, sbx_path_parent(resolver->arena, path)).writable)
+            drop_root(&policy->roots, &policy->roots.items[i]);
+    }
+}
+
+static void choose_watched(struct sbx_resolver *resolver)
+{
+    sbx_rules_settle(&resolver->watched);
+    for (size_t i = 0; i < resolver->watched.count; i++) {
+        const char *path = resolver->watched.items[i].path;
+        if (sbx_rules_find(resolver->policy->roots, path) &&
+            !sbx_rules_exact(resolver->named, path))
+            sbx_strings_add(resolver->arena, &resolver->policy->watch.absent, path);
+    }
 }
 
 bool sbx_resolve_protection(struct sbx_resolver *resolver)
@@ -169,15 +221,18 @@ bool sbx_resolve_protection(struct sbx_resolver *resolver)
         sbx_guard(resolver, resolver->protect.items[i]);
     for (size_t i = 0; i < policy->roots.count; i++)
         if (is_project(resolver, policy->roots.items[i].path))
-            guard_names_in(resolver, policy->roots.items[i].path);
+            guard_project(resolver, policy->roots.items[i].path);
     if (policy->read_only)
-        guard_names_in(resolver, policy->workspace);
+        guard_project(resolver, policy->workspace);
+    guard_tops(resolver);
     if (!guard_own_files(resolver))
         return false;
     sbx_rules_settle(&resolver->guarded);
-    if (!check_named(resolver))
+    if (!check_linked_roots(resolver) || !check_named(resolver))
         return false;
     check_workspace(resolver);
     choose_protected(resolver);
+    drop_needless_file_roots(resolver);
+    choose_watched(resolver);
     return true;
 }

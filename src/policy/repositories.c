@@ -3,240 +3,271 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/system.h"
-#include "policy/bounds.h"
 #include "policy/git_config.h"
+#include "policy/git_reach.h"
+#include "policy/guarded.h"
 
-#include <string.h>
-
-#define MOST_CONFIG_FILES 256 /* that one repository's config includes */
-
-struct config_walk {
-    struct sbx_strings seen;
-    struct sbx_strings hooks_paths;
+struct finder {
+    struct sbx_resolver *resolver;
+    struct sbx_arena *arena;
+    struct sbx_git_user user;
 };
 
-static const char *guard(struct sbx_resolver *resolver, const char *path, const char *origin)
+static struct sbx_rule by_default(const char *path, const char *origin)
 {
-    return sbx_guard(resolver, (struct sbx_rule){path, origin, true});
+    return (struct sbx_rule){path, origin, true};
 }
 
-/* What is no file, or is closed to this user, is empty to git too. A pipe would never end. */
-static bool read_git_file(struct sbx_resolver *resolver, const char *path, const char **text)
+static void guard_file(struct finder *finder, const char *path, const char *origin)
 {
-    struct sbx_buffer content;
-    *text = "";
-    if (!path || sbx_file_kind(path) != SBX_FILE_REGULAR)
-        return true;
-    if (!sbx_file_read_text(resolver->arena, path, SBX_MOST_GIT_CONFIG_BYTES, &content,
-                            resolver->err))
-        return resolver->err->code != 0;
-    *text = content.data;
-    return true;
-}
-
-/* Follows a file of one line, "<prefix><path>". Sets *target if it has one. */
-static bool follow_pointer(struct sbx_resolver *resolver, const char *file, const char *prefix,
-                           const char *from, const char **target)
-{
-    const char *text;
-    if (!read_git_file(resolver, file, &text))
-        return false;
-    size_t start = strlen(prefix), end = strlen(text);
-    while (end > start && (text[end - 1] == '\n' || text[end - 1] == '\r'))
-        end--;
-    if (end > start && sbx_starts_with(text, prefix)) {
-        const char *path = sbx_copy_part(resolver->arena, text + start, end - start);
-        *target = guard(resolver, sbx_path_join(resolver->arena, from, path),
-                        sbx_format(resolver->arena, "default: the git folder that %s names", file));
-    }
-    return true;
-}
-
-/* An absent file matters only where a config names it. */
-static bool read_config(struct sbx_resolver *resolver, const char *path, bool is_included,
-                        struct config_walk *walk)
-{
-    struct sbx_arena *arena = resolver->arena;
-    if (!is_included && sbx_file_kind(path) == SBX_FILE_ABSENT)
-        return true;
-    const char *file = guard(resolver, path, "default: a git config file"), *text;
-    if (!file || sbx_strings_contain(walk->seen, file))
-        return true;
-    sbx_strings_add(arena, &walk->seen, file);
-    if (walk->seen.count > MOST_CONFIG_FILES)
-        return sbx_fail(resolver->err, "%s includes more than the limit of %d files",
-                        walk->seen.items[0], MOST_CONFIG_FILES);
-    if (!read_git_file(resolver, file, &text))
-        return false;
-    struct sbx_git_pointers pointers = sbx_git_config_parse(arena, text);
-    sbx_strings_extend(arena, &walk->hooks_paths, pointers.hooks_paths);
-    const char *folder = sbx_path_parent(arena, path);
-    for (size_t i = 0; i < pointers.includes.count; i++)
-        if (!read_config(resolver, sbx_expand_path(arena, pointers.includes.items[i], folder), true,
-                         walk))
-            return false;
-    return true;
-}
-
-static const char *under_variable(struct sbx_arena *arena, const char *variable, const char *tail)
-{
-    const char *folder = sbx_env_get(arena, variable);
-    return folder && sbx_path_is_absolute(folder) ? sbx_path_join(arena, folder, tail) : NULL;
-}
-
-static bool read_user_configs(struct sbx_resolver *resolver, struct config_walk *walk)
-{
-    struct sbx_arena *arena = resolver->arena;
-    const char *xdg = sbx_env_get(arena, "XDG_CONFIG_HOME");
-    bool is_windows = sbx_equal(sbx_os_name, "windows");
-    const char *files[] = {
-        sbx_env_get(arena, "GIT_CONFIG_SYSTEM"),
-        sbx_env_get(arena, "GIT_CONFIG_GLOBAL"),
-        is_windows ? under_variable(arena, "ProgramFiles", "Git/etc/gitconfig") : "/etc/gitconfig",
-        is_windows ? under_variable(arena, "HOME", ".gitconfig") : NULL,
-        is_windows ? under_variable(arena, "HOME", ".config/git/config") : NULL,
-        "~/.gitconfig",
-        xdg ? sbx_path_join(arena, xdg, "git/config") : "~/.config/git/config",
-    };
-    for (size_t i = 0; i < SBX_COUNT(files); i++)
-        if (files[i] &&
-            !read_config(resolver, sbx_expand_path(arena, files[i], resolver->policy->workspace),
-                         false, walk))
-            return false;
-    return true;
+    const char *file = sbx_guard(finder->resolver, by_default(path, origin));
+    if (file)
+        sbx_strings_add(finder->arena, &finder->resolver->needs_file, file);
 }
 
 /* A hook is often a link to a script in the work tree. */
-static void guard_linked_hooks(struct sbx_resolver *resolver, const char *folder)
+static void guard_linked_hooks(struct finder *finder, const char *folder)
 {
-    struct sbx_arena scratch = {0};
     struct sbx_entries hooks;
     struct sbx_error ignored;
-    if (folder && sbx_folder_list(&scratch, folder, &hooks, &ignored))
+    if (folder && sbx_folder_list(finder->arena, folder, &hooks, &ignored))
         for (size_t i = 0; i < hooks.count; i++)
             if (hooks.items[i].kind == SBX_FILE_LINK)
-                guard(resolver, sbx_path_join(resolver->arena, folder, hooks.items[i].name),
-                      "default: a git hook");
-    sbx_arena_free(&scratch);
+                guard_file(finder, sbx_path_join(finder->arena, folder, hooks.items[i].name),
+                           "default: a git hook");
 }
 
-static void guard_hooks_paths(struct sbx_resolver *resolver, const char *work_tree,
-                              struct sbx_strings paths)
+static void guard_hooks_path(struct finder *finder, const char *path)
 {
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *folder = sbx_expand_path(resolver->arena, paths.items[i], work_tree);
-        guard_linked_hooks(resolver, guard(resolver, folder, "default: git's core.hooksPath"));
+    const char *origin = "default: git's core.hooksPath";
+    const char *folder = sbx_guard_or_watch(finder->resolver, by_default(path, origin));
+    sbx_guard(finder->resolver, by_default(path, origin));
+    guard_linked_hooks(finder, folder);
+    /* husky's hooks only pass on to those of the same name one folder up, wherever that is. */
+    if (folder && sbx_equal(sbx_path_name(folder), "_")) {
+        folder = sbx_path_parent(finder->arena, folder);
+        guard_linked_hooks(finder, sbx_guard(finder->resolver, by_default(folder, origin)));
     }
 }
 
-static void note_repository(struct sbx_resolver *resolver, const char *folder)
+static void guard_program(struct finder *finder, struct sbx_git_place place)
 {
-    if (!sbx_rules_find(resolver->policy->roots, folder) &&
-        sbx_file_kind(sbx_path_join(resolver->arena, folder, "HEAD")) != SBX_FILE_ABSENT)
-        sbx_strings_add(resolver->arena, &resolver->policy->repositories, folder);
+    struct sbx_rule rule = by_default(place.path, "default: a program in git's config");
+    struct sbx_error ignored;
+    const char *target = place.path;
+    enum sbx_file_kind kind = sbx_file_kind(place.path);
+    if (kind == SBX_FILE_LINK && sbx_path_resolve(finder->arena, place.path, &target, &ignored))
+        kind = sbx_file_kind(target);
+    if (kind == SBX_FILE_REGULAR || (kind == SBX_FILE_ABSENT && place.use == SBX_GIT_PROGRAM))
+        sbx_guard_or_watch(finder->resolver, rule);
 }
 
-static bool guard_repository(struct sbx_resolver *resolver, const char *dot_git, const char *origin,
-                             struct sbx_strings user_hooks_paths)
+static void guard_place(struct finder *finder, struct sbx_git_place place)
 {
-    struct sbx_arena *arena = resolver->arena;
-    const char *work_tree = sbx_path_parent(arena, dot_git);
-    const char *own = guard(resolver, dot_git, origin);
-    if (!follow_pointer(resolver, own, "gitdir: ", work_tree, &own))
-        return false;
-    if (!own || sbx_file_kind(own) != SBX_FILE_FOLDER)
-        return true;
-    const char *common = own;
-    if (!follow_pointer(resolver, sbx_path_join(arena, own, "commondir"), "", own, &common))
-        return false;
-    if (!common)
-        return true;
-    note_repository(resolver, own);
-    if (common != own)
-        note_repository(resolver, common);
+    const char *origin = "default: a git config file";
+    switch (place.use) {
+    case SBX_GIT_INCLUDE:
+        guard_file(finder, place.path, origin);
+        sbx_guard_or_watch(finder->resolver, by_default(place.path, origin));
+        break;
+    case SBX_GIT_CONFIG:
+        sbx_guard_or_watch(finder->resolver, by_default(place.path, origin));
+        break;
+    case SBX_GIT_HOOKS:
+        guard_hooks_path(finder, place.path);
+        break;
+    case SBX_GIT_TEMPLATE:
+        sbx_guard_or_watch(finder->resolver, by_default(place.path, "default: git's templates"));
+        break;
+    default:
+        guard_program(finder, place);
+    }
+}
 
-    struct config_walk walk = {0};
-    if (!read_config(resolver, sbx_path_join(arena, common, "config"), false, &walk) ||
-        !read_config(resolver, sbx_path_join(arena, own, "config.worktree"), false, &walk))
+/* A git folder is open if it is a root, or lies in a root that is one, as a submodule's does. */
+static bool is_open(struct finder *finder, const char *folder)
+{
+    const struct sbx_rule *root = sbx_rules_find(finder->resolver->policy->roots, folder);
+    if (!root || !sbx_is_git_folder(root->path))
         return false;
-    const char *hooks = sbx_path_join(arena, common, "hooks");
-    guard_linked_hooks(resolver, sbx_file_kind(hooks) == SBX_FILE_LINK
-                                     ? guard(resolver, hooks, "default: git's hooks")
-                                     : hooks);
-    guard_hooks_paths(resolver, work_tree, walk.hooks_paths);
-    if (sbx_file_kind(sbx_path_join(arena, own, "HEAD")) != SBX_FILE_ABSENT)
-        guard_hooks_paths(resolver, work_tree, user_hooks_paths);
+    return !sbx_path_equal(sbx_path_name(folder), ".git") ||
+           sbx_rules_exact(finder->resolver->named, folder);
+}
+
+static void guard_steering_parts(struct finder *finder, const char *folder)
+{
+    struct sbx_arena *arena = finder->arena;
+    struct sbx_strings *open = &finder->resolver->policy->watch.open_git_folders;
+    const char *origin = "default: it steers git, and --write must name it";
+    if (sbx_strings_contain(*open, folder))
+        return;
+    sbx_strings_add(arena, open, folder);
+    for (const char *const *part = sbx_git_steering_parts; *part; part++) {
+        const char *path = sbx_path_join(arena, folder, *part);
+        if (sbx_file_kind(path) != SBX_FILE_ABSENT ||
+            sbx_rules_exact(finder->resolver->named, path))
+            sbx_guard_or_watch(finder->resolver, by_default(path, origin));
+    }
+    /* git writes through links, so the sweep takes any that is not protected. */
+    struct sbx_strings links = {0};
+    if (sbx_rules_exact(finder->resolver->policy->roots, folder))
+        links = sbx_links_below(arena, folder, false);
+    for (size_t i = 0; i < links.count; i++)
+        SBX_APPEND(arena, &finder->resolver->guarded, by_default(links.items[i], origin));
+}
+
+/* Returns what the path leads to, which may be a gitfile, or NULL. */
+static const char *guard_git_entry(struct finder *finder, const char *path, const char *origin)
+{
+    struct sbx_resolver *resolver = finder->resolver;
+    const char *target = sbx_guard_way(resolver, by_default(path, origin));
+    if (target && sbx_is_git_folder(target) && is_open(finder, target))
+        guard_steering_parts(finder, target);
+    else if (target)
+        SBX_APPEND(finder->arena, &resolver->guarded, by_default(target, origin));
+    return target;
+}
+
+/* `otherwise` is the result if the file names no folder. */
+static const char *follow_pointer(struct finder *finder, const char *file, const char *prefix,
+                                  const char *otherwise)
+{
+    const char *path = sbx_git_pointer_read(finder->arena, file, prefix);
+    if (!path)
+        return otherwise;
+    sbx_guard_way(finder->resolver, by_default(file, "default: a link to a git folder"));
+    return guard_git_entry(
+        finder, path, sbx_format(finder->arena, "default: the git folder that %s names", file));
+}
+
+static void note_repository(struct finder *finder, const char *folder)
+{
+    struct sbx_policy *policy = finder->resolver->policy;
+    if (!sbx_rules_find(policy->roots, folder))
+        sbx_strings_add(finder->arena, &policy->repositories, folder);
+}
+
+/* The index says that a repository belongs there, so `git status` at the top would enter one. */
+static void guard_empty_submodules(struct finder *finder, const char *top)
+{
+    struct sbx_arena *arena = finder->arena;
+    struct sbx_buffer text;
+    struct sbx_error ignored; /* a command can write this file, so the sweep stands behind it */
+    sbx_git_file_read(arena, sbx_path_join(arena, top, ".gitmodules"), &text, &ignored);
+    struct sbx_git_config modules = sbx_git_config_parse(arena, text.data, text.size);
+    for (size_t i = 0; i < modules.count; i++) {
+        struct sbx_entries entries;
+        if (!modules.items[i].value ||
+            !sbx_glob_matches("submodule.*.path", modules.items[i].key, false))
+            continue;
+        const char *folder = sbx_path_join(arena, top, modules.items[i].value);
+        if (sbx_folder_list(arena, folder, &entries, &ignored) && !entries.count)
+            sbx_guard(finder->resolver, by_default(folder, "default: an empty submodule folder"));
+    }
+}
+
+/* `entry` is a .git entry in `top`, or `top` itself for a bare repository. */
+static bool guard_repository(struct finder *finder, const char *top, const char *entry,
+                             const char *origin)
+{
+    struct sbx_arena *arena = finder->arena;
+    struct sbx_repository repository = {top, guard_git_entry(finder, entry, origin)};
+    if (repository.own && sbx_file_kind(repository.own) == SBX_FILE_REGULAR)
+        repository.own = follow_pointer(finder, entry, "gitdir: ", NULL);
+    if (!repository.own || sbx_file_kind(repository.own) != SBX_FILE_FOLDER)
+        return true;
+    const char *pointer = sbx_path_join(arena, repository.own, "commondir");
+    repository.common = follow_pointer(finder, pointer, "", repository.own);
+    if (!repository.common || !sbx_is_git_folder(repository.own))
+        return true;
+    note_repository(finder, repository.own);
+    if (repository.common != repository.own)
+        note_repository(finder, repository.common);
+
+    struct sbx_git_places places;
+    if (!sbx_git_reach(arena, &finder->user, &repository, &places, finder->resolver->err))
+        return false;
+    for (size_t i = 0; i < places.count; i++)
+        if (places.items[i].use != SBX_GIT_CONFIG ||
+            sbx_file_kind(places.items[i].path) != SBX_FILE_ABSENT)
+            guard_place(finder, places.items[i]);
+    const char *hooks = sbx_path_join(arena, repository.common, "hooks");
+    if (sbx_file_kind(hooks) == SBX_FILE_LINK)
+        hooks = sbx_guard(finder->resolver, by_default(hooks, "default: git's hooks"));
+    guard_linked_hooks(finder, hooks);
+    if (entry != top) {
+        sbx_strings_add(arena, &finder->resolver->tops, top);
+        guard_empty_submodules(finder, top);
+    }
     return true;
 }
 
 /* The repositories that a folder lies in can point into it. */
-static bool guard_enclosing(struct sbx_resolver *resolver, const char *folder,
-                            struct sbx_strings user_hooks_paths)
+static bool guard_enclosing(struct finder *finder, const char *folder)
 {
-    for (;; folder = sbx_path_parent(resolver->arena, folder)) {
-        const char *dot_git = sbx_path_join(resolver->arena, folder, ".git");
+    for (;; folder = sbx_path_parent(finder->arena, folder)) {
+        const char *dot_git = sbx_path_join(finder->arena, folder, ".git");
         enum sbx_file_kind kind = sbx_file_kind(dot_git);
         if (kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN &&
-            !guard_repository(resolver, dot_git, "default: .git in a root", user_hooks_paths))
+            !guard_repository(finder, folder, dot_git, "default: .git in a root"))
+            return false;
+        if (!sbx_path_equal(sbx_path_name(folder), ".git") && sbx_is_git_folder(folder) &&
+            !guard_repository(finder, folder, folder, "default: a bare repository"))
             return false;
         if (sbx_path_is_root(folder))
             return true;
     }
 }
 
-static bool guard_nested(struct sbx_resolver *resolver, const char *root,
-                         struct sbx_strings user_hooks_paths)
+static bool guard_nested(struct finder *finder, const char *root)
 {
-    struct sbx_arena *arena = resolver->arena;
-    struct sbx_strings found = {0};
-    if (!sbx_tree_find(arena, root, ".git", "node_modules", &found, resolver->err))
+    struct sbx_git_search found = {0};
+    if (!sbx_git_search(finder->arena, root, &found, finder->resolver->err))
         return false;
-    for (size_t i = 0; i < found.count; i++) {
-        const char *path = found.items[i];
-        if (!sbx_path_equal(sbx_path_name(path), ".git"))
-            guard(resolver, path, "default: a folder that cannot be searched for repositories");
-        else if (!sbx_path_equal(sbx_path_parent(arena, path), root) &&
-                 !guard_repository(resolver, path, "default: a nested repository",
-                                   user_hooks_paths))
+    for (size_t i = 0; i < found.closed.count; i++)
+        sbx_guard(finder->resolver,
+                  by_default(found.closed.items[i],
+                             "default: a folder that cannot be searched for repositories"));
+    for (size_t i = 0; i < found.dot_gits.count; i++) {
+        const char *entry = found.dot_gits.items[i], *top = sbx_path_parent(finder->arena, entry);
+        if (!sbx_path_equal(top, root) &&
+            !guard_repository(finder, top, entry, "default: a nested repository"))
+            return false;
+    }
+    for (size_t i = 0; i < found.git_folders.count; i++) {
+        const char *folder = found.git_folders.items[i];
+        if (!sbx_path_equal(folder, root) &&
+            !guard_repository(finder, folder, folder, "default: a bare repository"))
             return false;
     }
     return true;
 }
 
-/* A root inside another was searched with it, unless the search stops on the way there. */
-static bool needs_search(struct sbx_arena *arena, const char *root, const char *searched)
-{
-    if (sbx_file_kind(root) != SBX_FILE_FOLDER || sbx_path_equal(sbx_path_name(root), ".git"))
-        return false;
-    if (!searched || !sbx_path_is_within(root, searched))
-        return true;
-    struct sbx_strings names = sbx_split(arena, root + strlen(searched), sbx_path_separator);
-    for (size_t i = 0; i < names.count; i++)
-        if (sbx_path_equal(names.items[i], "node_modules") ||
-            sbx_path_equal(names.items[i], ".git"))
-            return true;
-    return false;
-}
-
 bool sbx_resolve_repositories(struct sbx_resolver *resolver)
 {
     const struct sbx_policy *policy = resolver->policy;
-    struct config_walk user = {0};
-    if (!read_user_configs(resolver, &user))
+    struct finder finder = {resolver, resolver->arena};
+    if (!sbx_git_user_read(resolver->arena, &finder.user, resolver->err))
         return false;
+    for (size_t i = 0; i < finder.user.places.count; i++) {
+        struct sbx_git_place place = finder.user.places.items[i];
+        place.path = sbx_expand_path(resolver->arena, place.path, "");
+        if (sbx_path_is_absolute(place.path))
+            guard_place(&finder, place);
+    }
     if (policy->read_only)
-        return guard_enclosing(resolver, policy->workspace, user.hooks_paths);
+        return guard_enclosing(&finder, policy->workspace);
     const char *searched = NULL;
     for (size_t i = 0; i < policy->roots.count; i++) {
         const char *root = policy->roots.items[i].path;
-        if (!guard_enclosing(resolver, root, user.hooks_paths))
+        if (!guard_enclosing(&finder, root))
             return false;
-        if (!needs_search(resolver->arena, root, searched))
+        if (sbx_file_kind(root) != SBX_FILE_FOLDER || sbx_git_search_covers(searched, root))
             continue;
-        if (!guard_nested(resolver, root, user.hooks_paths))
+        if (!guard_nested(&finder, root))
             return false;
-        searched = root;
+        if (!searched || !sbx_path_is_within(root, searched))
+            searched = root;
     }
     return true;
 }

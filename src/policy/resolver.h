@@ -16,8 +16,12 @@ struct sbx_resolver {
     struct sbx_rules deny_read;
     struct sbx_rules allow_read;
 
-    struct sbx_rules named;   /* what `write` names, as the link and as its target */
-    struct sbx_rules guarded; /* every path that wants protection, inside a root or not */
+    struct sbx_rules named;        /* what `write` names, as the link and as its target */
+    struct sbx_rules guarded;      /* every path that wants protection, inside a root or not */
+    struct sbx_rules watched;      /* the same, for absent paths that get no placeholder */
+    struct sbx_strings needs_file; /* the guarded paths where git would fail on a folder */
+    struct sbx_rules linked_roots; /* where `write` leads through a link that may be planted */
+    struct sbx_strings tops;       /* the work trees that are there at launch */
 };
 
 bool sbx_resolve_roots(struct sbx_resolver *resolver);
@@ -30,13 +34,19 @@ bool sbx_resolve_protection(struct sbx_resolver *resolver);
  * resolved path, or NULL if there is none, as in a loop of links. */
 const char *sbx_guard(struct sbx_resolver *resolver, struct sbx_rule rule);
 
+/* The same for the links alone. */
+const char *sbx_guard_way(struct sbx_resolver *resolver, struct sbx_rule rule);
+
+/* Like sbx_guard, but an absent path gets no placeholder, and is left to the sweep. */
+const char *sbx_guard_or_watch(struct sbx_resolver *resolver, struct sbx_rule rule);
+
+/* Guards the names of guarded.txt at the top of a root or a work tree. */
+void sbx_guard_settings(struct sbx_resolver *resolver, const char *top);
+
 /* The links that an absolute path passes through, each by its own resolved location. */
 struct sbx_strings sbx_links_on_the_way(struct sbx_arena *arena, const char *path);
 
 /* Expands ~, and makes a relative path count from `folder`. */
 const char *sbx_expand_path(struct sbx_arena *arena, const char *text, const char *folder);
-
-/* Whether this is one of the names that are protected in every root. */
-bool sbx_is_protected_name(const char *name);
 
 #endif

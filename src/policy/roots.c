@@ -3,6 +3,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
+#include "policy/guarded.h"
+#include "policy/planted.h"
 
 static bool check_breadth(struct sbx_resolver *resolver, struct sbx_rule root)
 {
@@ -30,8 +33,16 @@ static bool check_links(struct sbx_resolver *resolver, struct sbx_rules direct,
     struct sbx_strings links = sbx_links_on_the_way(resolver->arena, typed.path);
     for (size_t i = 0; i < links.count; i++) {
         const char *link = links.items[i];
-        if (sbx_is_protected_name(sbx_path_name(link)) || sbx_rules_find(direct, target) ||
-            !sbx_rules_find(resolver->policy->roots, link))
+        /* Such a link at the top of a root is protected, or else the sweep takes it. */
+        bool is_guarded = sbx_is_guarded_name(sbx_path_name(link)) &&
+                          sbx_rules_exact(direct, sbx_path_parent(resolver->arena, link));
+        if (is_guarded || !(sbx_rules_find(resolver->policy->roots, link) ||
+                            sbx_planting_ground(resolver->arena, link, NULL)))
+            continue;
+        if (!sbx_rules_exact(direct, target))
+            SBX_APPEND(resolver->arena, &resolver->linked_roots,
+                       (struct sbx_rule){target, typed.origin, false});
+        if (sbx_rules_find(direct, target))
             continue;
         sbx_fail(resolver->err,
                  "the root %s (%s) leads elsewhere through %s, a link that a sandboxed command "
@@ -78,11 +89,47 @@ static bool add_named_root(struct sbx_resolver *resolver, struct sbx_rule typed,
     return true;
 }
 
+/* A shell that entered a link shows it in PWD, while the current folder is where it led. */
+static const char *as_entered(struct sbx_arena *arena, const char *current)
+{
+    const char *told = sbx_env_get(arena, "PWD"), *resolved;
+    struct sbx_error ignored;
+    bool is_current = told && sbx_path_is_absolute(told) && !sbx_equal(told, current) &&
+                      sbx_path_resolve(arena, told, &resolved, &ignored) &&
+                      sbx_path_equal(resolved, current);
+    return is_current ? told : current;
+}
+
+static bool check_typed_places(struct sbx_resolver *resolver, const char *typed_workspace)
+{
+    struct sbx_arena *arena = resolver->arena;
+    const struct sbx_policy *policy = resolver->policy;
+    struct sbx_rules places = {0};
+    if (!sbx_check_planted(arena, "the workspace",
+                           resolver->flags->cwd ? typed_workspace
+                                                : as_entered(arena, typed_workspace),
+                           NULL, resolver->err))
+        return false;
+    if (policy->shared_temp)
+        SBX_APPEND(arena, &places, (struct sbx_rule){policy->shared_temp, "--temp"});
+    if (resolver->flags->config)
+        SBX_APPEND(arena, &places, (struct sbx_rule){policy->config_file, "--config"});
+    for (size_t i = 0; i < resolver->allow_read.count; i++)
+        SBX_APPEND(arena, &places, resolver->allow_read.items[i]);
+    for (size_t i = 0; i < places.count; i++)
+        if (!sbx_check_planted(arena, places.items[i].origin, places.items[i].path,
+                               policy->workspace, resolver->err))
+            return false;
+    return true;
+}
+
 bool sbx_resolve_roots(struct sbx_resolver *resolver)
 {
     struct sbx_arena *arena = resolver->arena;
     struct sbx_policy *policy = resolver->policy;
-    if (!sbx_path_resolve(arena, policy->workspace, &policy->workspace, resolver->err))
+    const char *typed = policy->workspace;
+    if (!sbx_path_resolve(arena, typed, &policy->workspace, resolver->err) ||
+        !check_typed_places(resolver, typed))
         return false;
     if (sbx_file_kind(policy->workspace) != SBX_FILE_FOLDER)
         return sbx_fail(resolver->err, "the workspace %s does not exist, or is not a folder",

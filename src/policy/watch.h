@@ -1,11 +1,20 @@
-/* What was there at launch, so that the sweep can tell what a run added. */
+/* What a policy guards by other means than a protected path. All paths are resolved. */
 #ifndef SBX_POLICY_WATCH_H
 #define SBX_POLICY_WATCH_H
 
 #include "base/text.h"
 
 struct sbx_watch {
-    struct sbx_strings repositories; /* the .git entries and git folders in the roots */
+    /* Guarded, writable and absent at launch. The sweep takes what appears there. */
+    struct sbx_strings absent;
+    /* What --write names. The sweep leaves these alone. */
+    struct sbx_strings lifted;
+    /* Git folders that were there at launch, and are writable but for their steering parts. */
+    struct sbx_strings open_git_folders;
+    /* The protected paths whose placeholder must be a file, since git would fail on a folder. */
+    struct sbx_strings file_placeholders;
+    /* Guarded, and outside every root. A second mount can still show one inside a root. */
+    struct sbx_strings outside;
 };
 
 #endif

@@ -3,6 +3,7 @@
 #define SBX_SANDBOX_SANDBOX_H
 
 #include "policy/policy.h"
+#include "sweep/hold.h"
 
 enum {
     SBX_EXIT_TIMED_OUT = 124,
@@ -14,7 +15,8 @@ enum {
 struct sbx_run_request {
     const struct sbx_policy *policy;
     struct sbx_strings command;
-    uint64_t timeout_ms; /* 0: none */
+    uint64_t timeout_ms;    /* 0: none */
+    struct sbx_hold record; /* the sweep's, to be held as long as any process of the command */
     void (*warn)(const char *message);
     /* Replaces the last progress line; NULL as the message clears it. */
     void (*progress)(const char *message);

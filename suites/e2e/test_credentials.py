@@ -152,3 +152,11 @@ def test_a_huge_profile_is_searched_from_the_top(box):
     assert readable(box) == []
     (profile / "Cache").rename(box.mkdir(box.home / ".ssh") / "many")
     assert "more folders than the limit of 20000" in box.error()
+
+
+def test_a_file_whose_tool_would_fail_on_an_empty_one_shows_a_stand_in(box):
+    box.link(box.home / ".m2/settings.xml", box.write(box.outside / "maven.xml", "SECRET"))
+    box.write(box.home / ".config/composer/auth.json", "SECRET")
+    script = "cat ~/.m2/settings.xml ~/.config/composer/auth.json"
+    assert box.succeeds(script) == "<settings/>{}"
+    box.refuses("echo changed > ~/.m2/settings.xml")

@@ -77,7 +77,8 @@ def test_naming_a_protected_path_lifts_it_present_or_not(box):
     assert result.stderr == ""
     assert protected(box, "--write", ".git") == [".agents", ".codex"]
     box.repository()
-    assert protected(box, "--write", ".git") == [".agents", ".codex"]
+    assert {".git/config", ".git/hooks"} <= set(lifted := protected(box, "--write", ".git"))
+    assert ".git" not in lifted
     assert protected(box, "--write", ".git/objects") == NAMES
 
 
@@ -91,14 +92,14 @@ def test_an_absent_path_is_held_by_its_first_absent_folder(box):
     assert protected(box, "--protect", "a/b/c") == [*NAMES, "a/b"]
 
 
-def test_nested_repositories_are_found_at_any_depth_but_not_in_node_modules(box):
+def test_nested_repositories_are_found_at_any_depth(box):
     deep = "/".join("d" * 40) + "/.git"
     box.mkdir(deep)
     box.mkdir("node_modules/x/.git")
     for index in range(300):
         box.mkdir(f"wide/{index}/sub")
     box.write("wide/7/sub/.git", "gitdir: ../../8\n")
-    assert protected(box) == [*NAMES, deep, "wide/7/sub/.git", "wide/8"]
+    assert protected(box) == [*NAMES, deep, "node_modules/x/.git", "wide/7/sub/.git", "wide/8"]
 
 
 def test_a_folder_that_cannot_be_searched_is_protected_whole(box):

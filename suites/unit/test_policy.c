@@ -80,16 +80,25 @@ static void a_config_keeps_the_line_of_each_item(void **state)
 static void git_config_syntax(void **state)
 {
     (void)state;
-    struct sbx_git_pointers found =
-        sbx_git_config_parse(&arena, "# hooksPath = comment\n"
-                                     "[core] hooksPath = same line  # comment\n"
-                                     "  HOOKSPATH=\"a;b \"\\\\c\\\r\nd\r\n"
-                                     "  editor = x \\\n hooksPath = continued\n"
-                                     "  hooksPath\n"
-                                     "[other]\nhooksPath = other\npath = other\n"
-                                     "[includeIf \"gitdir:]\\\"\"]path = included");
-    assert_string_equal(sbx_join(&arena, found.hooks_paths, "|"), "same line|a;b \\cd");
-    assert_string_equal(sbx_join(&arena, found.includes, "|"), "included");
+    const char text[] = "# hooksPath = comment\n"
+                        "[core] hooksPath = same line  # comment\n"
+                        "  HOOKSPATH=\"a;b \"\\\\c\\\r\nd\r\n"
+                        "  editor = x \\\n hooksPath = continued\n"
+                        "  bare\n"
+                        "[includeIf \"Gitdir:]\\\"\"]path = included";
+    struct sbx_git_config config = sbx_git_config_parse(&arena, text, sizeof text - 1);
+    struct sbx_strings lines = {0};
+    for (size_t i = 0; i < config.count; i++)
+        sbx_strings_add(&arena, &lines,
+                        sbx_format(&arena, "%s=%s", config.items[i].key,
+                                   config.items[i].value ? config.items[i].value : "none"));
+    assert_string_equal(sbx_join(&arena, lines, "|"),
+                        "core.hookspath=same line|core.hookspath=a;b \\cd|"
+                        "core.editor=x  hooksPath = continued|core.bare=none|"
+                        "includeif.Gitdir:]\".path=included");
+    assert_false(config.is_malformed);
+    assert_true(sbx_git_config_parse(&arena, "[a]\nb = \"c", 10).is_malformed);
+    assert_true(sbx_git_config_parse(&arena, "# \0", 3).is_malformed);
 }
 
 int main(void)

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/path.h"
+#include "base/posix/exact_open.h"
 #include "base/posix/fd.h"
 #include "base/system.h"
 
@@ -79,27 +80,52 @@ static bool is_stream(const char *path)
            sbx_starts_with(path, "/proc/");
 }
 
-bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct sbx_error *err)
+static bool replace_in(int folder, const char *path, const void *bytes, size_t size,
+                       struct sbx_error *err)
+{
+    unsigned long long unique;
+    char draft[32];
+    if (!sbx_random(&unique, sizeof unique, err))
+        return false;
+    snprintf(draft, sizeof draft, ".sbx-%016llx", unique);
+    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fill_and_close(fd, bytes, size, true) &&
+        renameat(folder, draft, folder, sbx_path_name(path)) == 0)
+        return true;
+    sbx_fail_native(err, errno, "cannot write %s", path);
+    unlinkat(folder, draft, 0);
+    return false;
+}
+
+static int open_following_links(const char *folder)
+{
+    return open(folder, O_PATH | O_CLOEXEC);
+}
+
+static bool replace(int (*open_folder)(const char *), const char *path, const void *bytes,
+                    size_t size, struct sbx_error *err)
 {
     if (is_stream(path))
         return fill_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY), bytes, size,
                               false) ||
                sbx_fail_native(err, errno, "cannot write %s", path);
-
-    unsigned long long unique;
-    if (!sbx_random(&unique, sizeof unique, err))
-        return false;
     struct sbx_arena arena = {0};
-    const char *draft =
-        sbx_format(&arena, "%s/.sbx-%016llx", sbx_path_parent(&arena, path), unique);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool replaced = fill_and_close(fd, bytes, size, true) && rename(draft, path) == 0;
-    if (!replaced) {
-        sbx_fail_native(err, errno, "cannot write %s", path);
-        unlink(draft);
-    }
+    int folder = sbx_fd_keep(&arena, open_folder(sbx_path_parent(&arena, path)));
+    bool replaced = folder < 0 ? sbx_fail_native(err, errno, "cannot write %s", path)
+                               : replace_in(folder, path, bytes, size, err);
     sbx_arena_free(&arena);
     return replaced;
+}
+
+bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct sbx_error *err)
+{
+    return replace(open_following_links, path, bytes, size, err);
+}
+
+bool sbx_file_replace_exactly(const char *path, const void *bytes, size_t size,
+                              struct sbx_error *err)
+{
+    return replace(sbx_open_exactly, path, bytes, size, err);
 }
 
 bool sbx_link_read(struct sbx_arena *arena, const char *path, const char **target,

@@ -29,7 +29,7 @@ struct pending {
 
 struct search {
     const char *name;
-    const char *skipped;
+    const char *file_name;
     dev_t counting_device; /* where a folder with two links has no subfolder; 0: nowhere */
 
     pthread_mutex_t lock; /* guards the rest */
@@ -37,14 +37,20 @@ struct search {
     struct pending *pending;
     size_t busy;
     struct sbx_arena *arena;
-    struct sbx_strings *found;
+    struct sbx_tree_findings *found;
 };
 
-static void report(struct search *search, const char *folder, const char *name)
+static void report(struct search *search, struct sbx_strings *list, const char *folder,
+                   const char *name)
 {
     pthread_mutex_lock(&search->lock);
-    sbx_strings_add(search->arena, search->found, sbx_path_join(search->arena, folder, name));
+    sbx_strings_add(search->arena, list, sbx_path_join(search->arena, folder, name));
     pthread_mutex_unlock(&search->lock);
+}
+
+static void report_closed(struct search *search, const char *folder, const char *name)
+{
+    report(search, &search->found->closed, folder, name);
 }
 
 static bool postpone(struct search *search, const char *folder, const char *name)
@@ -62,12 +68,12 @@ static bool postpone(struct search *search, const char *folder, const char *name
     return true;
 }
 
-/* Most folders have no subfolder. One look-up settles those, at a fraction of a listing's cost. */
-static bool lacks_name(const struct search *search, int parent, const char *leaf)
+/* Most folders have no subfolder. Look-ups settle those, at a fraction of a listing's cost. */
+static bool lacks(int parent, const char *leaf, const char *name)
 {
     char inside[2 * NAME_MAX + 2];
     struct stat status;
-    stpcpy(stpcpy(stpcpy(inside, leaf), "/"), search->name);
+    stpcpy(stpcpy(stpcpy(inside, leaf), "/"), name);
     return fstatat(parent, inside, &status, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT;
 }
 
@@ -76,26 +82,31 @@ static bool visit_entry(struct search *search, int fd, const char *folder,
                         const struct dirent64 *entry)
 {
     const char *name = entry->d_name;
-    bool is_match = strcmp(name, search->name) == 0;
-    if (!is_match && entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN)
+    bool has_name = strcasecmp(name, search->name) == 0;
+    bool has_file_name = strcasecmp(name, search->file_name) == 0;
+    if (!has_name && !has_file_name && entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN)
         return true;
-    if (sbx_equal(name, ".") || sbx_equal(name, "..") || sbx_equal(name, search->skipped))
+    if (sbx_equal(name, ".") || sbx_equal(name, ".."))
         return true;
     struct stat status;
     if (fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) != 0) {
         if (errno == EACCES && faccessat(fd, ".", X_OK, AT_EACCESS) != 0)
             return false;
         if (errno != ENOENT)
-            report(search, folder, name);
+            report_closed(search, folder, name);
         return true;
     }
-    if (!is_match && !S_ISDIR(status.st_mode))
+    bool is_folder = S_ISDIR(status.st_mode);
+    if (has_name || (has_file_name && !is_folder)) {
+        report(search, &search->found->entries, folder, name);
         return true;
+    }
     bool is_leaf = status.st_nlink == 2 && status.st_dev == search->counting_device;
-    if (!is_match && is_leaf && lacks_name(search, fd, name))
+    if (!is_folder ||
+        (is_leaf && lacks(fd, name, search->name) && lacks(fd, name, search->file_name)))
         return true;
-    if (is_match || !postpone(search, folder, name))
-        report(search, folder, name);
+    if (!postpone(search, folder, name))
+        report_closed(search, folder, name);
     return true;
 }
 
@@ -104,7 +115,7 @@ static void visit_folder(struct search *search, const char *folder)
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0) {
         if (errno != ENOENT && errno != ENOTDIR)
-            report(search, folder, "");
+            report_closed(search, folder, "");
         return;
     }
     _Alignas(struct dirent64) char entries[32768];
@@ -118,7 +129,7 @@ static void visit_folder(struct search *search, const char *folder)
         }
     }
     if (!searchable || (size < 0 && errno != ENOENT))
-        report(search, folder, "");
+        report_closed(search, folder, "");
     close(fd);
 }
 
@@ -181,18 +192,18 @@ static dev_t counting_device(const char *folder)
 }
 
 bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name,
-                   const char *skipped, struct sbx_strings *found, struct sbx_error *err)
+                   const char *file_name, struct sbx_tree_findings *found, struct sbx_error *err)
 {
     struct search search = {
         .name = name,
-        .skipped = skipped,
+        .file_name = file_name,
         .counting_device = counting_device(folder),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .arena = arena,
         .found = found,
     };
-    if (strlen(name) > NAME_MAX || !postpone(&search, folder, ""))
+    if (strlen(name) > NAME_MAX || strlen(file_name) > NAME_MAX || !postpone(&search, folder, ""))
         return sbx_fail_native(err, ENAMETOOLONG, "cannot search %s", folder);
     if (!work(&search, FOLDERS_BEFORE_HELPERS))
         finish_with_helpers(&search);

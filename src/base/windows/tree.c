@@ -148,7 +148,7 @@ bool sbx_tree_remove(const char *path, struct sbx_error *err)
 
 static bool is_called(const struct sbx_listed *entry, const wchar_t *name)
 {
-    return name && CompareStringOrdinal(entry->name, -1, name, -1, TRUE) == CSTR_EQUAL;
+    return CompareStringOrdinal(entry->name, -1, name, -1, TRUE) == CSTR_EQUAL;
 }
 
 static bool report(struct sbx_arena *arena, const struct level *level, const char *name,
@@ -159,11 +159,11 @@ static bool report(struct sbx_arena *arena, const struct level *level, const cha
 }
 
 bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name,
-                   const char *skipped, struct sbx_strings *found, struct sbx_error *err)
+                   const char *file_name, struct sbx_tree_findings *found, struct sbx_error *err)
 {
     struct level *level = level_new(NULL);
     const wchar_t *wanted = sbx_wide(&level->arena, name);
-    const wchar_t *unwanted = sbx_wide(&level->arena, skipped);
+    const wchar_t *wanted_file = sbx_wide(&level->arena, file_name);
     level->path = folder;
     level->path_is_exact = true;
     level->handle = sbx_open_path(&level->arena, folder, FILE_LIST_DIRECTORY, 0);
@@ -175,13 +175,15 @@ bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name
             continue;
         }
         const struct sbx_listed *entry = &level->listing.items[level->next++];
-        if (is_called(entry, wanted)) {
-            ok = report(arena, level, sbx_narrow(&level->arena, entry->name), found, err);
-        } else if (entry->kind == SBX_FILE_FOLDER && !is_called(entry, unwanted)) {
+        bool is_folder = entry->kind == SBX_FILE_FOLDER;
+        if (is_called(entry, wanted) || (!is_folder && is_called(entry, wanted_file))) {
+            ok = report(arena, level, sbx_narrow(&level->arena, entry->name), &found->entries, err);
+        } else if (is_folder) {
             level = level_of_entry(level, entry);
             level->handle = sbx_open_child(&level->arena, level->parent->handle, entry->name,
                                            FILE_LIST_DIRECTORY);
-            ok = list_if_folder(level, entry->kind) || report(arena, level, "", found, err);
+            ok =
+                list_if_folder(level, entry->kind) || report(arena, level, "", &found->closed, err);
         }
     }
     leave_all(level);

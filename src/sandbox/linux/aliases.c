@@ -6,15 +6,11 @@
 #include <stdint.h>
 #include <string.h>
 
-struct host_mount {
+struct sbx_host_mount {
     const char *device;
     const char *inner; /* the part of the file system that is mounted */
     const char *point;
-};
-
-struct host_mounts {
-    struct host_mount *items;
-    size_t count;
+    bool has_twin; /* its file system is mounted elsewhere too */
 };
 
 static const char *unescape(struct sbx_arena *arena, const char *field)
@@ -26,9 +22,9 @@ static const char *unescape(struct sbx_arena *arena, const char *field)
     return field;
 }
 
-static struct host_mounts read_mounts(struct sbx_arena *arena)
+struct sbx_host_mounts sbx_host_mounts_read(struct sbx_arena *arena)
 {
-    struct host_mounts mounts = {0};
+    struct sbx_host_mounts mounts = {0};
     struct sbx_buffer text;
     struct sbx_error ignored; /* without /proc, the launch fails at a later step */
     if (!sbx_file_read(arena, "/proc/self/mountinfo", SIZE_MAX, &text, &ignored))
@@ -38,15 +34,19 @@ static struct host_mounts read_mounts(struct sbx_arena *arena)
         struct sbx_strings fields = sbx_split(arena, lines.items[i], ' ');
         if (fields.count > 4)
             SBX_APPEND(arena, &mounts,
-                       (struct host_mount){fields.items[2], unescape(arena, fields.items[3]),
-                                           unescape(arena, fields.items[4])});
+                       (struct sbx_host_mount){fields.items[2], unescape(arena, fields.items[3]),
+                                               unescape(arena, fields.items[4])});
     }
+    for (size_t i = 0; i < mounts.count; i++)
+        for (size_t k = 0; k < mounts.count && !mounts.items[i].has_twin; k++)
+            mounts.items[i].has_twin =
+                k != i && sbx_equal(mounts.items[i].device, mounts.items[k].device);
     return mounts;
 }
 
-static const struct host_mount *mount_of(struct host_mounts mounts, const char *path)
+static const struct sbx_host_mount *mount_of(struct sbx_host_mounts mounts, const char *path)
 {
-    const struct host_mount *deepest = NULL;
+    const struct sbx_host_mount *deepest = NULL;
     for (size_t i = 0; i < mounts.count; i++)
         if (sbx_path_is_within(path, mounts.items[i].point) &&
             (!deepest || strlen(mounts.items[i].point) >= strlen(deepest->point)))
@@ -61,28 +61,25 @@ static const char *rebase(struct sbx_arena *arena, const char *path, const char 
     return sbx_path_join(arena, to, tail + (*tail == '/'));
 }
 
-struct sbx_rules sbx_with_mount_aliases(struct sbx_arena *arena, struct sbx_rules rules)
+struct sbx_strings sbx_mount_aliases(struct sbx_arena *arena, struct sbx_host_mounts mounts,
+                                     const char *path)
 {
-    struct host_mounts mounts = read_mounts(arena);
-    struct sbx_rules all = {0};
-    for (size_t i = 0; i < rules.count; i++) {
-        struct sbx_rule rule = rules.items[i];
-        const struct host_mount *own = mount_of(mounts, rule.path);
-        const char *inner = own ? rebase(arena, rule.path, own->point, own->inner) : NULL;
-        SBX_APPEND(arena, &all, rule);
-        for (size_t k = 0; own && k < mounts.count; k++) {
-            const struct host_mount *other = &mounts.items[k];
-            if (other == own || !sbx_equal(other->device, own->device))
-                continue;
-            if (sbx_path_is_within(inner, other->inner))
-                rule.path = rebase(arena, inner, other->inner, other->point);
-            else if (sbx_path_is_within(other->inner, inner))
-                rule.path = other->point;
-            else
-                continue;
-            if (mount_of(mounts, rule.path) == other)
-                SBX_APPEND(arena, &all, rule);
-        }
+    struct sbx_strings aliases = {0};
+    const struct sbx_host_mount *own = mount_of(mounts, path);
+    if (!own || !own->has_twin)
+        return aliases;
+    const char *inner = rebase(arena, path, own->point, own->inner);
+    for (size_t i = 0; i < mounts.count; i++) {
+        const struct sbx_host_mount *other = &mounts.items[i];
+        if (other == own || !sbx_equal(other->device, own->device))
+            continue;
+        const char *alias = NULL;
+        if (sbx_path_is_within(inner, other->inner))
+            alias = rebase(arena, inner, other->inner, other->point);
+        else if (sbx_path_is_within(other->inner, inner))
+            alias = other->point;
+        if (alias && mount_of(mounts, alias) == other)
+            sbx_strings_add(arena, &aliases, alias);
     }
-    return all;
+    return aliases;
 }

@@ -42,6 +42,7 @@ struct inner_ends {
     int complaints;
     int real_stderr;
     int ruleset;
+    int record;
     int executable; /* by descriptor, in case sbx is replaced in the meantime */
 };
 
@@ -52,12 +53,14 @@ static int spawn(struct sbx_arena *arena, const char *program, const struct sbx_
     const char *words =
         sbx_format(arena, "%s -- /proc/self/fd/%d internal init %d %d", options_for(arena, policy),
                    inner.executable, inner.channel, inner.real_stderr);
-    const int passed[] = {inner.channel, inner.real_stderr, inner.ruleset, inner.executable};
+    const int passed[] = {inner.channel, inner.real_stderr, inner.ruleset, inner.executable,
+                          inner.record};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     int code = posix_spawn_file_actions_adddup2(&actions, inner.complaints, STDERR_FILENO);
     for (size_t i = 0; !code && i < SBX_COUNT(passed); i++)
-        code = posix_spawn_file_actions_adddup2(&actions, passed[i], passed[i]);
+        if (passed[i] >= 0)
+            code = posix_spawn_file_actions_adddup2(&actions, passed[i], passed[i]);
     for (size_t i = 0; !code && i < held.count; i++)
         code = posix_spawn_file_actions_adddup2(&actions, held.items[i].fd, held.items[i].fd);
     /* bubblewrap is not confined, so LD_LIBRARY_PATH and its like must not reach it. */
@@ -70,7 +73,7 @@ static int spawn(struct sbx_arena *arena, const char *program, const struct sbx_
 }
 
 bool sbx_bubblewrap_start(struct sbx_arena *arena, const struct sbx_policy *policy,
-                          struct sbx_placeholders held, int ruleset,
+                          struct sbx_placeholders held, const struct sbx_launch_settings *settings,
                           struct sbx_bubblewrap *bubblewrap, struct sbx_error *err)
 {
     const char *program;
@@ -83,7 +86,8 @@ bool sbx_bubblewrap_start(struct sbx_arena *arena, const struct sbx_policy *poli
     bubblewrap->channel = sbx_fd_keep(arena, channel[0]);
     bubblewrap->complaints = sbx_fd_keep(arena, complaints[0]);
     struct inner_ends inner = {
-        .ruleset = ruleset,
+        .ruleset = settings->ruleset,
+        .record = settings->record,
         .channel = sbx_fd_keep(&scratch, channel[1]),
         .complaints = sbx_fd_keep(&scratch, complaints[1]),
         .real_stderr =

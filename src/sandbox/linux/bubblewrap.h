@@ -2,6 +2,7 @@
 #ifndef SBX_SANDBOX_LINUX_BUBBLEWRAP_H
 #define SBX_SANDBOX_LINUX_BUBBLEWRAP_H
 
+#include "sandbox/linux/channel.h"
 #include "sandbox/linux/placeholders.h"
 
 #include <sys/types.h>
@@ -12,9 +13,10 @@ struct sbx_bubblewrap {
     int complaints; /* bubblewrap's own stderr */
 };
 
-/* Init inherits the placeholders' locks, so they last as long as any confined process. */
+/* Init inherits the locks of the placeholders and the record, so they last as long as any confined
+ * process. */
 bool sbx_bubblewrap_start(struct sbx_arena *arena, const struct sbx_policy *policy,
-                          struct sbx_placeholders held, int ruleset,
+                          struct sbx_placeholders held, const struct sbx_launch_settings *settings,
                           struct sbx_bubblewrap *bubblewrap, struct sbx_error *err);
 
 /* The namespaces that init must have left, as /proc names them. */

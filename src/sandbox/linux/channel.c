@@ -56,6 +56,7 @@ static void code_launch(struct codec *codec, struct sbx_launch *launch)
         code_bytes(codec, &mounts->items[i].kind, sizeof mounts->items[i].kind);
         code_text(codec, &mounts->items[i].path);
         code_text(codec, &mounts->items[i].source);
+        code_text(codec, &mounts->items[i].stand_in);
     }
     code_strings(codec, &launch->plan.pins);
 

@@ -19,6 +19,7 @@
 struct sbx_launch_settings {
     int landlock_abi;
     int ruleset; /* Landlock's, as a descriptor of both processes */
+    int record;  /* the sweep's, likewise, or -1 */
     bool is_root;
     /* What sbx was started with, and the command gets back. */
     sigset_t signal_mask;

@@ -1,9 +1,13 @@
 #include "sandbox/linux/devices.h"
 
+#include "base/file.h"
+#include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/sha256.h"
 #include "sandbox/linux/mount_calls.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,10 +39,26 @@ static const char *terminal_name(struct sbx_arena *arena)
     return NULL;
 }
 
-static bool add_stand_ins(void)
+const char *sbx_stand_in_file(struct sbx_arena *arena, const struct sbx_mount *mount)
 {
-    return mkdir(SBX_STAND_INS, 0755) == 0 && mkdir(SBX_EMPTY_FOLDER, 0555) == 0 &&
-           mkdir(SBX_CLOSED_FOLDER, 0) == 0 && mknod(SBX_EMPTY_FILE, S_IFREG | 0444, 0) == 0;
+    if (!mount->stand_in)
+        return SBX_EMPTY_FILE;
+    return sbx_path_join(arena, SBX_STAND_INS,
+                         sbx_sha256_hex(arena, mount->path, strlen(mount->path)));
+}
+
+static bool add_stand_ins(struct sbx_arena *arena, struct sbx_mounts mounts)
+{
+    bool is_made = mkdir(SBX_STAND_INS, 0755) == 0 && mkdir(SBX_EMPTY_FOLDER, 0555) == 0 &&
+                   mkdir(SBX_CLOSED_FOLDER, 0) == 0 &&
+                   mknod(SBX_EMPTY_FILE, S_IFREG | 0444, 0) == 0;
+    for (size_t i = 0; is_made && i < mounts.count; i++) {
+        const char *text = mounts.items[i].stand_in;
+        struct sbx_error ignored;
+        is_made = !text || sbx_file_write(sbx_stand_in_file(arena, &mounts.items[i]), text,
+                                          strlen(text), &ignored);
+    }
+    return is_made;
 }
 
 /* A root may lie in the host's shm, which stays until the private one covers it. */
@@ -51,13 +71,13 @@ static bool add_folders(struct sbx_arena *arena, int host, int own)
            sbx_mount_attach(sbx_mount_new(arena, "devpts", "ptmxmode", "0666", 0), own, "pts");
 }
 
-bool sbx_devices_mount(struct sbx_arena *arena)
+bool sbx_devices_mount(struct sbx_arena *arena, struct sbx_mounts mounts)
 {
     const char *terminal = terminal_name(arena);
     int host = sbx_fd_keep(arena, open("/dev", O_PATH | O_CLOEXEC));
     int own = sbx_mount_new(arena, "tmpfs", "mode", "0755", MOUNT_ATTR_NODEV);
     mode_t callers_mask = umask(0);
-    bool is_made = host >= 0 && sbx_mount_attach(own, host, "") && add_stand_ins() &&
+    bool is_made = host >= 0 && sbx_mount_attach(own, host, "") && add_stand_ins(arena, mounts) &&
                    add_folders(arena, host, own) &&
                    (!terminal || add_device(arena, host, terminal, own, "console"));
     umask(callers_mask);

@@ -2,9 +2,7 @@
 #ifndef SBX_SANDBOX_LINUX_DEVICES_H
 #define SBX_SANDBOX_LINUX_DEVICES_H
 
-#include "base/arena.h"
-
-#include <stdbool.h>
+#include "sandbox/linux/plan.h"
 
 #define SBX_STAND_INS "/dev/.sbx"
 #define SBX_EMPTY_FILE SBX_STAND_INS "/file"
@@ -13,6 +11,9 @@
 #define SBX_CLOSED_FILE "/dev/null" /* a device on a nodev mount refuses even root */
 
 /* Covers the host's /dev, whose devices may be switched off by then. Sets errno. */
-bool sbx_devices_mount(struct sbx_arena *arena);
+bool sbx_devices_mount(struct sbx_arena *arena, struct sbx_mounts mounts);
+
+/* The file that covers a hidden one: empty, or with the mount's stand-in text. */
+const char *sbx_stand_in_file(struct sbx_arena *arena, const struct sbx_mount *mount);
 
 #endif

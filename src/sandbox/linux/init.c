@@ -48,12 +48,14 @@ static bool reap(pid_t command, int flags, int *command_status)
     return has_ended;
 }
 
-static int serve(int channel, int children, pid_t command)
+/* The sweep of a killed run takes nothing that was made after its lease. */
+static int serve(int channel, int children, pid_t command, struct sbx_hold record)
 {
     struct pollfd events[] = {{.fd = channel, .events = POLLIN},
                               {.fd = children, .events = POLLIN}};
     int status = 0;
-    while (TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), -1)) > 0) {
+    while (TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), SBX_LEASE_RENEWAL_MS)) >= 0) {
+        sbx_lease_set(record, SBX_LEASE_MS);
         struct signalfd_siginfo notice;
         unsigned char order;
         if (events[1].revents && read(children, &notice, sizeof notice) > 0 &&
@@ -67,6 +69,7 @@ static int serve(int channel, int children, pid_t command)
     }
     kill(-1, SIGKILL);
     reap(command, 0, &status);
+    sbx_lease_set(record, 0);
     return status;
 }
 
@@ -89,6 +92,7 @@ static int become_command(void *argument)
 static bool start_command(struct sbx_arena *arena, const struct sbx_launch *launch, pid_t *command,
                           struct sbx_report *report)
 {
+    sbx_lease_set((struct sbx_hold){.handle = launch->settings.record}, SBX_LEASE_MS);
     /* What came before the command existed has not reached it. */
     sigset_t forwarded = sbx_forwarded_signals();
     while (sigtimedwait(&forwarded, NULL, &(struct timespec){0}) > 0)
@@ -113,6 +117,7 @@ static void run(struct sbx_arena *arena, int channel, const struct sbx_launch *l
     sigprocmask(SIG_BLOCK, &child_ended, NULL);
     int children = signalfd(-1, &child_ended, SFD_CLOEXEC);
     pid_t command = -1;
+    struct sbx_hold record = {.handle = launch->settings.record};
     if (children < 0 || prctl(PR_SET_DUMPABLE, 0) != 0) {
         sbx_fail_native(&report->error, errno, "cannot prepare the sandbox's first process");
     } else if (sbx_namespaces_check(arena, launch, &report->error) &&
@@ -122,7 +127,7 @@ static void run(struct sbx_arena *arena, int channel, const struct sbx_launch *l
         report->kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, report, sizeof *report);
         report->kind = SBX_REPORT_ENDED;
-        report->value = serve(channel, children, command);
+        report->value = serve(channel, children, command, record);
     }
 }
 

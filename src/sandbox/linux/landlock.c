@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/posix/exact_open.h"
 #include "base/posix/fd.h"
 #include "sandbox/linux/devices.h"
-#include "sandbox/linux/exact_open.h"
 #include "sandbox/linux/support.h"
 
 #include <errno.h>
@@ -187,6 +187,8 @@ bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch
         const struct sbx_mount *mount = &launch->plan.mounts.items[i];
         bool is_writable = mount->kind == SBX_MOUNT_WRITABLE || mount->kind == SBX_MOUNT_PRIVATE;
         if (is_writable && !grant_path(&rules, mount->path, READ | WRITE | CHANGE_FOLDER))
+            return false;
+        if (mount->stand_in && !grant_path(&rules, sbx_stand_in_file(arena, mount), READ))
             return false;
     }
     grant_streams(&rules);

@@ -3,9 +3,9 @@
 #include "sandbox/linux/confine.h"
 
 #include "base/path.h"
+#include "base/posix/exact_open.h"
 #include "base/posix/fd.h"
 #include "sandbox/linux/devices.h"
-#include "sandbox/linux/exact_open.h"
 #include "sandbox/linux/mount_calls.h"
 
 #include <errno.h>
@@ -82,7 +82,8 @@ static int cover_for(struct sbx_arena *arena, const struct sbx_mount *mount, boo
     case SBX_MOUNT_PRIVATE:
         return sbx_mount_new(arena, "tmpfs", NULL, NULL, MOUNT_ATTR_NODEV);
     case SBX_MOUNT_EMPTY:
-        return sbx_mount_copy(arena, AT_FDCWD, is_folder ? SBX_EMPTY_FOLDER : SBX_EMPTY_FILE,
+        return sbx_mount_copy(arena, AT_FDCWD,
+                              is_folder ? SBX_EMPTY_FOLDER : sbx_stand_in_file(arena, mount),
                               CLOSED);
     case SBX_MOUNT_CLOSED:
         return sbx_mount_copy(arena, AT_FDCWD, is_folder ? SBX_CLOSED_FOLDER : SBX_CLOSED_FILE,
@@ -177,7 +178,7 @@ bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
             return fail_at(err, "mount", mounts->items[i].source);
     if (!close_tree(launch->settings.is_root))
         return sbx_fail_native(err, errno, "cannot make the host's files read-only");
-    if (!sbx_devices_mount(arena))
+    if (!sbx_devices_mount(arena, *mounts))
         return sbx_fail_native(err, errno, "cannot mount /dev");
     return make_mounts(&launch->plan, sources, err);
 }

@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/posix/exact_open.h"
 #include "base/posix/fd.h"
 #include "base/system.h"
 #include "policy/placeholder.h"
 #include "policy/rules.h"
-#include "sandbox/linux/exact_open.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,6 +21,8 @@
 #define MARKER_SIZE (sizeof SBX_PLACEHOLDER_TEXT - 1)
 /* mkdir sets the sticky bit atomically, so a run killed before the marker leaves a sign too. */
 #define PLACEHOLDER_MODE (S_ISVTX | 0755)
+/* Tells a marker that is still blank from an empty .gitignore that git has checked out over it. */
+#define MARKER_MODE (S_ISVTX | 0644)
 
 enum marker {
     MARKER_ABSENT,
@@ -36,8 +38,10 @@ static enum marker read_marker(int folder)
     if (fd < 0)
         return errno == ENOENT ? MARKER_ABSENT : MARKER_FOREIGN;
     ssize_t size = read(fd, text, sizeof text);
+    struct stat status;
+    bool is_blank = size == 0 && fstat(fd, &status) == 0 && (status.st_mode & S_ISVTX);
     close(fd);
-    if (size == 0)
+    if (is_blank)
         return MARKER_BLANK;
     return size == MARKER_SIZE && memcmp(text, SBX_PLACEHOLDER_TEXT, MARKER_SIZE) == 0
                ? MARKER_WHOLE
@@ -47,7 +51,7 @@ static enum marker read_marker(int folder)
 static bool write_marker(int folder)
 {
     int fd = openat(folder, SBX_PLACEHOLDER_MARKER,
-                    O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
+                    O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, MARKER_MODE);
     if (fd < 0)
         return false;
     bool written = sbx_fd_write(fd, SBX_PLACEHOLDER_TEXT, MARKER_SIZE);

@@ -1,9 +1,9 @@
 #include "sandbox/linux/plan.h"
 
 #include "base/child.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/system.h"
 #include "policy/rules.h"
 #include "sandbox/linux/aliases.h"
 
@@ -76,7 +76,8 @@ static bool show_program_folder(struct planner *planner, const char *folder, con
 static void show_programs(struct planner *planner, const char *program)
 {
     struct sbx_arena *arena = planner->arena;
-    const char *search_path = sbx_env_get(arena, "PATH");
+    struct sbx_strings env = sbx_policy_environment(arena, planner->policy);
+    const char *search_path = sbx_environment_get(env, "PATH");
     struct sbx_strings folders = sbx_split(arena, search_path ? search_path : "", ':');
     for (size_t i = 0; i < folders.count; i++)
         show_program_folder(planner, folders.items[i], "default: a folder on PATH");
@@ -84,8 +85,7 @@ static void show_programs(struct planner *planner, const char *program)
     struct sbx_error ignored;
     const char *workspace = planner->policy->workspace,
                *origin = "default: the command's own folder";
-    const char *typed =
-        program ? sbx_program_find(arena, program, sbx_env_all(arena), workspace) : NULL;
+    const char *typed = program ? sbx_program_find(arena, program, env, workspace) : NULL;
     const char *folder, *target;
     if (!typed && program && strchr(program, '/'))
         typed = sbx_path_join(arena, workspace, program);
@@ -114,6 +114,13 @@ static void show_what_temps_hide(struct planner *planner, const char *program)
     show_programs(planner, program);
 }
 
+static void want_unreadable(struct planner *planner, struct sbx_rule rule, const char *path)
+{
+    SBX_APPEND(planner->arena, &planner->wanted,
+               (struct sbx_mount){rule.is_default ? SBX_MOUNT_EMPTY : SBX_MOUNT_CLOSED, path, NULL,
+                                  rule.origin, rule.stand_in});
+}
+
 static void want_rules(struct planner *planner)
 {
     const struct sbx_policy *policy = planner->policy;
@@ -127,10 +134,44 @@ static void want_rules(struct planner *planner)
     for (size_t i = 0; i < policy->protected_paths.count; i++)
         want(planner, SBX_MOUNT_PROTECTED, policy->protected_paths.items[i].path,
              policy->protected_paths.items[i].origin);
-    struct sbx_rules denied = sbx_with_mount_aliases(planner->arena, policy->deny_read);
-    for (size_t i = 0; i < denied.count; i++)
-        want(planner, denied.items[i].is_default ? SBX_MOUNT_EMPTY : SBX_MOUNT_CLOSED,
-             denied.items[i].path, denied.items[i].origin);
+    for (size_t i = 0; i < policy->deny_read.count; i++)
+        want_unreadable(planner, policy->deny_read.items[i], policy->deny_read.items[i].path);
+}
+
+/* An alias that no command can write needs no mount. */
+static void protect_aliases(struct planner *planner, struct sbx_host_mounts mounts,
+                            const char *path)
+{
+    const struct sbx_policy *policy = planner->policy;
+    struct sbx_strings aliases = sbx_mount_aliases(planner->arena, mounts, path);
+    for (size_t i = 0; i < aliases.count; i++) {
+        const char *alias = aliases.items[i];
+        bool is_writable = sbx_policy_judge(policy, alias).writable ||
+                           (policy->cache && sbx_path_is_within(alias, policy->cache)) ||
+                           (policy->shared_temp && sbx_path_is_within(alias, policy->shared_temp));
+        if (is_writable && sbx_file_kind(path) != SBX_FILE_ABSENT &&
+            sbx_file_kind(alias) != SBX_FILE_ABSENT && !sbx_rules_exact(policy->roots, path))
+            want(planner, SBX_MOUNT_PROTECTED, alias,
+                 sbx_format(planner->arena, "default: a second mount of %s", path));
+    }
+}
+
+static void want_aliases(struct planner *planner)
+{
+    const struct sbx_policy *policy = planner->policy;
+    struct sbx_host_mounts mounts = sbx_host_mounts_read(planner->arena);
+    for (size_t i = 0; i < policy->protected_paths.count; i++)
+        protect_aliases(planner, mounts, policy->protected_paths.items[i].path);
+    /* One that holds a writable folder, as the folder of all caches does, has other rules in it. */
+    for (size_t i = 0; i < policy->watch.outside.count; i++)
+        if (!policy->cache || !sbx_path_is_within(policy->cache, policy->watch.outside.items[i]))
+            protect_aliases(planner, mounts, policy->watch.outside.items[i]);
+    for (size_t i = 0; i < policy->deny_read.count; i++) {
+        struct sbx_rule rule = policy->deny_read.items[i];
+        struct sbx_strings aliases = sbx_mount_aliases(planner->arena, mounts, rule.path);
+        for (size_t k = 0; k < aliases.count; k++)
+            want_unreadable(planner, rule, aliases.items[k]);
+    }
 }
 
 static int compare_mounts(const void *left, const void *right)
@@ -196,6 +237,7 @@ struct sbx_linux_plan sbx_linux_plan(struct sbx_arena *arena, const struct sbx_p
     struct sbx_linux_plan plan = {.temp = policy->shared_temp};
     want_temps(&planner);
     want_rules(&planner);
+    want_aliases(&planner);
     show_what_temps_hide(&planner, program);
     if (planner.wanted.count)
         qsort(planner.wanted.items, planner.wanted.count, sizeof *planner.wanted.items,

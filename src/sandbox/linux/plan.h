@@ -18,8 +18,9 @@ enum sbx_mount_kind {
 struct sbx_mount {
     enum sbx_mount_kind kind;
     const char *path;
-    const char *source; /* the host's path that is shown here, or NULL */
-    const char *origin; /* as in struct sbx_rule */
+    const char *source;   /* the host's path that is shown here, or NULL */
+    const char *origin;   /* as in struct sbx_rule */
+    const char *stand_in; /* likewise */
 };
 
 struct sbx_mounts {

@@ -2,7 +2,7 @@
 #include "sandbox/linux/confine.h"
 
 #include "base/file.h"
-#include "sandbox/linux/exact_open.h"
+#include "base/posix/exact_open.h"
 
 #include <string.h>
 #include <sys/statvfs.h>

@@ -115,7 +115,9 @@ bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *requ
     *result = (struct sbx_run_result){.exit_code = SBX_EXIT_REFUSED};
     struct sbx_policy policy = *request->policy;
     struct sbx_launch launch = {
-        .settings = {.landlock_abi = sbx_landlock_abi(), .is_root = geteuid() == 0},
+        .settings = {.landlock_abi = sbx_landlock_abi(),
+                     .record = request->record.path ? (int)request->record.handle : -1,
+                     .is_root = geteuid() == 0},
         .command = request->command,
     };
     if (!check_machine(launch.settings.landlock_abi, err) ||
@@ -127,8 +129,7 @@ bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *requ
     make_cache(arena, &policy, request->warn);
     struct sbx_placeholders held = sbx_placeholders_hold(arena, &policy, request->warn);
     struct sbx_bubblewrap bubblewrap;
-    bool has_begun =
-        sbx_bubblewrap_start(arena, &policy, held, launch.settings.ruleset, &bubblewrap, err);
+    bool has_begun = sbx_bubblewrap_start(arena, &policy, held, &launch.settings, &bubblewrap, err);
     bool succeeded = has_begun && describe(arena, &policy, &launch, err);
     if (succeeded) {
         /* If bubblewrap is gone already, supervising finds out why. */

@@ -35,15 +35,16 @@ static bool without(const char *protection)
 /* The policy */
 
 WRAP(bool, sbx_tree_find, struct sbx_arena *arena, const char *folder, const char *name,
-     const char *skipped, struct sbx_strings *found, struct sbx_error *err)
+     const char *file_name, struct sbx_tree_findings *found, struct sbx_error *err)
 {
     return without("nested-search") ||
-           __real_sbx_tree_find(arena, folder, name, skipped, found, err);
+           __real_sbx_tree_find(arena, folder, name, file_name, found, err);
 }
 
-WRAP(struct sbx_git_pointers, sbx_git_config_parse, struct sbx_arena *arena, const char *text)
+WRAP(struct sbx_git_config, sbx_git_config_parse, struct sbx_arena *arena, const char *text,
+     size_t size)
 {
-    return __real_sbx_git_config_parse(arena, without("git-config") ? "" : text);
+    return __real_sbx_git_config_parse(arena, text, without("git-config") ? 0 : size);
 }
 
 /* Mounts */

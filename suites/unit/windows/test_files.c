@@ -166,14 +166,14 @@ static void the_search_ignores_case_and_skips_what_it_must(void **state)
     (void)state;
     here_file("a/.GIT/modules/.git", "");
     here_file("b/c/.git", "");
-    here_file("Node_Modules/x/.git", "");
-    struct sbx_strings found = {0};
-    assert_works(
-        sbx_tree_find(&here.arena, here.folder, ".git", "node_modules", &found, &here.err));
-    sbx_strings_sort(found);
-    assert_int_equal(found.count, 2);
-    assert_string_equal(found.items[0], here_path("a/.GIT"));
-    assert_string_equal(found.items[1], here_path("b/c/.git"));
+    here_file("d/HEAD/Head", "");
+    struct sbx_tree_findings found = {0};
+    assert_works(sbx_tree_find(&here.arena, here.folder, ".git", "HEAD", &found, &here.err));
+    sbx_strings_sort(found.entries);
+    assert_int_equal(found.entries.count, 3);
+    assert_string_equal(found.entries.items[0], here_path("a/.GIT"));
+    assert_string_equal(found.entries.items[1], here_path("b/c/.git"));
+    assert_string_equal(found.entries.items[2], here_path("d/HEAD/Head"));
 }
 
 static void only_name_surrogates_are_links(void **state)

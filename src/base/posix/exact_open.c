@@ -1,4 +1,4 @@
-#include "sandbox/linux/exact_open.h"
+#include "base/posix/exact_open.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>

@@ -1,0 +1,23 @@
+/* The file of `sbx run --status-file`. */
+#ifndef SBX_CLI_STATUS_FILE_H
+#define SBX_CLI_STATUS_FILE_H
+
+#include "sandbox/sandbox.h"
+#include "sweep/sweep.h"
+
+struct sbx_run_status {
+    struct sbx_run_result result;
+    struct sbx_sweep_report sweep;
+    const struct sbx_error *failure; /* NULL if sbx itself did not fail */
+};
+
+/* Sets *path, and writes a first version there: that proves that the file can be written, and no
+ * status of an earlier run is left if sbx is killed. */
+bool sbx_status_claim(struct sbx_arena *arena, const char *typed,
+                      const struct sbx_policy_flags *flags, const char **path,
+                      struct sbx_error *err);
+
+bool sbx_status_save(struct sbx_arena *arena, const char *path, const struct sbx_run_status *status,
+                     struct sbx_error *err);
+
+#endif

@@ -1,0 +1,79 @@
+/* This is no shell. It finds more words than a shell would, since a word counts only where a file
+ * has that name. */
+#include "policy/git_commands.h"
+
+#include "base/path.h"
+
+#include <string.h>
+
+#define STARTS_COMMAND ";|&(`\n"
+#define ENDS_WORD STARTS_COMMAND " \t\"'=<>)"
+#define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_{}"
+
+static bool is_interpreter(struct sbx_defaults keys, const char *word)
+{
+    for (size_t i = 0; i < keys.count; i++)
+        if (sbx_equal(keys.items[i].heading, "interpreter") &&
+            sbx_glob_matches(keys.items[i].text, sbx_path_name(word), false))
+            return true;
+    return false;
+}
+
+static void add(struct sbx_arena *arena, struct sbx_git_places *places, enum sbx_git_use use,
+                const char *path)
+{
+    if (*path)
+        SBX_APPEND(arena, places, (struct sbx_git_place){use, path});
+}
+
+/* In "$PWD/tools/x" or "$(git rev-parse --show-toplevel)/tools/x" the start is unknown. The top,
+ * the git folder and the home folder are what people put there. */
+static void add_after_expansion(struct sbx_arena *arena, struct sbx_git_places *places,
+                                const char *tail)
+{
+    static const char *const starts[] = {".", ".git", "~"};
+    for (size_t i = 0; *tail == '/' && i < SBX_COUNT(starts); i++)
+        add(arena, places, SBX_GIT_ARGUMENT, sbx_format(arena, "%s%s", starts[i], tail));
+}
+
+static void add_quoted_texts(struct sbx_arena *arena, struct sbx_git_places *places,
+                             const char *line)
+{
+    for (const char *open = line, *close;
+         (open = strpbrk(open, "\"'")) != NULL && (close = strchr(open + 1, *open)) != NULL;
+         open = close + 1)
+        add(arena, places, SBX_GIT_ARGUMENT,
+            sbx_copy_part(arena, open + 1, (size_t)(close - open - 1)));
+}
+
+void sbx_git_command_places(struct sbx_arena *arena, struct sbx_defaults keys, const char *line,
+                            struct sbx_git_places *places)
+{
+    /* Some settings take a path with no shell between, so its blanks are part of it. */
+    add(arena, places, SBX_GIT_ARGUMENT, line);
+    add_quoted_texts(arena, places, line);
+    const char *marks_program = "/"; /* a bare name is looked up on PATH; NULL: no program here */
+    bool is_output = false;
+    for (const char *at = line; *at;) {
+        size_t length = strcspn(at, ENDS_WORD);
+        if (!length) {
+            is_output |= *at == '>';
+            if (strchr(STARTS_COMMAND, *at++))
+                marks_program = "/";
+            continue;
+        }
+        const char *word = sbx_copy_part(arena, at, length);
+        bool may_follow_expansion = at > line && strchr(")\"`", at[-1]);
+        at += length;
+        if (*word == '-' || is_output) {
+            is_output = false;
+            continue;
+        }
+        if (*word == '$' || may_follow_expansion)
+            add_after_expansion(
+                arena, places, *word == '$' ? word + 1 + strspn(word + 1, VARIABLE_LETTERS) : word);
+        bool is_program = marks_program && strpbrk(word, marks_program) && !strpbrk(word, "$%*");
+        add(arena, places, is_program ? SBX_GIT_PROGRAM : SBX_GIT_ARGUMENT, word);
+        marks_program = marks_program && is_interpreter(keys, word) ? "./" : NULL;
+    }
+}

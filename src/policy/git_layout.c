@@ -1,0 +1,94 @@
+#include "policy/git_layout.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "policy/bounds.h"
+#include "policy/resolver.h"
+
+#include <string.h>
+
+const char *const sbx_git_steering_parts[] = {
+    "config", "config.worktree",         "hooks", "remotes", "branches", "commondir",
+    "gitdir", "objects/info/alternates", NULL,
+};
+
+static bool holds(struct sbx_arena *arena, const char *folder, const char *name)
+{
+    enum sbx_file_kind kind = sbx_file_kind(sbx_path_join(arena, folder, name));
+    return kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN;
+}
+
+bool sbx_is_git_folder(const char *folder)
+{
+    struct sbx_arena arena = {0};
+    bool is_one = holds(&arena, folder, "HEAD") &&
+                  (holds(&arena, folder, "commondir") ||
+                   (holds(&arena, folder, "objects") && holds(&arena, folder, "refs")));
+    sbx_arena_free(&arena);
+    return is_one;
+}
+
+bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buffer *text,
+                       struct sbx_error *err)
+{
+    enum sbx_file_kind kind = sbx_file_kind(path);
+    if (kind == SBX_FILE_LINK && sbx_path_resolve(arena, path, &path, err))
+        kind = sbx_file_kind(path);
+    bool is_file = kind == SBX_FILE_REGULAR; /* a pipe would never end */
+    if (is_file && sbx_file_read_text(arena, path, SBX_MOST_GIT_CONFIG_BYTES, text, err))
+        return true;
+    *text = (struct sbx_buffer){sbx_copy(arena, "")};
+    return !is_file || err->code != 0;
+}
+
+const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix)
+{
+    struct sbx_buffer text;
+    struct sbx_error ignored; /* git refuses a pointer of that size too */
+    sbx_git_file_read(arena, file, &text, &ignored);
+    size_t start = strlen(prefix), end = text.size;
+    while (end > start && (text.data[end - 1] == '\n' || text.data[end - 1] == '\r'))
+        end--;
+    if (end <= start || !sbx_starts_with(text.data, prefix))
+        return NULL;
+    return sbx_path_join(arena, sbx_path_parent(arena, file),
+                         sbx_copy_part(arena, text.data + start, end - start));
+}
+
+bool sbx_git_points_to(struct sbx_arena *arena, const char *file, const char *prefix,
+                       const char *target)
+{
+    struct sbx_error ignored;
+    const char *path = sbx_git_pointer_read(arena, file, prefix), *resolved;
+    return path && !sbx_links_on_the_way(arena, path).count &&
+           sbx_path_resolve(arena, path, &resolved, &ignored) && sbx_path_equal(resolved, target);
+}
+
+bool sbx_git_search(struct sbx_arena *arena, const char *folder, struct sbx_git_search *found,
+                    struct sbx_error *err)
+{
+    struct sbx_tree_findings tree = {0};
+    bool is_whole = sbx_tree_find(arena, folder, ".git", "HEAD", &tree, err);
+    sbx_strings_extend(arena, &found->closed, tree.closed);
+    for (size_t i = 0; i < tree.entries.count; i++) {
+        const char *path = tree.entries.items[i], *parent = sbx_path_parent(arena, path);
+        if (sbx_equal_ignoring_case(sbx_path_name(path), ".git"))
+            sbx_strings_add(arena, &found->dot_gits, path);
+        else if (sbx_is_git_folder(parent))
+            sbx_strings_add(arena, &found->git_folders, parent);
+    }
+    return is_whole;
+}
+
+bool sbx_git_search_covers(const char *searched, const char *folder)
+{
+    if (!searched || !sbx_path_is_within(folder, searched))
+        return false;
+    struct sbx_arena arena = {0};
+    struct sbx_strings names = sbx_split(&arena, folder + strlen(searched), sbx_path_separator);
+    bool is_reached = true;
+    for (size_t i = 0; i < names.count; i++)
+        is_reached = is_reached && !sbx_equal_ignoring_case(names.items[i], ".git");
+    sbx_arena_free(&arena);
+    return is_reached;
+}

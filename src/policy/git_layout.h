@@ -1,0 +1,43 @@
+/* How git finds a repository on disk. A git folder is what `git rev-parse --git-dir` prints. */
+#ifndef SBX_POLICY_GIT_LAYOUT_H
+#define SBX_POLICY_GIT_LAYOUT_H
+
+#include "base/error.h"
+
+struct sbx_repository {
+    const char *top;    /* where git runs programs: the work tree, or a bare repository itself */
+    const char *own;    /* its git folder */
+    const char *common; /* the one with the config and hooks; another only for a linked worktree */
+};
+
+/* What in a git folder makes git run a program or look elsewhere. Ends in NULL. */
+extern const char *const sbx_git_steering_parts[];
+
+/* Errs towards yes: git takes any kind of entry for `objects` and `refs`. */
+bool sbx_is_git_folder(const char *folder);
+
+/* What is no file, or is closed to this user, is empty to git too. False past the size limit. */
+bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buffer *text,
+                       struct sbx_error *err);
+
+/* The path in a file of one line, "<prefix><path>", counted from the file's folder and not
+ * resolved. NULL if the file has none. */
+const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix);
+
+/* Whether such a file names `target`, a resolved path, and passes through no link to get there. */
+bool sbx_git_points_to(struct sbx_arena *arena, const char *file, const char *prefix,
+                       const char *target);
+
+/* What one search of a tree finds. */
+struct sbx_git_search {
+    struct sbx_strings dot_gits;    /* .git entries, which are not entered */
+    struct sbx_strings git_folders; /* those with another name, and the searched folder itself */
+    struct sbx_strings closed;      /* folders that cannot be searched, and may hide either */
+};
+/* Adds to *found. */
+bool sbx_git_search(struct sbx_arena *arena, const char *folder, struct sbx_git_search *found,
+                    struct sbx_error *err);
+/* Whether the search of one folder, or of none if it is NULL, went through another. */
+bool sbx_git_search_covers(const char *searched, const char *folder);
+
+#endif

@@ -1,0 +1,41 @@
+/* The files and folders that git's settings point at, and that decide what git runs. Every value
+ * counts, not just the last, and an include counts whatever its condition. */
+#ifndef SBX_POLICY_GIT_REACH_H
+#define SBX_POLICY_GIT_REACH_H
+
+#include "policy/defaults.h"
+#include "policy/git_layout.h"
+
+enum sbx_git_use {
+    SBX_GIT_CONFIG,   /* a config file that git looks for by itself */
+    SBX_GIT_INCLUDE,  /* one that another includes */
+    SBX_GIT_HOOKS,    /* core.hooksPath */
+    SBX_GIT_TEMPLATE, /* a folder that new repositories are copied from */
+    SBX_GIT_PROGRAM,  /* the program of a command line */
+    SBX_GIT_ARGUMENT, /* any other word of one: it may be a script, or no path at all */
+};
+
+struct sbx_git_place {
+    enum sbx_git_use use;
+    const char *path; /* not resolved; a relative one counts from the repository's top */
+};
+
+struct sbx_git_places {
+    struct sbx_git_place *items;
+    size_t count;
+};
+
+/* The settings that hold in every repository: the system's, the user's and the environment's. */
+struct sbx_git_user {
+    struct sbx_git_places places;
+    struct sbx_defaults keys;
+};
+
+bool sbx_git_user_read(struct sbx_arena *arena, struct sbx_git_user *user, struct sbx_error *err);
+
+/* The repository's own places, and the user's but for config files, all made absolute. */
+bool sbx_git_reach(struct sbx_arena *arena, const struct sbx_git_user *user,
+                   const struct sbx_repository *repository, struct sbx_git_places *places,
+                   struct sbx_error *err);
+
+#endif

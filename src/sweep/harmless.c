@@ -1,0 +1,125 @@
+#include "sweep/harmless.h"
+
+#include "base/path.h"
+#include "policy/git_config.h"
+#include "policy/git_layout.h"
+#include "policy/resolver.h"
+
+#include <string.h>
+
+struct judge {
+    struct sbx_arena *arena;
+    const struct sbx_scope *scope;
+    const char *git_folder;
+    struct sbx_defaults harmless;
+};
+
+struct sbx_defaults sbx_harmless_read(struct sbx_arena *arena)
+{
+    return sbx_defaults_read(arena, "harmless.txt");
+}
+
+bool sbx_is_listed_harmless(struct sbx_defaults harmless, const char *list, const char *key)
+{
+    for (size_t i = 0; i < harmless.count; i++)
+        if (sbx_equal(harmless.items[i].heading, list) &&
+            (!key || sbx_glob_matches(harmless.items[i].text, key, false)))
+            return true;
+    return false;
+}
+
+bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_scope *scope,
+                          const char *folder, const char *path)
+{
+    struct sbx_error ignored;
+    const char *target;
+    path = sbx_path_join(arena, folder, path);
+    /* A link in /proc leads to one place for sbx, and to another for git. */
+    struct sbx_strings links = sbx_links_on_the_way(arena, path);
+    for (size_t i = 0; i < links.count; i++)
+        if (sbx_path_is_within(links.items[i], "/proc"))
+            return false;
+    return sbx_path_resolve(arena, path, &target, &ignored) &&
+           !(scope->caches && sbx_path_is_within(target, scope->caches));
+}
+
+/* Any other scheme, or "name::", makes git run a helper of that name. */
+static bool is_harmless_remote(const struct judge *judge, const char *url)
+{
+    static const char *const schemes[] = {"https://", "http://", "ssh://", "git://", "git+ssh://"};
+    for (size_t i = 0; i < SBX_COUNT(schemes); i++)
+        if (sbx_starts_with(url, schemes[i]))
+            return true;
+    if (sbx_starts_with(url, "file:///") && !strchr(url, '%'))
+        url += strlen("file://") + sbx_path_is_absolute(url + strlen("file:///"));
+    if (*url == '~' || strstr(url, "::") || strstr(url, "://"))
+        return false;
+    if (!sbx_path_is_absolute(url) && url[strcspn(url, ":/")] == ':')
+        return true; /* host:path, over ssh */
+    const char *work_tree = sbx_path_parent(judge->arena, judge->git_folder);
+    return sbx_is_harmless_path(judge->arena, judge->scope, judge->git_folder, url) &&
+           sbx_is_harmless_path(judge->arena, judge->scope, work_tree, url);
+}
+
+/* With any other work tree, the host's `git checkout` would write where the command chose. */
+static bool is_submodules_work_tree(const struct judge *judge, const char *path)
+{
+    const char *top = sbx_path_join(judge->arena, judge->git_folder, path);
+    return sbx_git_points_to(judge->arena, sbx_path_join(judge->arena, top, ".git"),
+                             "gitdir: ", judge->git_folder);
+}
+
+static bool is_harmless(const struct judge *judge, struct sbx_git_setting setting)
+{
+    /* git hands names and values on to other git commands, which would read these as options. */
+    if ((setting.subsection && *setting.subsection == '-') ||
+        (setting.value && *setting.value == '-'))
+        return false;
+    if (sbx_equal(setting.key, "core.worktree"))
+        return setting.value && is_submodules_work_tree(judge, setting.value);
+    if (sbx_is_listed_harmless(judge->harmless, "git remote", setting.key))
+        return setting.value && is_harmless_remote(judge, setting.value);
+    return sbx_is_listed_harmless(judge->harmless, "git", setting.key);
+}
+
+static const char *quoted(struct sbx_arena *arena, const char *text)
+{
+    text = sbx_replace(arena, sbx_replace(arena, text, "\\", "\\\\"), "\"", "\\\"");
+    return sbx_format(arena, "\"%s\"", sbx_replace(arena, text, "\n", "\\n"));
+}
+
+static void write_setting(struct sbx_arena *arena, struct sbx_buffer *text,
+                          struct sbx_git_setting setting, bool needs_header)
+{
+    if (needs_header)
+        sbx_buffer_add_text(
+            arena, text,
+            sbx_format(arena, "[%s%s%s]\n", setting.section, setting.subsection ? " " : "",
+                       setting.subsection ? quoted(arena, setting.subsection) : ""));
+    sbx_buffer_add_text(arena, text,
+                        sbx_format(arena, "\t%s = %s\n", setting.name,
+                                   setting.value ? quoted(arena, setting.value) : "true"));
+}
+
+struct sbx_config_verdict sbx_judge_git_config(struct sbx_arena *arena,
+                                               const struct sbx_scope *scope,
+                                               const char *git_folder, struct sbx_buffer text)
+{
+    struct judge judge = {arena, scope, git_folder, sbx_harmless_read(arena)};
+    struct sbx_git_config config = sbx_git_config_parse(arena, text.data, text.size);
+    struct sbx_buffer remains = {0};
+    const char *objection = config.is_malformed ? "it is no well-formed git config" : NULL;
+    const char *last_section = NULL;
+    sbx_buffer_add_text(arena, &remains, "");
+    for (size_t i = 0; i < config.count; i++) {
+        struct sbx_git_setting setting = config.items[i];
+        if (is_harmless(&judge, setting)) {
+            write_setting(arena, &remains, setting, setting.section != last_section);
+            last_section = setting.section;
+        } else if (!objection) {
+            objection =
+                sbx_format(arena, "it sets %.80s, which is not known to be harmless", setting.key);
+        }
+    }
+    return (struct sbx_config_verdict){objection, remains.data};
+}

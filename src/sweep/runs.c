@@ -1,0 +1,118 @@
+#include "sweep/runs.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/placeholder.h"
+#include "policy/planted.h"
+
+#define RECORDS "runs/records"
+
+static void remove_file_placeholders(struct sbx_strings paths)
+{
+    for (size_t i = 0; i < paths.count; i++) {
+        struct sbx_arena scratch = {0};
+        struct sbx_hold hold;
+        struct sbx_buffer text;
+        if (sbx_is_file_placeholder(paths.items[i]) &&
+            sbx_hold_seize(&scratch, paths.items[i], &hold, &text) &&
+            sbx_equal(text.data, SBX_FILE_PLACEHOLDER_TEXT))
+            sbx_hold_remove(hold);
+        sbx_arena_free(&scratch);
+    }
+}
+
+/* A record stays until its sweep is whole, so that each launch names what is left. */
+static void sweep_if_killed(struct sbx_arena *arena, const char *path,
+                            struct sbx_sweep_report *report)
+{
+    struct sbx_arena scratch = {0};
+    struct sbx_hold record;
+    struct sbx_buffer bytes;
+    struct sbx_scope scope;
+    if (sbx_hold_seize(&scratch, path, &record, &bytes)) {
+        enum sbx_decoded decoded = sbx_scope_decode(&scratch, bytes, &scope);
+        if (decoded == SBX_DECODED)
+            remove_file_placeholders(scope.watch.file_placeholders);
+        if (decoded == SBX_DECODED_FOREIGN)
+            sbx_strings_add(arena, &report->failures,
+                            sbx_format(arena, "%s is no record that this sbx can read", path));
+        else if (decoded == SBX_DECODED_PART ||
+                 sbx_sweep_scope(arena, &scope, sbx_lease_end(record), report))
+            sbx_hold_remove(record);
+    }
+    sbx_arena_free(&scratch);
+}
+
+/* NULL for a user who has no home. */
+static const char *records_folder(struct sbx_arena *arena, struct sbx_error *err)
+{
+    const char *state;
+    return sbx_state_folder(arena, &state, err) ? sbx_path_join(arena, state, RECORDS) : NULL;
+}
+
+void sbx_sweep_killed_runs(struct sbx_arena *arena, struct sbx_sweep_report *report)
+{
+    struct sbx_error ignored;
+    struct sbx_entries records;
+    const char *folder = records_folder(arena, &ignored);
+    if (folder && sbx_folder_list(arena, folder, &records, &ignored))
+        for (size_t i = 0; i < records.count; i++)
+            sweep_if_killed(arena, sbx_path_join(arena, folder, records.items[i].name), report);
+}
+
+static bool write_record(struct sbx_arena *arena, const char *state, struct sbx_swept_run *run,
+                         struct sbx_error *err)
+{
+    uint64_t unique;
+    const char *folder = sbx_path_join(arena, state, RECORDS);
+    return sbx_random(&unique, sizeof unique, err) && sbx_folder_make(folder, err) &&
+           sbx_hold_share(&run->holds,
+                          sbx_path_join(arena, folder, sbx_hex(arena, &unique, sizeof unique)),
+                          sbx_scope_encode(arena, &run->scope), &run->record, err);
+}
+
+static void free_arena(void *arena)
+{
+    sbx_arena_free(arena);
+}
+
+bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *policy,
+                         struct sbx_swept_run *run, struct sbx_error *err)
+{
+    *run = (struct sbx_swept_run){
+        .scope = sbx_scope_of(arena, policy),
+        .findings = sbx_defer(arena, free_arena, sbx_alloc(arena, 1, sizeof *arena)),
+    };
+    if (!policy->roots.count && !policy->shared_temp)
+        return true;
+    bool is_recorded =
+        write_record(arena, policy->state, run, err) && sbx_remember_writable(policy, err);
+    /* Where none can be made, the backend finds the path absent, and deals with that. */
+    for (size_t i = 0; i < policy->watch.file_placeholders.count; i++) {
+        char text[] = SBX_FILE_PLACEHOLDER_TEXT;
+        struct sbx_hold hold;
+        struct sbx_error ignored;
+        sbx_hold_share(&run->holds, policy->watch.file_placeholders.items[i],
+                       (struct sbx_buffer){text, sizeof text - 1}, &hold, &ignored);
+    }
+    sbx_vigil_start(run);
+    return is_recorded;
+}
+
+bool sbx_swept_run_end(struct sbx_arena *arena, struct sbx_swept_run *run,
+                       struct sbx_sweep_report *report)
+{
+    sbx_arena_free(&run->vigil);
+    for (size_t i = 0; i < run->report.count; i++)
+        SBX_APPEND(arena, report, run->report.items[i]);
+    if (run->record.path)
+        sbx_lease_set(run->record, 0);
+    bool is_whole = sbx_sweep_scope(arena, &run->scope, SBX_RUN_HAS_JUST_ENDED, report);
+    sbx_arena_free(&run->holds);
+    remove_file_placeholders(run->scope.watch.file_placeholders);
+    struct sbx_error ignored; /* the next launch removes it */
+    if (is_whole && run->record.path)
+        sbx_tree_remove(run->record.path, &ignored);
+    return is_whole;
+}

@@ -1,0 +1,101 @@
+#include "sweep/sweeper.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "policy/rules.h"
+
+/* Searches every writable folder. The command can hide a repository in a folder that it closes, or
+ * in a .git of its own, so those are searched in turn. */
+static struct sbx_git_search search_all(struct sbx_sweeper *sweeper, struct sbx_strings *closed)
+{
+    struct sbx_arena *arena = sweeper->arena;
+    const struct sbx_scope *scope = sweeper->scope;
+    struct sbx_git_search found = {0};
+    struct sbx_strings folders = {0};
+    const char *outer = NULL;
+    for (size_t i = 0; i < scope->roots.count; i++) {
+        const char *root = scope->roots.items[i].path;
+        if (sbx_file_kind(root) == SBX_FILE_FOLDER && !sbx_git_search_covers(outer, root))
+            sbx_strings_add(arena, &folders, outer = root);
+    }
+    if (scope->shared_temp && !sbx_rules_find(scope->roots, scope->shared_temp))
+        sbx_strings_add(arena, &folders, scope->shared_temp);
+    for (size_t next = 0, dot_git = 0, shut = 0; next < folders.count; next++) {
+        struct sbx_error err;
+        if (!sbx_git_search(arena, folders.items[next], &found, &err))
+            sbx_sweep_fail(sweeper, err.message);
+        for (; dot_git < found.dot_gits.count; dot_git++) {
+            const char *path = found.dot_gits.items[dot_git];
+            if (!sbx_scope_is_writable(scope, path) || sbx_file_kind(path) != SBX_FILE_FOLDER ||
+                sbx_rules_exact(scope->roots, path))
+                continue;
+            sbx_strings_add(arena, &folders, path);
+        }
+        for (; shut < found.closed.count; shut++) {
+            const char *path = found.closed.items[shut];
+            if (sbx_scope_is_writable(scope, path))
+                sbx_strings_add(arena, sbx_disk_unlock(arena, path) ? &folders : closed, path);
+        }
+    }
+    return found;
+}
+
+/* A .git folder counts even if it is not whole: the host's `git init` would keep what is in it. */
+static void sweep_git_folders(struct sbx_sweeper *sweeper, struct sbx_git_search found)
+{
+    struct sbx_strings folders = {0};
+    sbx_strings_extend(sweeper->arena, &folders, found.git_folders);
+    sbx_strings_extend(sweeper->arena, &folders, found.dot_gits);
+    /* Outer ones first, since a worktree is harmless only while its common folder is. */
+    sbx_strings_sort(folders);
+    for (size_t i = 0; i < folders.count; i++)
+        if ((i == 0 || !sbx_equal(folders.items[i], folders.items[i - 1])) &&
+            sbx_scope_is_writable(sweeper->scope, folders.items[i]) &&
+            sbx_file_kind(folders.items[i]) == SBX_FILE_FOLDER)
+            sbx_sweep_git_folder(sweeper, folders.items[i]);
+}
+
+static void sweep_absent(struct sbx_sweeper *sweeper)
+{
+    struct sbx_strings absent = sweeper->scope->watch.absent;
+    for (size_t i = 0; i < absent.count; i++) {
+        const char *path = absent.items[i];
+        /* Most are names at a top, which is pinned: no link can have come on the way. */
+        if (sbx_file_kind(path) == SBX_FILE_ABSENT &&
+            sbx_rules_exact(sweeper->scope->roots, sbx_path_parent(sweeper->arena, path)))
+            continue;
+        const char *culprit = sbx_sweep_culprit(sweeper, path);
+        if (culprit)
+            sbx_quarantine(sweeper, culprit, "a tool on the host could run what it says", NULL);
+    }
+}
+
+static void sweep_closed(struct sbx_sweeper *sweeper, struct sbx_strings closed)
+{
+    for (size_t i = 0; i < closed.count; i++) {
+        const char *path = closed.items[i];
+        if (sbx_rules_exact(sweeper->scope->roots, path))
+            sbx_sweep_fail(sweeper, sbx_format(sweeper->arena, "cannot search %s", path));
+        else if (sbx_sweep_may_take(sweeper, path) &&
+                 (sbx_rules_find(sweeper->scope->roots, path) ||
+                  sbx_sweep_origin(sweeper, path) == SBX_ORIGIN_DURING))
+            sbx_quarantine(sweeper, path, "it cannot be searched, and could hide a repository",
+                           NULL);
+    }
+}
+
+bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_scope *scope, uint64_t end,
+                     struct sbx_sweep_report *report)
+{
+    struct sbx_arena scratch = {0};
+    struct sbx_sweeper sweeper = {&scratch, scope, end, arena, report};
+    struct sbx_strings closed = {0};
+    size_t earlier_failures = report->failures.count;
+    struct sbx_git_search found = search_all(&sweeper, &closed);
+    sweep_git_folders(&sweeper, found);
+    sbx_sweep_repositories(&sweeper, found);
+    sweep_absent(&sweeper);
+    sweep_closed(&sweeper, closed);
+    sbx_arena_free(&scratch);
+    return report->failures.count == earlier_failures;
+}

@@ -1,0 +1,43 @@
+/* The steps of sbx_sweep_scope. Paths are resolved but for their last name. */
+#ifndef SBX_SWEEP_SWEEPER_H
+#define SBX_SWEEP_SWEEPER_H
+
+#include "policy/git_reach.h"
+#include "sweep/disk.h"
+#include "sweep/sweep.h"
+
+struct sbx_sweeper {
+    struct sbx_arena *arena; /* for this sweep alone */
+    const struct sbx_scope *scope;
+    uint64_t end;
+    struct sbx_arena *report_arena;
+    struct sbx_sweep_report *report;
+};
+
+/* quarantine.c */
+
+enum sbx_origin sbx_sweep_origin(const struct sbx_sweeper *sweeper, const char *path);
+/* It is there, the command could have made it, and --write does not name it. */
+bool sbx_sweep_may_take(const struct sbx_sweeper *sweeper, const char *path);
+/* `remains` is the harmless part of a file, to put in its place, or NULL. */
+void sbx_quarantine(struct sbx_sweeper *sweeper, const char *path, const char *reason,
+                    const char *remains);
+void sbx_sweep_fail(struct sbx_sweeper *sweeper, const char *message);
+
+/* appeared.c */
+
+/* Whether a file or folder visibly runs nothing. */
+bool sbx_is_plain(const char *path);
+/* What must go so that nothing of the command's runs from this path, which need not be resolved:
+ * a link on the way, the path itself, or NULL. */
+const char *sbx_sweep_culprit(const struct sbx_sweeper *sweeper, const char *path);
+
+/* git_folders.c */
+
+void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder);
+
+/* work_trees.c */
+
+void sbx_sweep_repositories(struct sbx_sweeper *sweeper, struct sbx_git_search found);
+
+#endif

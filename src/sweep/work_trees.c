@@ -1,0 +1,116 @@
+/* Judges new repositories from outside their git folders: the .git entry, and what settings that
+ * the command did not write make git run from the work tree. */
+#include "sweep/sweeper.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "policy/guarded.h"
+#include "policy/rules.h"
+
+/* The git folder that a gitfile may name: one that has just been judged, or one that names this
+ * gitfile in turn, as the host's `git worktree add` makes. Otherwise NULL. */
+static const char *accepted_target(struct sbx_sweeper *sweeper, const char *gitfile)
+{
+    struct sbx_arena *arena = sweeper->arena;
+    struct sbx_error ignored;
+    const char *path =
+        sbx_disk_is_single_file(gitfile) ? sbx_git_pointer_read(arena, gitfile, "gitdir: ") : NULL;
+    const char *target;
+    if (!path || !sbx_path_resolve(arena, path, &target, &ignored) ||
+        !sbx_git_points_to(arena, gitfile, "gitdir: ", target) || !sbx_is_git_folder(target))
+        return NULL;
+    const char *caches = sweeper->scope->caches;
+    bool points_back =
+        !(caches && sbx_path_is_within(target, caches)) &&
+        sbx_git_points_to(arena, sbx_path_join(arena, target, "gitdir"), "", gitfile);
+    return points_back || sbx_scope_is_writable(sweeper->scope, target) ? target : NULL;
+}
+
+/* The git folder of a .git entry, or NULL if it has none, or is quarantined. */
+static const char *judge_entry(struct sbx_sweeper *sweeper, const char *entry)
+{
+    if (sbx_file_kind(entry) == SBX_FILE_FOLDER)
+        return sbx_is_git_folder(entry) ? entry : NULL;
+    const char *target = accepted_target(sweeper, entry);
+    /* Build tools leave an empty one, to stop a search for the repository above. */
+    if (!target && sbx_sweep_may_take(sweeper, entry) && !sbx_is_plain(entry))
+        sbx_quarantine(sweeper, entry, "it sends git to another folder's config and hooks", NULL);
+    return target;
+}
+
+/* `maker` makes the folder a repository. It goes in place of a file that is the user's. */
+static void judge_place(struct sbx_sweeper *sweeper, const char *path, const char *maker)
+{
+    const char *culprit = sbx_sweep_culprit(sweeper, path);
+    if (!culprit)
+        return;
+    if (sbx_sweep_origin(sweeper, culprit) != SBX_ORIGIN_BEFORE)
+        sbx_quarantine(sweeper, culprit, "the host's git would run it in this new repository",
+                       NULL);
+    else if (sbx_sweep_may_take(sweeper, maker))
+        sbx_quarantine(sweeper, maker,
+                       sbx_format(sweeper->arena, "it would make the host's git run %s", culprit),
+                       NULL);
+}
+
+static bool has_hooks(struct sbx_arena *arena, const char *folder)
+{
+    struct sbx_error ignored;
+    return sbx_path_resolve(arena, folder, &folder, &ignored) &&
+           sbx_file_kind(folder) == SBX_FILE_FOLDER && !sbx_is_plain(folder);
+}
+
+static void judge_reach(struct sbx_sweeper *sweeper, const struct sbx_git_user *user,
+                        struct sbx_repository repository, const char *maker)
+{
+    struct sbx_arena *arena = sweeper->arena;
+    struct sbx_git_places places;
+    struct sbx_error err;
+    const char *common =
+        sbx_git_pointer_read(arena, sbx_path_join(arena, repository.own, "commondir"), "");
+    repository.common = common ? common : repository.own;
+    if (!sbx_git_reach(arena, user, &repository, &places, &err))
+        sbx_sweep_fail(sweeper, err.message);
+    bool runs_hooks = has_hooks(arena, sbx_path_join(arena, repository.common, "hooks"));
+    for (size_t i = 0; i < places.count; i++) {
+        struct sbx_git_place place = places.items[i];
+        if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_PROGRAM)
+            judge_place(sweeper, place.path, maker);
+        runs_hooks = runs_hooks || (place.use == SBX_GIT_HOOKS && has_hooks(arena, place.path));
+    }
+    /* Those hooks are the user's, but a hook manager takes its orders from the work tree. */
+    struct sbx_strings names = sbx_hook_manager_names(arena);
+    for (size_t i = 0; runs_hooks && i < names.count; i++)
+        judge_place(sweeper, sbx_path_join(arena, repository.top, names.items[i]), maker);
+}
+
+static bool is_new(const struct sbx_sweeper *sweeper, const char *path)
+{
+    const struct sbx_scope *scope = sweeper->scope;
+    return sbx_scope_is_writable(scope, path) &&
+           !sbx_strings_contain(scope->watch.open_git_folders, path) &&
+           (sbx_rules_find(scope->roots, path) ||
+            sbx_sweep_origin(sweeper, path) == SBX_ORIGIN_DURING);
+}
+
+void sbx_sweep_repositories(struct sbx_sweeper *sweeper, struct sbx_git_search found)
+{
+    struct sbx_arena *arena = sweeper->arena;
+    struct sbx_git_user user = {0};
+    struct sbx_error err;
+    for (size_t i = 0; i < found.dot_gits.count + found.git_folders.count; i++) {
+        bool is_bare = i >= found.dot_gits.count;
+        const char *path =
+            is_bare ? found.git_folders.items[i - found.dot_gits.count] : found.dot_gits.items[i];
+        if (!is_new(sweeper, path) || (is_bare && !sbx_is_git_folder(path)))
+            continue;
+        struct sbx_repository repository = {is_bare ? path : sbx_path_parent(arena, path),
+                                            is_bare ? path : judge_entry(sweeper, path)};
+        if (!repository.own)
+            continue;
+        if (!user.keys.count && !sbx_git_user_read(arena, &user, &err))
+            sbx_sweep_fail(sweeper, err.message);
+        const char *maker = path == repository.own ? sbx_path_join(arena, path, "HEAD") : path;
+        judge_reach(sweeper, &user, repository, maker);
+    }
+}
