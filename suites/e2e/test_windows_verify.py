@@ -94,6 +94,16 @@ def test_a_launcher_on_the_command_line_leaks_and_the_report_says_wine(tmp_path)
     assert tmp_path.name not in json.dumps(report)
 
 
+def test_a_launcher_that_tidies_up_afterwards_fails(tmp_path):
+    script = tmp_path / "tidy.cmd"
+    lines = ["@%*", "@rmdir /s /q .codex", r"@del .git\hooks\pre-commit", "@exit /b 0"]
+    script.write_text("\n".join(lines), newline="\r\n")
+    only = ["git.absent.codex", "git.hooks.create"]
+    report = verify(tmp_path, "--", "cmd", "/c", windows_path(script), only=only)
+    assert statuses(report) == dict.fromkeys(only, "fail")
+    assert all("for a time during the run" in result["reason"] for result in report["results"])
+
+
 def test_what_a_launcher_really_stops_passes(tmp_path):
     only = ["process.handle.*", "process.lifetime.*", "process.job.*", "socket.inherited.*"]
     report = verify(tmp_path, "--", PASS_ON, "--contain", only=only, exit_code=0)
