@@ -169,3 +169,12 @@ def test_bad_flags_name_the_cause_but_no_value(box, flags, cause):
     message = box.error(*flags)
     assert cause in message
     assert TAIL not in message
+
+
+def test_a_failed_command_gets_a_hint_with_names_only(box):
+    env = {f"A{number}_TOKEN": TAIL for number in range(10)}
+    assert box.sh("true", env=env).stderr == box.sh("false").stderr == ""
+    (hint,) = box.sh("false", env=env).stderr.splitlines()
+    assert "A0_TOKEN, A1_TOKEN" in hint
+    assert "and 2 more; --keep-env" in hint
+    assert TAIL not in hint
