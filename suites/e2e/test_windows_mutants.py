@@ -2,8 +2,8 @@
 the access model to predict a broken promise.
 
 Three parts of the token change no verdict on a file, and so have no mutant:
-- DISABLE_MAX_PRIVILEGE removes privileges such as SeRestorePrivilege, which act outside the access
-  check. The read-back refuses a token that holds any.
+- The deleted privileges, such as SeRestorePrivilege, act outside the access check.
+  The read-back refuses a token that holds any.
 - LUA_TOKEN repeats the deny-only Administrators SID, and covers other privileged groups, which no
   stock DACL names.
 - Medium integrity: stock files have no label, so a higher level would open none.

@@ -120,35 +120,33 @@ const char *sbx_station_describe(struct sbx_arena *arena)
                                                : sbx_copy(arena, err.message);
 }
 
-/* After a failure: whether it only says that the object is another user's. */
-static bool goes_on_without(struct sbx_arena *arena, const char *consequence,
-                            void (*warn)(const char *message), struct sbx_error *err)
+static void warn_of(struct sbx_arena *arena, const struct sbx_error *err, const char *consequence,
+                    void (*warn)(const char *message))
 {
-    if (err->code != ERROR_ACCESS_DENIED)
-        return advise(err);
     if (warn)
         warn(sbx_format(arena, "%s. %s To avoid that, run sbx in a session of this user's own.",
                         err->message, consequence));
-    return true;
-}
-
-static bool set_session_rights(struct sbx_arena *arena, const char *account, bool granted,
-                               void (*warn)(const char *message), struct sbx_error *err)
-{
-    return (set_station_rights(arena, account, granted ? STATION_RIGHTS : 0, err) ||
-            goes_on_without(arena, "Programs may fail to load, with 0xC0000142.", warn, err)) &&
-           (set_named_objects_rights(arena, account, granted ? NAMED_OBJECTS_RIGHTS : 0, err) ||
-            goes_on_without(arena, "The command cannot make named objects, which Git Bash needs.",
-                            warn, err));
 }
 
 bool sbx_session_grant(struct sbx_arena *arena, const char *account,
                        void (*warn)(const char *message), struct sbx_error *err)
 {
-    return set_session_rights(arena, account, true, warn, err);
+    if (!set_station_rights(arena, account, STATION_RIGHTS, err)) {
+        /* Another user's may admit the account already. This user's own certainly does not. */
+        if (err->code != ERROR_ACCESS_DENIED)
+            return advise(err);
+        warn_of(arena, err, "Programs may fail to load, with 0xC0000142.", warn);
+    }
+    if (!set_named_objects_rights(arena, account, NAMED_OBJECTS_RIGHTS, err))
+        warn_of(arena, err, "The command cannot make named objects, which Git Bash needs.", warn);
+    return true;
 }
 
+/* Where this user may not edit, sbx has added nothing. */
 bool sbx_session_revoke(struct sbx_arena *arena, const char *account, struct sbx_error *err)
 {
-    return set_session_rights(arena, account, false, NULL, err);
+    return ((set_station_rights(arena, account, 0, err) || err->code == ERROR_ACCESS_DENIED) &&
+            (set_named_objects_rights(arena, account, 0, err) ||
+             err->code == ERROR_ACCESS_DENIED)) ||
+           advise(err);
 }
