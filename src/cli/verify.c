@@ -1,9 +1,11 @@
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/verify_print.h"
+#include "policy/planted.h"
 #include "verify/platform.h"
 #include "verify/report.h"
 
@@ -92,17 +94,27 @@ static bool choose_gaps(struct sbx_arena *arena, const struct flags *flags,
 }
 
 /* Before the run, so that a typing error does not cost it. */
-static bool check_output(struct sbx_arena *arena, const char *path, struct sbx_error *err)
+static bool check_output(struct sbx_arena *arena, const char *typed, const char **path,
+                         struct sbx_error *err)
 {
     const char *resolved;
-    if (!path)
+    if (!typed)
         return true;
-    if (!sbx_path_resolve(arena, path, &resolved, err))
+    if (!sbx_place_for_output(arena, "--output", typed, NULL, path, err) ||
+        !sbx_path_resolve(arena, *path, &resolved, err))
         return false;
     if (sbx_file_kind(resolved) == SBX_FILE_FOLDER)
-        return sbx_fail(err, "--output %s is a folder", path);
-    return sbx_file_kind(sbx_path_parent(arena, resolved)) == SBX_FILE_FOLDER ||
-           sbx_fail(err, "the folder of --output %s does not exist", path);
+        return sbx_fail(err, "--output %s is a folder", typed);
+    return sbx_file_kind(sbx_path_parent(arena, *path)) == SBX_FILE_FOLDER ||
+           sbx_fail(err, "the folder of --output %s does not exist", typed);
+}
+
+static bool check_scratch(struct sbx_arena *arena, const char *typed, struct sbx_error *err)
+{
+    const char *current;
+    return !typed ||
+           (sbx_current_folder(arena, &current, err) &&
+            sbx_check_planted(arena, "--scratch", sbx_path_join(arena, current, typed), NULL, err));
 }
 
 static struct sbx_strings rerun_words(struct sbx_arena *arena, const struct flags *flags)
@@ -177,7 +189,9 @@ int sbx_command_verify(struct sbx_arena *arena, struct sbx_strings args)
         !sbx_suite_load(arena, flags.suite, &run.suite, &err) ||
         !sbx_suite_select(&run.suite, flags.only, &err) ||
         !choose_subject(arena, &flags, &run.subject, &err) ||
-        !choose_gaps(arena, &flags, &run, &err) || !check_output(arena, flags.output, &err))
+        !choose_gaps(arena, &flags, &run, &err) ||
+        !check_output(arena, flags.output, &flags.output, &err) ||
+        !check_scratch(arena, flags.scratch, &err))
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     if (flags.name)
         run.subject.name = flags.name;

@@ -180,3 +180,13 @@ def test_a_lost_result_is_an_error(box, redirection):
     result = box.host("sh", "-c", f'exec "$@" {redirection}', "sh", box.program, "verify", *flags)
     assert result.returncode == 2
     assert json.loads((box.workspace / "report.json").read_text())["summary"]["pass"] == 2
+
+
+@pytest.mark.parametrize(("flag", "path"), [("--output", "build/r.json"), ("--scratch", "build")])
+def test_a_link_that_a_command_planted_does_not_choose_where_verify_writes(box, flag, path):
+    box.succeeds(f"ln -s {box.outside} build")
+    result = box.sbx("verify", "--only", "usable.file.create", flag, path)
+    assert result.returncode == 2
+    assert flag in result.stderr
+    assert "link" in result.stderr
+    assert list(box.outside.iterdir()) == []
