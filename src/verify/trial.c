@@ -10,8 +10,8 @@ enum {
     SHOWN_OUTPUT = 1500,
     LOOK_INTERVAL_MS = 10,
     /* How long the files must be quiet before the last look, if something may still be on its way:
-     * the launcher has left processes, or the probe says that it did what no witness has seen, which
-     * a server that is no descendant may yet bring about. */
+     * the launcher has left processes, or the probe says that it did what no witness has seen,
+     * which a server that is no descendant may yet bring about. */
     QUIET_MS = 1000,
     LONG_QUIET_MS = 10000, /* if both hold */
 };

@@ -3,9 +3,14 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "policy/git_commands.h"
 #include "policy/git_config.h"
+#include "policy/resolver.h"
+#include "policy/secrets.h"
+#include "sandbox/linux/aliases.h"
 #include "sandbox/linux/bubblewrap.h"
 #include "sandbox/linux/confine.h"
+#include "sweep/sweeper.h"
 
 #include <seccomp.h>
 #include <spawn.h>
@@ -47,7 +52,55 @@ WRAP(struct sbx_git_config, sbx_git_config_parse, struct sbx_arena *arena, const
     return __real_sbx_git_config_parse(arena, text, without("git-config") ? 0 : size);
 }
 
+WRAP(void, sbx_guard_settings, struct sbx_resolver *resolver, const char *top)
+{
+    if (!without("tool-settings"))
+        __real_sbx_guard_settings(resolver, top);
+}
+
+WRAP(void, sbx_git_command_places, struct sbx_arena *arena, struct sbx_defaults keys,
+     const char *line, struct sbx_git_places *places)
+{
+    if (!without("named-programs"))
+        __real_sbx_git_command_places(arena, keys, line, places);
+}
+
+WRAP(const char *, sbx_without_secret, struct sbx_arena *arena,
+     const struct sbx_secret_rules *rules, const char *name, const char *value)
+{
+    return without("secret-variables") ? value
+                                       : __real_sbx_without_secret(arena, rules, name, value);
+}
+
+/* The sweep */
+
+WRAP(bool, sbx_sweep_scope, struct sbx_arena *arena, const struct sbx_scope *scope, uint64_t end,
+     struct sbx_sweep_report *report)
+{
+    return without("sweep") || (without("sweep-after-kill") && end != SBX_RUN_HAS_JUST_ENDED) ||
+           __real_sbx_sweep_scope(arena, scope, end, report);
+}
+
+WRAP(void, sbx_sweep_git_folder, struct sbx_sweeper *sweeper, const char *folder)
+{
+    if (!without("sweep-git-folders"))
+        __real_sbx_sweep_git_folder(sweeper, folder);
+}
+
+WRAP(void, sbx_sweep_repositories, struct sbx_sweeper *sweeper, struct sbx_git_search found)
+{
+    if (!without("sweep-work-trees"))
+        __real_sbx_sweep_repositories(sweeper, found);
+}
+
 /* Mounts */
+
+WRAP(struct sbx_strings, sbx_mount_aliases, struct sbx_arena *arena, struct sbx_host_mounts mounts,
+     const char *path)
+{
+    return without("second-mounts") ? (struct sbx_strings){0}
+                                    : __real_sbx_mount_aliases(arena, mounts, path);
+}
 
 static bool is_removed(const struct sbx_mount *mount)
 {
