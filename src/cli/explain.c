@@ -16,8 +16,9 @@ static void print_answer(struct sbx_arena *arena, const char *action,
     }
     printf("  %-7s %s%s%s  %s\n", action, sbx_colour(colour), verdict, sbx_colour(SBX_PLAIN),
            sbx_printable(arena, answer->because));
+    const char *aim = answer->allowed ? "refuse" : "allow";
     if (answer->change)
-        printf("%19sto %s: %s\n", "", answer->allowed ? "refuse" : "allow",
+        printf("%19sto %s: %s\n", "", answer->is_swept ? "keep it" : aim,
                sbx_printable(arena, answer->change));
 }
 

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "doctor/expression.h"
 #include "doctor/facts.h"
+#include "policy/git_layout.h"
 
 static const char *flag(struct sbx_arena *arena, const struct sbx_policy *policy, const char *name,
                         const char *path)
@@ -67,6 +68,50 @@ static struct sbx_answer writable(const char *because, const char *change)
     return (struct sbx_answer){.allowed = true, .because = because, .change = change};
 }
 
+static struct sbx_answer in_root(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                 const struct sbx_rule *root, const char *path)
+{
+    const char *because = by_rule(arena, root, "a writable root");
+    for (size_t i = 0; i < policy->watch.absent.count; i++) {
+        const char *watched = policy->watch.absent.items[i];
+        if (!sbx_path_is_within(path, watched))
+            continue;
+        struct sbx_answer answer = writable(
+            sbx_format(
+                arena,
+                "%s, but after the run sbx will quarantine %s, unless it visibly runs nothing",
+                because, watched),
+            flag(arena, policy, "--write", watched));
+        answer.is_swept = true;
+        return answer;
+    }
+    return writable(because, flag(arena, policy, "--protect", path));
+}
+
+/* The part of a git folder within `guarded` that holds the path and steers git, or NULL. */
+static const char *steering_part(struct sbx_arena *arena, const char *guarded, const char *path)
+{
+    for (const char *folder = path;
+         !sbx_path_equal(folder, guarded) && !sbx_path_is_root(folder);) {
+        folder = sbx_path_parent(arena, folder);
+        if (!sbx_is_git_folder(folder))
+            continue;
+        for (const char *const *name = sbx_git_steering_parts; *name; name++)
+            if (sbx_path_is_within(path, sbx_path_join(arena, folder, *name)))
+                return sbx_path_join(arena, folder, *name);
+    }
+    return NULL;
+}
+
+/* Lifting a git folder leaves its steering parts protected. */
+static const char *lift(struct sbx_arena *arena, const struct sbx_policy *policy,
+                        const char *guarded, const char *path)
+{
+    const char *whole = flag(arena, policy, "--write", guarded);
+    const char *part = steering_part(arena, guarded, path);
+    return part ? sbx_format(arena, "%s %s", whole, flag(arena, policy, "--write", part)) : whole;
+}
+
 struct sbx_answer sbx_policy_on_writing(struct sbx_arena *arena, const struct sbx_policy *policy,
                                         const char *path)
 {
@@ -75,13 +120,11 @@ struct sbx_answer sbx_policy_on_writing(struct sbx_arena *arena, const struct sb
     if (!verdict.readable)
         return sbx_policy_on_reading(arena, policy, path);
     if (verdict.writable)
-        return writable(by_rule(arena, rule, "a writable root"),
-                        flag(arena, policy, "--protect", path));
+        return in_root(arena, policy, rule, path);
     if (rule)
         return (struct sbx_answer){
             .because = by_rule(arena, rule, "protected"),
-            .change =
-                rule->is_default ? flag(arena, policy, "--write", rule->path) : drop(arena, rule),
+            .change = rule->is_default ? lift(arena, policy, rule->path, path) : drop(arena, rule),
         };
     if (policy->shared_temp && sbx_path_is_within(path, policy->shared_temp))
         return writable(sbx_format(arena, "%s is the temp folder (--temp)", policy->shared_temp),
@@ -159,8 +202,11 @@ bool sbx_explain(struct sbx_arena *arena, const struct sbx_policy *policy, const
     found.read = sbx_policy_on_reading(arena, policy, found.target);
     found.write = sbx_policy_on_writing(arena, policy, found.target);
     found.remove = policy_on_removing(arena, policy, found.path);
+    const struct sbx_explanation by_policy = found;
     if (has_entry && !sbx_explain_native(arena, policy, typed, &found, err))
         return false;
+    found.write.is_swept = found.write.allowed && by_policy.write.is_swept;
+    found.remove.is_swept = found.remove.allowed && by_policy.remove.is_swept;
     if (!has_target) {
         found.read = found.write =
             (struct sbx_answer){.because = sbx_copy(arena, dead_end.message)};

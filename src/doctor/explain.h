@@ -9,6 +9,7 @@ struct sbx_answer {
     bool unknown; /* then it is not `allowed` either */
     const char *because;
     const char *change; /* the flag that would reverse it, or NULL */
+    bool is_swept;      /* allowed, but then quarantined; `change` would keep it */
 };
 
 /* For a folder, reading is listing and writing is adding an entry. For a path that does not exist,

@@ -47,6 +47,10 @@ static bool make_request(struct sbx_arena *arena, const struct sbx_examination *
         sbx_file_kind(policy->cache) == SBX_FILE_ABSENT)
         sbx_environment_set(arena, &request->env, "XDG_CACHE_HOME",
                             sbx_path_join(arena, trials->scratch, "cache"));
+    /* Or the trial would leave a record of itself, and sweep the runs that were killed. */
+    if (policy->mode == SBX_MODE_LINUX)
+        sbx_environment_set(arena, &request->env, "SBX_STATE_FOLDER",
+                            sbx_path_join(arena, trials->scratch, "state"));
 
     const char *own = NULL;
     if (!sbx_own_path(arena, &own, err))

@@ -64,6 +64,29 @@ def test_the_suggested_flag_reverses_the_verdict(ordinary_box, path, action):
     assert after["allowed"] != before["allowed"]
 
 
+@pytest.mark.parametrize(
+    "path", [".git/config", ".git/hooks/new", ".git/objects/new", ".git/modules/a/hooks/new"]
+)
+def test_the_advice_for_a_git_folder_lets_the_write_last(ordinary_box, path):
+    box = ordinary_box
+    box.repository()
+    box.git("init", "-q", "--bare", ".git/modules/a")
+    flags = shlex.split(explain(box, path)["write"]["change"])
+    box.succeeds(f"echo '# added' >> {path}", *flags)
+    assert (box.workspace / path).read_text().endswith("# added\n")
+
+
+@pytest.mark.parametrize("path", [".mcp.json", ".vscode/tasks.json"])
+def test_what_the_sweep_would_take_is_named_with_the_flag_that_keeps_it(ordinary_box, path):
+    box = ordinary_box
+    answer = explain(box, path)["write"]
+    assert (answer["allowed"], "quarantine" in answer["because"]) == (True, True)
+    flags = shlex.split(answer["change"])
+    assert "quarantine" not in explain(box, *flags, path)["write"]["because"]
+    box.succeeds(f"mkdir -p $(dirname {path}); echo run > {path}", *flags)
+    assert (box.workspace / path).exists()
+
+
 def test_no_flag_is_suggested_that_sbx_would_refuse(ordinary_box):
     assert explain(ordinary_box, ordinary_box.home / "file")["write"]["change"] is None
 
