@@ -146,7 +146,12 @@ bool sbx_git_reach(struct sbx_arena *arena, const struct sbx_git_user *user,
     for (size_t i = 0; i < user->places.count; i++)
         if (user->places.items[i].use >= SBX_GIT_HOOKS)
             SBX_APPEND(arena, places, user->places.items[i]);
-    for (size_t i = 0; i < places->count; i++)
-        places->items[i].path = sbx_expand_path(arena, places->items[i].path, repository->top);
+    for (size_t i = 0, count = places->count; i < count; i++) {
+        struct sbx_git_place place = places->items[i];
+        places->items[i].path = sbx_expand_path(arena, place.path, repository->top);
+        /* The serving side of a fetch or push runs in the git folder. */
+        if (sbx_starts_with(place.path, ".."))
+            add(&walk, place.use, sbx_path_join(arena, repository->own, place.path));
+    }
     return is_whole;
 }

@@ -71,7 +71,7 @@ def test_regressions_come_first_with_the_evidence_of_both_sides(diff):
 
 def test_a_sandbox_that_lost_a_protection_is_named_by_its_case(ordinary_box):
     box = ordinary_box
-    for name, flags in {"old": [], "same": [], "mutant": ["--write", ".git"]}.items():
+    for name, flags in {"old": [], "same": [], "mutant": ["--write", ".git/hooks"]}.items():
         launcher = [box.program, "run", *flags, "--"]
         box.sbx("verify", "--only", "git.hooks.create", "--output", f"{name}.json", "--", *launcher)
     assert box.sbx("diff", "old.json", "same.json").returncode == 0

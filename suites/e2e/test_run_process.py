@@ -62,7 +62,7 @@ def test_no_other_descriptor_is_inherited(box):
 
 
 def test_the_status_file_tells_the_commands_codes_from_sbxs(box):
-    ran = {"started": True, "signal": None, "timed_out": False} | dict.fromkeys(
+    ran = {"started": True, "signal": None, "timed_out": False, "quarantined": []} | dict.fromkeys(
         ("error", "fix", "check")
     )
     for code in (0, 1, 124, 125, 127):
