@@ -85,6 +85,19 @@ static size_t head_length(const char *text)
     return length;
 }
 
+/* A command that made a file of the pattern's very name would void the rule for the next run. No
+ * name on Windows holds a *. */
+static void watch_literal(struct sbx_resolver *resolver, struct sbx_rule written,
+                          const char *literal)
+{
+    struct sbx_error ignored;
+    if (resolver->policy->mode == SBX_MODE_LINUX && !is_there(literal) &&
+        sbx_path_resolve(resolver->arena, literal, &written.path, &ignored)) {
+        SBX_APPEND(resolver->arena, &resolver->watched, written);
+        sbx_strings_add(resolver->arena, &resolver->policy->watch.patterns, written.path);
+    }
+}
+
 static bool match_from(struct sbx_resolver *resolver, struct sbx_rule written, const char *folder,
                        struct sbx_strings *paths)
 {
@@ -111,12 +124,19 @@ static bool match(struct sbx_resolver *resolver, struct sbx_rule written, const 
                   struct sbx_strings *paths)
 {
     const struct sbx_policy *policy = resolver->policy;
-    if (!sbx_starts_with(written.path, "**") || !is_separator(written.path[2]))
-        return match_from(resolver, written, folder, paths);
-    for (size_t i = 0; i < policy->roots.count; i++)
-        if (!match_from(resolver, written, policy->roots.items[i].path, paths))
+    bool is_everywhere = sbx_starts_with(written.path, "**") && is_separator(written.path[2]);
+    struct sbx_strings folders = {0};
+    for (size_t i = 0; is_everywhere && i < policy->roots.count; i++)
+        sbx_strings_add(resolver->arena, &folders, policy->roots.items[i].path);
+    if (!folders.count)
+        sbx_strings_add(resolver->arena, &folders, is_everywhere ? policy->workspace : folder);
+    for (size_t i = 0; i < folders.count; i++) {
+        if (!match_from(resolver, written, folders.items[i], paths))
             return false;
-    return policy->roots.count || match_from(resolver, written, policy->workspace, paths);
+        watch_literal(resolver, written,
+                      expand(resolver->arena, written.path, folders.items[i], policy->workspace));
+    }
+    return true;
 }
 
 static const char *spelling_mistake(const char *text, bool has_wildcards)

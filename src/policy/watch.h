@@ -7,6 +7,8 @@
 struct sbx_watch {
     /* Guarded, writable and absent at launch. The sweep takes what appears there. */
     struct sbx_strings absent;
+    /* Those of them that spell a rule with wildcards. */
+    struct sbx_strings patterns;
     /* What --write names. The sweep leaves these alone. */
     struct sbx_strings lifted;
     /* Git folders that were there at launch, and are writable but for their steering parts. */

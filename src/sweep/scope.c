@@ -16,6 +16,7 @@ static const struct {
     size_t offset;
 } lists[] = {
     {'A', offsetof(struct sbx_scope, watch.absent)},
+    {'W', offsetof(struct sbx_scope, watch.patterns)},
     {'L', offsetof(struct sbx_scope, watch.lifted)},
     {'O', offsetof(struct sbx_scope, watch.open_git_folders)},
     {'F', offsetof(struct sbx_scope, watch.file_placeholders)},

@@ -65,8 +65,15 @@ static void sweep_absent(struct sbx_sweeper *sweeper)
             sbx_rules_exact(sweeper->scope->roots, sbx_path_parent(sweeper->arena, path)))
             continue;
         const char *culprit = sbx_sweep_culprit(sweeper, path);
+        /* A file of a pattern's very name does its harm even if it is empty. */
+        bool voids_rule = sbx_strings_contain(sweeper->scope->watch.patterns, path);
+        if (!culprit && voids_rule && sbx_sweep_may_take(sweeper, path))
+            culprit = path;
         if (culprit)
-            sbx_quarantine(sweeper, culprit, "a tool on the host could run what it says", NULL);
+            sbx_quarantine(sweeper, culprit,
+                           voids_rule ? "its name would void a rule with wildcards"
+                                      : "a tool on the host could run what it says",
+                           NULL);
     }
 }
 

@@ -131,3 +131,13 @@ def test_a_rule_that_names_nothing_and_looks_like_a_mistake(box, key, path, warn
 def test_an_allowance_that_a_denial_overrides_gets_a_warning(box):
     result = box.sh("true", "--deny-read", box.outside, "--allow-read", box.outside / "a")
     assert "(--allow-read) stays unreadable" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("pattern", "script"),
+    [("*.pem", "touch '*.pem'"), ("**/*.pem", "mkdir '**'; touch '**/*.pem'")],
+)
+def test_a_command_cannot_turn_a_pattern_into_a_plain_name(box, pattern, script):
+    box.write("key.pem", "secret")
+    box.sh(script, "--deny-read", pattern)
+    assert box.succeeds("cat key.pem; true", "--deny-read", pattern) == ""
