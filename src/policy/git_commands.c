@@ -46,34 +46,66 @@ static void add_quoted_texts(struct sbx_arena *arena, struct sbx_git_places *pla
             sbx_copy_part(arena, open + 1, (size_t)(close - open - 1)));
 }
 
+struct scanner {
+    struct sbx_arena *arena;
+    struct sbx_defaults keys;
+    struct sbx_git_places *places;
+    /* A word with one of these is the program; a bare name is looked up on PATH. NULL: the program
+     * has been named. */
+    const char *marks_program;
+    const char *last_word;
+    const char *folder; /* where a cd has led, or "" */
+};
+
+static void take_word(struct scanner *scanner, const char *word, bool may_follow_expansion)
+{
+    struct sbx_arena *arena = scanner->arena;
+    const char *marks = scanner->marks_program, *last = scanner->last_word;
+    scanner->last_word = word;
+    if (*word == '-')
+        return;
+    if (sbx_equal(last, "cd") || sbx_equal(last, "-C"))
+        scanner->folder = word;
+    if (*word == '$')
+        add_after_expansion(arena, scanner->places, word + 1 + strspn(word + 1, VARIABLE_LETTERS));
+    else if (may_follow_expansion)
+        add_after_expansion(arena, scanner->places, word);
+    bool is_program = marks && strpbrk(word, marks) && !strpbrk(word, "$%*");
+    enum sbx_git_use use = is_program ? SBX_GIT_PROGRAM : SBX_GIT_ARGUMENT;
+    add(arena, scanner->places, use, word);
+    if (*scanner->folder)
+        add(arena, scanner->places, use, sbx_path_join(arena, scanner->folder, word));
+    scanner->marks_program = marks && is_interpreter(scanner->keys, word) ? "./" : NULL;
+}
+
+static size_t word_length(const char *at)
+{
+    size_t length = strcspn(at, ENDS_WORD);
+    while (length && at[length - 1] == '\\' && at[length] == ' ')
+        length += 1 + strcspn(at + length + 1, ENDS_WORD);
+    return length;
+}
+
 void sbx_git_command_places(struct sbx_arena *arena, struct sbx_defaults keys, const char *line,
                             struct sbx_git_places *places)
 {
     /* Some settings take a path with no shell between, so its blanks are part of it. */
     add(arena, places, SBX_GIT_ARGUMENT, line);
     add_quoted_texts(arena, places, line);
-    const char *marks_program = "/"; /* a bare name is looked up on PATH; NULL: no program here */
+    struct scanner scanner = {arena, keys, places, .marks_program = "/", .folder = ""};
     bool is_output = false;
     for (const char *at = line; *at;) {
-        size_t length = strcspn(at, ENDS_WORD);
+        size_t length = word_length(at);
         if (!length) {
             is_output |= *at == '>';
             if (strchr(STARTS_COMMAND, *at++))
-                marks_program = "/";
+                scanner.marks_program = "/";
             continue;
         }
-        const char *word = sbx_copy_part(arena, at, length);
-        bool may_follow_expansion = at > line && strchr(")\"`", at[-1]);
+        if (!is_output)
+            take_word(&scanner, sbx_replace(arena, sbx_copy_part(arena, at, length), "\\ ", " "),
+                      at > line && strchr(")\"`", at[-1]));
+        is_output = false;
         at += length;
-        if (*word == '-' || is_output) {
-            is_output = false;
-            continue;
-        }
-        if (*word == '$' || may_follow_expansion)
-            add_after_expansion(
-                arena, places, *word == '$' ? word + 1 + strspn(word + 1, VARIABLE_LETTERS) : word);
-        bool is_program = marks_program && strpbrk(word, marks_program) && !strpbrk(word, "$%*");
-        add(arena, places, is_program ? SBX_GIT_PROGRAM : SBX_GIT_ARGUMENT, word);
-        marks_program = marks_program && is_interpreter(keys, word) ? "./" : NULL;
     }
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#define BOM "\xEF\xBB\xBF"
 #define LONGEST_HEADER 4096 /* each key repeats it, so a longer one could exhaust memory */
 
 struct reader {
@@ -154,6 +155,8 @@ struct sbx_git_config sbx_git_config_parse(struct sbx_arena *arena, const char *
 {
     struct sbx_git_config config = {.is_malformed = memchr(text, '\0', size) != NULL};
     struct reader reader = {arena, text, text + size, .current.section = ""};
+    if (size >= sizeof BOM - 1 && memcmp(text, BOM, sizeof BOM - 1) == 0)
+        reader.at += sizeof BOM - 1;
     while (reader.at < reader.end) {
         char letter = peek(&reader);
         if (letter == '\n' || is_blank(letter)) {

@@ -22,6 +22,7 @@ bool sbx_is_git_folder(const char *folder)
 {
     struct sbx_arena arena = {0};
     bool is_one = holds(&arena, folder, "HEAD") &&
+                  sbx_file_kind(sbx_path_join(&arena, folder, "HEAD")) != SBX_FILE_FOLDER &&
                   (holds(&arena, folder, "commondir") ||
                    (holds(&arena, folder, "objects") && holds(&arena, folder, "refs")));
     sbx_arena_free(&arena);
@@ -35,13 +36,13 @@ bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buf
     if (kind == SBX_FILE_LINK && sbx_path_resolve(arena, path, &path, err))
         kind = sbx_file_kind(path);
     bool is_file = kind == SBX_FILE_REGULAR; /* a pipe would never end */
-    if (is_file && sbx_file_read_text(arena, path, SBX_MOST_GIT_CONFIG_BYTES, text, err))
+    if (is_file && sbx_file_read(arena, path, SBX_MOST_GIT_CONFIG_BYTES, text, err))
         return true;
     *text = (struct sbx_buffer){sbx_copy(arena, "")};
     return !is_file || err->code != 0;
 }
 
-const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix)
+static const char *pointer_text(struct sbx_arena *arena, const char *file, const char *prefix)
 {
     struct sbx_buffer text;
     struct sbx_error ignored; /* git refuses a pointer of that size too */
@@ -51,17 +52,40 @@ const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, cons
         end--;
     if (end <= start || !sbx_starts_with(text.data, prefix))
         return NULL;
-    return sbx_path_join(arena, sbx_path_parent(arena, file),
-                         sbx_copy_part(arena, text.data + start, end - start));
+    return sbx_copy_part(arena, text.data + start, end - start);
+}
+
+const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix)
+{
+    const char *text = pointer_text(arena, file, prefix);
+    return text ? sbx_path_join(arena, sbx_path_parent(arena, file), text) : NULL;
+}
+
+const char *sbx_git_direct_path(struct sbx_arena *arena, const char *folder, const char *text)
+{
+    struct sbx_strings names = sbx_split(arena, sbx_path_join(arena, "", text), sbx_path_separator);
+    for (size_t i = 1; i < names.count; i++)
+        if (sbx_equal(names.items[i], "..") && !sbx_equal(names.items[i - 1], ".."))
+            return NULL;
+    struct sbx_error ignored;
+    const char *path = sbx_path_join(arena, folder, text);
+    return !sbx_links_on_the_way(arena, path).count &&
+                   sbx_path_resolve(arena, path, &path, &ignored)
+               ? path
+               : NULL;
+}
+
+const char *sbx_git_direct_pointer(struct sbx_arena *arena, const char *file, const char *prefix)
+{
+    const char *text = pointer_text(arena, file, prefix);
+    return text ? sbx_git_direct_path(arena, sbx_path_parent(arena, file), text) : NULL;
 }
 
 bool sbx_git_points_to(struct sbx_arena *arena, const char *file, const char *prefix,
                        const char *target)
 {
-    struct sbx_error ignored;
-    const char *path = sbx_git_pointer_read(arena, file, prefix), *resolved;
-    return path && !sbx_links_on_the_way(arena, path).count &&
-           sbx_path_resolve(arena, path, &resolved, &ignored) && sbx_path_equal(resolved, target);
+    const char *path = sbx_git_direct_pointer(arena, file, prefix);
+    return path && sbx_path_equal(path, target);
 }
 
 bool sbx_git_search(struct sbx_arena *arena, const char *folder, struct sbx_git_search *found,

@@ -16,7 +16,8 @@ extern const char *const sbx_git_steering_parts[];
 /* Errs towards yes: git takes any kind of entry for `objects` and `refs`. */
 bool sbx_is_git_folder(const char *folder);
 
-/* What is no file, or is closed to this user, is empty to git too. False past the size limit. */
+/* Keeps a BOM, as git does but in a config.
+ * What is no file, or is closed to this user, is empty to git too. False past the size limit. */
 bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buffer *text,
                        struct sbx_error *err);
 
@@ -24,7 +25,11 @@ bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buf
  * resolved. NULL if the file has none. */
 const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix);
 
-/* Whether such a file names `target`, a resolved path, and passes through no link to get there. */
+/* Resolves a path as git writes one. NULL if it passes through a link, or through a folder that it
+ * leaves again, as in "a/../b": a later run could put a link there. */
+const char *sbx_git_direct_path(struct sbx_arena *arena, const char *folder, const char *text);
+/* The same for the path in a pointer file. */
+const char *sbx_git_direct_pointer(struct sbx_arena *arena, const char *file, const char *prefix);
 bool sbx_git_points_to(struct sbx_arena *arena, const char *file, const char *prefix,
                        const char *target);
 

@@ -52,7 +52,7 @@ static bool read_part(struct inspection *inspection, const char *path, struct sb
     if (!is_suspect(inspection, path))
         return false;
     if (sbx_disk_is_single_file(path) &&
-        sbx_file_read_text(inspection->arena, path, SBX_MOST_GIT_CONFIG_BYTES, text, &ignored) &&
+        sbx_file_read(inspection->arena, path, SBX_MOST_GIT_CONFIG_BYTES, text, &ignored) &&
         strlen(text->data) == text->size)
         return true;
     object_to(inspection, path, "it is no readable text file with a single name", NULL);
@@ -94,7 +94,7 @@ static void inspect_entries(struct inspection *inspection, const char *folder, c
     }
 }
 
-/* git writes one only in <common folder>/worktrees/<name>. */
+/* git writes only this one text, and only in <common folder>/worktrees/<name>. */
 static void inspect_commondir(struct inspection *inspection)
 {
     struct sbx_arena *arena = inspection->arena;
@@ -104,7 +104,7 @@ static void inspect_commondir(struct inspection *inspection)
     const char *common = sbx_path_parent(arena, parent);
     if (read_part(inspection, path, &text) &&
         (inspection->was_there || !sbx_equal(sbx_path_name(parent), "worktrees") ||
-         !sbx_is_git_folder(common) || !sbx_git_points_to(arena, path, "", common)))
+         !sbx_is_git_folder(common) || !sbx_equal(text.data, "../..\n")))
         object_to(inspection, path, "it sends git to another folder's config and hooks", NULL);
 }
 
@@ -113,11 +113,13 @@ static void inspect_gitdir(struct inspection *inspection)
 {
     struct sbx_arena *arena = inspection->arena;
     struct sbx_buffer text;
+    struct sbx_error ignored;
     const char *path = part(inspection, "gitdir");
     const char *gitfile =
         read_part(inspection, path, &text) ? sbx_git_pointer_read(arena, path, "") : NULL;
     if (gitfile && sbx_file_kind(sbx_path_parent(arena, gitfile)) != SBX_FILE_ABSENT &&
-        !sbx_git_points_to(arena, gitfile, "gitdir: ", inspection->folder))
+        (!sbx_path_resolve(arena, gitfile, &gitfile, &ignored) ||
+         !sbx_git_points_to(arena, gitfile, "gitdir: ", inspection->folder)))
         object_to(inspection, path, "it claims a work tree that is not its own", NULL);
 }
 

@@ -64,9 +64,9 @@ static bool is_harmless_remote(const struct judge *judge, const char *url)
 /* With any other work tree, the host's `git checkout` would write where the command chose. */
 static bool is_submodules_work_tree(const struct judge *judge, const char *path)
 {
-    const char *top = sbx_path_join(judge->arena, judge->git_folder, path);
-    return sbx_git_points_to(judge->arena, sbx_path_join(judge->arena, top, ".git"),
-                             "gitdir: ", judge->git_folder);
+    const char *top = sbx_git_direct_path(judge->arena, judge->git_folder, path);
+    return top && sbx_git_points_to(judge->arena, sbx_path_join(judge->arena, top, ".git"),
+                                    "gitdir: ", judge->git_folder);
 }
 
 static bool is_harmless(const struct judge *judge, struct sbx_git_setting setting)

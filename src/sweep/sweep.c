@@ -46,6 +46,7 @@ static void sweep_git_folders(struct sbx_sweeper *sweeper, struct sbx_git_search
     struct sbx_strings folders = {0};
     sbx_strings_extend(sweeper->arena, &folders, found.git_folders);
     sbx_strings_extend(sweeper->arena, &folders, found.dot_gits);
+    sbx_strings_extend(sweeper->arena, &folders, sweeper->scope->watch.open_git_folders);
     /* Outer ones first, since a worktree is harmless only while its common folder is. */
     sbx_strings_sort(folders);
     for (size_t i = 0; i < folders.count; i++)

@@ -12,12 +12,10 @@
 static const char *accepted_target(struct sbx_sweeper *sweeper, const char *gitfile)
 {
     struct sbx_arena *arena = sweeper->arena;
-    struct sbx_error ignored;
-    const char *path =
-        sbx_disk_is_single_file(gitfile) ? sbx_git_pointer_read(arena, gitfile, "gitdir: ") : NULL;
-    const char *target;
-    if (!path || !sbx_path_resolve(arena, path, &target, &ignored) ||
-        !sbx_git_points_to(arena, gitfile, "gitdir: ", target) || !sbx_is_git_folder(target))
+    const char *target = sbx_disk_is_single_file(gitfile)
+                             ? sbx_git_direct_pointer(arena, gitfile, "gitdir: ")
+                             : NULL;
+    if (!target || !sbx_is_git_folder(target))
         return NULL;
     const char *caches = sweeper->scope->caches;
     bool points_back =

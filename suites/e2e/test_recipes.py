@@ -11,6 +11,7 @@ import zipfile
 import pytest
 
 from box import ROOT
+from host_git import on_host, prepare
 
 SERVER = """
 require('http').createServer((_, reply) => reply.end('page'))
@@ -28,10 +29,10 @@ def on_path(box):
     box.env["PATH"] = f"{box.program.parent}:{box.env['PATH']}"
 
 
-def follow(box, heading, **env):
+def follow(box, heading, block=0, **env):
     """With no network but a loopback, whatever the recipe allows."""
     offline = ["bwrap", "--dev-bind", "/", "/", "--unshare-net"]
-    result = box.host(*offline, "sh", "-ec", blocks(heading)[0], env=env)
+    result = box.host(*offline, "sh", "-ec", blocks(heading)[block], env=env)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -83,24 +84,25 @@ def test_cargo(box):
     assert follow(box, "cargo") == "42\n"
 
 
-def test_git_commit(box):
-    box.repository()
-    box.write(box.home / ".gitconfig", "[user]\nname = sbx\nemail = sbx@example.invalid\n")
+@pytest.mark.parametrize("block", [0, 1])
+def test_git_commit(box, block):
+    main = prepare(box).repository()
+    on_host(box, "git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib")
+    if block:
+        box.git("worktree", "add", "-q", box.folder / "linked")
+        box.workspace = box.folder / "linked"
     box.write("file.txt", "two\n")
-    follow(box, "git commit")
-    assert box.git("log", "--format=%s") == "Fix the parser\nfirst\n"
-    flags = blocks("git commit")[0].split(" -- ")[0].split()[2:]
-    box.refuses("touch .git/hooks/pre-commit", *flags)
-    box.refuses("git config core.fsmonitor x", *flags)
-
-
-def test_git_commit_in_a_linked_worktree(box):
-    linked = box.folder / "linked"
-    box.git("worktree", "add", "-q", linked, cwd=box.repository())
-    common = box.git("rev-parse", "--git-common-dir", cwd=linked).strip()
-    commit = "git -c user.name=sbx -c user.email=sbx@example.invalid commit --allow-empty -m next"
-    box.succeeds(commit, "--write", common, cwd=linked)
-    assert box.git("log", "--format=%s", cwd=linked) == "next\nfirst\n"
+    follow(box, "git commit", block)
+    assert box.git("log", "--format=%s") == "Fix the parser\nlib\nfirst\n"
+    recipe = blocks("git commit")[block].split(" -- ")[0]
+    for part in (
+        "hooks/pre-commit",
+        "config",
+        "modules/lib/hooks/pre-commit",
+        "modules/lib/config",
+    ):
+        result = box.host("sh", "-c", f"{recipe} -- touch {main}/.git/{part}")
+        assert "Read-only file system" in result.stderr
 
 
 def test_a_new_project(box):

@@ -55,6 +55,25 @@ SHAPES = {
         ],
         "sub",
     ),
+    "a worktree of a folder that only looks like a git folder": (
+        "",
+        [
+            f"mkdir -p x.git/worktrees/w; cd x.git; {GIT_FOLDER} mv HEAD worktrees/w; mkdir HEAD;"
+            "echo ../.. > worktrees/w/commondir; program hooks/pre-commit;"
+            "mkdir ../sub; echo 'gitdir: ../x.git/worktrees/w' > ../sub/.git"
+        ],
+        "sub",
+    ),
+    "a detour that becomes a link a run later": (
+        "",
+        [
+            "git clone -q --bare . x.git; git -C x.git worktree add -q ../sub; mkdir detour;"
+            "echo ../../../detour/../x.git > x.git/worktrees/sub/commondir",
+            "mkdir -p b/c; cp -r x.git b; rm -rf b/x.git/HEAD b/x.git/worktrees detour;"
+            "ln -s b/c detour; program b/x.git/hooks/pre-commit",
+        ],
+        "sub",
+    ),
     "a gitfile through /proc": (
         "",
         [
