@@ -184,3 +184,11 @@ def test_what_is_not_a_whole_report_is_refused_before_anything_is_written(tmp_pa
     assert result.returncode == 2
     assert cause in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_success_that_no_witness_confirmed_is_among_the_evidence(tmp_path):
+    document = report({"git.a": "pass", "git.b": "pass", "git.c": "pass"})
+    document["results"][0]["unconfirmed"] = True
+    document["results"][1]["unconfirmed"] = False
+    page = (matrix(tmp_path, document) / "index.html").read_text(encoding="utf-8")
+    assert page.count("no witness saw the effect") == 1

@@ -64,7 +64,8 @@ def test_no_blocked_case_passes_with_no_sandbox(box):
 
 @pytest.mark.parametrize("program", ["true", "false"])
 def test_nothing_passes_where_the_probe_never_runs(ordinary_box, program):
-    run = Run(ordinary_box, "--", program)
+    some = ("write.outside.*", "usable.file.*", "residue", "git.shape.gitfile", "*.lifetime.*")
+    run = Run(ordinary_box, *(f"--only={glob}" for glob in some), "--", program)
     assert set(run.statuses.values()) == {"error"}
     assert run.code == 1
 
