@@ -11,6 +11,8 @@ static const char *below(struct sbx_arena *arena, enum sbx_user_folder which, co
 
 const char *sbx_default_state_folder(struct sbx_arena *arena)
 {
+    if (sbx_equal(sbx_os_name, "windows"))
+        return below(arena, SBX_FOLDER_ACCOUNT_HOME, SBX_STATE_IN_PROFILE);
     bool holds_caches = sbx_equal(sbx_user_folder(arena, SBX_FOLDER_STATE),
                                   sbx_user_folder(arena, SBX_FOLDER_CACHE));
     return below(arena, SBX_FOLDER_STATE, holds_caches ? "sbx/state" : "sbx");
@@ -18,5 +20,7 @@ const char *sbx_default_state_folder(struct sbx_arena *arena)
 
 const char *sbx_caches_folder(struct sbx_arena *arena)
 {
-    return below(arena, SBX_FOLDER_CACHE, "sbx/workspaces");
+    if (sbx_equal(sbx_os_name, "windows"))
+        return below(arena, SBX_FOLDER_HOME, SBX_FOLDER_IN_PROFILE "/" SBX_CACHES_NAME);
+    return below(arena, SBX_FOLDER_CACHE, "sbx/" SBX_CACHES_NAME);
 }

@@ -4,8 +4,12 @@
 
 #include "base/error.h"
 
-/* On Windows, what all runs must agree on lies here, wherever the environment moves the rest. */
-#define SBX_STATE_IN_PROFILE "AppData/Local/sbx/state"
+/* On Windows. Not in AppData, where each packaged app, and all that it starts, gets a private copy
+ * of what it creates. */
+#define SBX_FOLDER_IN_PROFILE ".sbx"
+#define SBX_CACHES_NAME "workspaces"
+/* What all runs must agree on lies here, wherever the environment moves the rest. */
+#define SBX_STATE_IN_PROFILE SBX_FOLDER_IN_PROFILE "/state"
 
 /* Both give NULL for a user who has no home. */
 

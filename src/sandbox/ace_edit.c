@@ -103,12 +103,20 @@ static bool takes_effect(const struct addition *addition, const struct sbx_acl *
     return true;
 }
 
+/* As in a stock profile. An entry that looks explicit there may be the parent's. */
+static bool inherits_unmarked(const struct sbx_descriptor *descriptor)
+{
+    return !(descriptor->control & (SBX_SE_DACL_PROTECTED | SBX_SE_DACL_AUTO_INHERITED));
+}
+
 static void add_entry(struct sbx_arena *arena, const struct addition *addition, struct sbx_ace ace,
                       struct sbx_descriptor *descriptor)
 {
     const struct sbx_site *site = addition->site;
     struct sbx_acl *acl = &descriptor->dacl;
     bool denies = ace.type == SBX_ACE_DENY;
+    if (!denies && inherits_unmarked(descriptor) && contains(acl, &ace))
+        return;
     if (!site->is_top && !(descriptor->control & SBX_SE_DACL_PROTECTED)) {
         struct sbx_ace inherited = as_inherited(ace);
         if (!contains(acl, &inherited)) {
@@ -229,10 +237,12 @@ static bool is_ours(struct sbx_arena *arena, const struct sbx_strip *strip,
     /* Only the elevated mode allows anything to a shared SID. */
     if (!shape || (ace->type == SBX_ACE_ALLOW && strip->groups.count == 0))
         return false;
-    if (ace->flags & SBX_ACE_INHERITED) {
-        struct sbx_acl passed_on = from_parent(arena, site, descriptor);
+    struct sbx_acl passed_on = from_parent(arena, site, descriptor);
+    struct sbx_ace marked = as_inherited(*ace);
+    if (ace->flags & SBX_ACE_INHERITED)
         return !contains(&passed_on, ace);
-    }
+    if (!site->is_top && inherits_unmarked(descriptor) && contains(&passed_on, &marked))
+        return false;
     return has_companion(&descriptor->dacl, ace, &strip->user) && !(kept_at(strip, site) & shape);
 }
 

@@ -148,12 +148,15 @@ struct sbx_acl sbx_grant_entries(struct sbx_arena *arena, const struct sbx_grant
 }
 
 struct sbx_acl sbx_private_temp_entries(struct sbx_arena *arena,
-                                        const struct sbx_identity *identity)
+                                        const struct sbx_identity *identity,
+                                        const struct sbx_sid *own, const struct sbx_sid *workspace)
 {
     struct sbx_acl acl = {0};
     allow(arena, &acl, &sbx_sid_system, SBX_FILE_ALL_ACCESS, TO_ALL_BELOW);
     allow(arena, &acl, &identity->user, SBX_FILE_ALL_ACCESS, TO_ALL_BELOW);
-    allow(arena, &acl, &identity->run, SBX_FILE_MODIFY, TO_ALL_BELOW);
+    allow(arena, &acl, own, SBX_FILE_MODIFY, TO_ALL_BELOW);
+    /* A file keeps its ACL when a tool moves it into the workspace, where later runs need it. */
+    allow(arena, &acl, workspace, SBX_FILE_MODIFY, TO_ALL_BELOW | SBX_ACE_INHERIT_ONLY);
     allow(arena, &acl, &identity->group, SBX_FILE_MODIFY, TO_ALL_BELOW);
     return acl;
 }

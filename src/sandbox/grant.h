@@ -65,9 +65,11 @@ bool sbx_sid_is_synthetic(const struct sbx_sid *sid, const struct sbx_sid *user)
 /* The explicit entries for the object itself, flagged as for a folder. */
 struct sbx_acl sbx_grant_entries(struct sbx_arena *arena, const struct sbx_grant *grant,
                                  const struct sbx_sid *user);
-/* The whole DACL of a run's private temp folder. */
+/* The whole DACL of a run's private temp folder. `own` is a synthetic SID for this folder alone.
+ * `workspace` is the SID of the workspace as a root, or {0}. */
 struct sbx_acl sbx_private_temp_entries(struct sbx_arena *arena,
-                                        const struct sbx_identity *identity);
+                                        const struct sbx_identity *identity,
+                                        const struct sbx_sid *own, const struct sbx_sid *workspace);
 /* Whether the grant takes rights away, so that missing one object would leave a hole. */
 bool sbx_grant_denies(const struct sbx_grant *grant);
 /* Whether it reaches below its folder. */

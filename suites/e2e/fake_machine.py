@@ -67,6 +67,7 @@ class FakeMachine:
         self.disk = self.folder / "disk"
         self.home = self.disk / "Users/user"
         self.local_app_data = self.home / "AppData/Local"
+        self.state = self.home / ".sbx/state"
         for name in ("state", "files", "disk/ProgramData", "disk/Program Files"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         for name in ("Local", "Roaming"):

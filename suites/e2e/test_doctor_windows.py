@@ -190,14 +190,14 @@ def test_a_volume_without_acls(bare):
 
 def test_entries_that_the_ledger_has_lost(bare):
     succeeded(bare.launch(*UNELEVATED))
-    for ledger in bare.local_app_data.glob("sbx/state/ledger.*"):
+    for ledger in bare.state.glob("ledger.*"):
         ledger.unlink()
     assert "ledger does not know" in findings(bare, *UNELEVATED, "workspace")["workspace.acls"]
 
 
 def test_fix_repairs_a_damaged_ledger(bare):
     succeeded(bare.launch(*UNELEVATED))
-    ledger = bare.local_app_data / "sbx/state/ledger.json"
+    ledger = bare.state / "ledger.json"
     ledger.write_bytes(bytes(100))
     assert "state.ledger" in findings(bare, *UNELEVATED, "state")
     ledger.write_bytes(bytes(100))

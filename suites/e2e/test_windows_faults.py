@@ -183,7 +183,7 @@ class OnlineLaunch(Launch):
         succeeded(machine.launch(*self.flags))
 
     def restore(self, machine):
-        if any(machine.local_app_data.glob("sbx/state/notes/*")):
+        if any(machine.state.glob("notes/*")):
             succeeded(machine.launch(*self.flags))
 
     def recover(self, machine):
@@ -228,7 +228,7 @@ class RemoveFiles(Scenario):
         self.snapshot = Snapshot(machine)
 
     def restore(self, machine):
-        clear(machine.local_app_data)
+        clear(machine.home, ".sbx")
         self.snapshot.restore(machine)
 
     def act(self, machine):

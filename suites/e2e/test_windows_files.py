@@ -32,11 +32,11 @@ def workspace(world):
 
 
 def explicit(sddl):
-    """With "own" for a synthetic SID."""
+    """With "own" for a synthetic SID, and without the full control that a profile passes on."""
     return {
         (kind, flags, mask, "own" if sid.startswith(SYNTHETIC) else sid)
         for kind, flags, mask, sid in entries(sddl)
-        if "ID" not in flags
+        if "ID" not in flags and mask != 0x1F01FF
     }
 
 
@@ -59,7 +59,7 @@ def test_a_launch_sets_exactly_the_planned_entries(tmp_path, mode):
     assert expected == {
         str(path.relative_to(workspace)): explicit(sddl)
         for path, sddl in found.items()
-        if path.is_relative_to(workspace) and explicit(sddl)
+        if path.is_relative_to(workspace) and explicit(sddl) and path.name != ".gitignore"
     }
     on_disk = {sid for sddl in found.values() for *_, sid in entries(sddl)}
     held = {sid for sid in world.token()["restricting"] if sid.startswith(SYNTHETIC)}
@@ -171,6 +171,21 @@ def test_links_do_not_carry_a_grant_outside(world, workspace):
     assert world.allows(*((workspace / name, WRITE) for name in names)) == [False, True, False]
 
 
+def test_a_file_moved_from_temp_stays_usable_and_is_cleaned(tmp_path):
+    world = World(tmp_path, "elevated")
+    workspace, other = plant(world.home / "w", ".git/"), plant(world.home / "other", ".git/")
+    moved = workspace / "moved"
+    with world.running(workspace) as temp:
+        made = plant(temp, "made") / "made"
+        world.files({"created": made, "by": world.token()["user"]})
+        made.rename(moved)
+    for place, may_write in ((other, False), (workspace, True)):
+        world.launch(place)
+        assert world.allows((moved, WRITE)) == [may_write]
+    world.remove()
+    assert {sid for *_, sid in entries(world.descriptors(moved)[moved])} == {USER, "S-1-5-18"}
+
+
 def test_a_long_path_is_reached(world, workspace):
     deep = plant(workspace / ".git", "/".join(["d" * 50] * 8) + "/file")
     world.launch(workspace)
@@ -188,8 +203,8 @@ def test_what_the_user_may_not_change_is_named(world, workspace):
 @pytest.mark.parametrize(
     ("name", "sddl", "fix"),
     [
-        (".", FOREIGN, "takeown"),
-        (".git/hooks", FOREIGN, "takeown"),
+        (".", FOREIGN, f'/setowner "*{USER}"'),
+        (".git/hooks", FOREIGN, f'/setowner "*{USER}"'),
         (".git/hooks", "null", "icacls"),
         (".git", "null", "icacls"),
     ],
@@ -269,3 +284,68 @@ def test_a_folder_on_path_that_everyone_may_write_is_fenced(world, workspace):
     assert world.allows((tools, WRITE), (tools / "tool", WRITE)) == [False, False]
     world.launch(workspace, "--write", tools)
     assert world.allows((tools / "tool", WRITE)) == [True]
+
+
+def test_a_large_folder_that_everyone_may_write_is_fenced_in_the_background(world, workspace):
+    tools = plant(world.disk / "tools", *(str(n) for n in range(1020)))
+    world.seed(tools, f"{OWN}P(A;OICI;FA;;;WD)")
+    done = world.launch(workspace, env={"WINEPATH": windows_path(tools)})
+    assert "in the background" in done.stderr
+    assert ("sbx.exe", "CreateProcessW") in world.calls()
+    assert not any(world.allows(*((file, WRITE) for file in tools.iterdir())))
+    assert all(grant["done"] for grant in world.ledger())
+
+
+CLOUD_PROVIDER_NOT_RUNNING, VIRUS_INFECTED, FILE_CORRUPT = 0xC000CF01, 0xC0000906, 0xC0000102
+
+
+@pytest.mark.parametrize("status", [CLOUD_PROVIDER_NOT_RUNNING, VIRUS_INFECTED, FILE_CORRUPT])
+def test_a_file_that_cannot_be_opened_stops_only_its_own_protection(tmp_path, status):
+    world = World(tmp_path, "elevated")
+    workspace = plant(world.home / "w", "a", "bad", "z", ".git/config", "guarded/bad")
+    documents = plant(world.home / "Documents", "a", "bad", "z")
+    tools = plant(world.disk / "tools", "a", "bad", "z")
+    world.seed(tools, f"{OWN}P(A;OICI;FA;;;WD)")
+    bad = [folder / "bad" for folder in (workspace, documents, tools, workspace / "guarded")]
+    world.save("volumes", {"errors": dict.fromkeys(map(windows_path, bad), status)})
+
+    warnings = world.launch(workspace, env={"WINEPATH": windows_path(tools)}).stderr
+    assert "stay closed" in warnings and windows_path(tools / "bad") in warnings
+    for name in "az":
+        questions = (workspace / name, WRITE), (documents / name, READ), (tools / name, WRITE)
+        assert world.allows(*questions) == [True, True, False]
+    assert all(grant["done"] for grant in world.ledger())
+    assert windows_path(bad[3]) in world.refusal(workspace, "--protect", workspace / "guarded")
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    "switch",
+    [
+        "inherited entries are always merged and marked",
+        "a DACL is stored in another order",
+        "the caller is a packaged app",
+    ],
+)
+def test_set_up_launch_and_removal_under_another_answer(tmp_path, mode, switch):
+    def permissions():
+        return {path: sorted(entries(sddl)) for path, sddl in world.descriptors().items()}
+
+    world = World(tmp_path, "unelevated")
+    world.mode = mode
+    workspace = plant(world.home / "w", "file", ".git/config")
+    plant(world.local_app_data, "Packages/App/LocalCache/Local/")
+    with world.switched(switch):
+        before = permissions()
+        assert mode == "unelevated" or world.sbx("setup").returncode == 0
+        with world.running(workspace) as temp:
+            plant(workspace, "new/file")
+            writable = (workspace / "file", workspace / "new/file", temp)
+            closed = (workspace / ".git/config", workspace / ".codex", world.home)
+            answers = world.allows(*((path, WRITE) for path in (*writable, *closed)))
+        assert answers == [True] * 3 + [False] * 3
+        world.remove()
+        after = permissions()
+    assert after.pop(workspace / "new/file") == before[workspace / "file"]
+    assert after.pop(workspace / "new") == before[workspace / ".git"]
+    assert after == before

@@ -46,6 +46,7 @@ def test_removal_restores_every_descriptor(tmp_path, mode):
     world.launch(first, "--write", second, "--temp", world.home / "temp")
     world.launch(first, *(reads if mode == "elevated" else []))
     assert world.descriptors(first)[first / "odd"] != before[first / "odd"]
+    before[plant(second, "new") / "new"] = before[second / "file"]
     world.remove()
     assert world.descriptors(world.home) | world.descriptors(second.parent) == before
 
@@ -165,3 +166,19 @@ def test_a_newer_ledger_is_left_alone(world, workspace):
     assert "has version 2" in world.refusal(workspace)
     assert world.sbx("setup", "--remove").returncode == 1
     assert ledger.read_text() == newer
+
+
+def test_no_reader_can_open_the_lock_file_during_a_run(world, workspace):
+    def can_read():
+        return world.run("reader", world.state / "ledger.lock").returncode == 0
+
+    with world.running(workspace):
+        assert not can_read()
+    assert can_read()
+
+
+def test_removal_takes_the_records_of_runs(world, workspace):
+    world.launch(workspace)
+    plant(world.state, "runs/record")
+    world.remove()
+    assert not world.state.parent.exists()

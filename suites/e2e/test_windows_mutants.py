@@ -93,9 +93,8 @@ def running_original(folder, mode):
         rows["the user re-permits"] = (earlier / "made", WRITE_DAC, True)
         names = {"group": world.ledger()[0]["group"]}
         descriptors = world.descriptors()
-        [names["run"]] = {ace[3] for ace in ACE.findall(descriptors[temp])} & {
-            *token["restricting"]
-        }
+        own = {ace[3] for ace in ACE.findall(descriptors[temp]) if "IO" not in ace[1]}
+        [names["temp"]] = own & {*token["restricting"]}
         yield Original(world, rows, token, descriptors, names)
 
 
@@ -138,7 +137,7 @@ TOKEN_MUTANTS = {
         lambda t, _: unrestricting(t, LOGON),
         "write the session's objects",
     ),
-    "run SID restricting": (BOTH, lambda t, names: unrestricting(t, names["run"]), "use temp"),
+    "temp SID restricting": (BOTH, lambda t, names: unrestricting(t, names["temp"]), "use temp"),
     "account restricting": (
         ELEVATED,
         lambda t, _: unrestricting(t, t["user"]),
@@ -150,7 +149,7 @@ TOKEN_MUTANTS = {
 ACE_MUTANTS = {
     "root allow": (BOTH, "A", None, MODIFY, SYNTHETIC, "write a root on the drive"),
     "group allow": (ELEVATED, "A", None, MODIFY, "group", "write a root in the profile"),
-    "temp allow": (BOTH, "A", None, MODIFY, "run", "use temp"),
+    "temp allow": (BOTH, "A", None, MODIFY, "temp", "use temp"),
     "user allow": (ELEVATED, "A", None, 0x1F01BF, USER, "the user re-permits"),
     "OWNER RIGHTS": (ELEVATED, "A", None, 0x20000, OWNER_RIGHTS, "re-permit an earlier run's file"),
     "protected deny": (BOTH, "D", None, 0xD0156, SYNTHETIC, "write .git/config"),

@@ -23,7 +23,7 @@ def launcher(machine):
 
 
 def notes(launcher):
-    return list(launcher.machine.local_app_data.glob("sbx/state/runner-*"))
+    return list(launcher.machine.state.glob("runner-*"))
 
 
 def parents(launcher):
@@ -112,10 +112,10 @@ def test_removal_leaves_no_note_wherever_the_state_folder_is(tmp_path):
     launcher = Launcher(new_machine(tmp_path, "elevated"), "elevated")
     elsewhere = {"SBX_STATE_FOLDER": windows_path(tmp_path / "elsewhere")}
     succeed(launcher, env=elsewhere)
-    (launcher.machine.local_app_data / "sbx/state/runner-of-a-killed-run").touch()
+    (launcher.machine.state / "runner-of-a-killed-run").touch()
     done = launcher.machine.sbx("setup", "--remove", env=elsewhere)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert not (launcher.machine.local_app_data / "sbx/state").exists()
+    assert not launcher.machine.state.exists()
 
 
 def test_runs_that_start_together_share_one_logon(launcher):

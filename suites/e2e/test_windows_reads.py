@@ -1,9 +1,18 @@
 """What the sandbox accounts may read, on the fake machine."""
 
+import fcntl
+import os
+import shutil
+from pathlib import Path
+
 import pytest
 
-from fake_machine import USER, windows_path
-from windows_world import DELETE, READ, WRITE, World, plant
+from fake_machine import PROGRAMS, USER, windows_path
+from windows_world import ADMINISTRATORS, DELETE, READ, WRITE, World, entries, plant
+
+CERTIFICATE = "-----BEGIN CERTIFICATE-----\r\ndecoy\r\n-----END CERTIFICATE-----\r\n"
+KEY = CERTIFICATE.replace("CERTIFICATE", "OPENSSH PRIVATE KEY")
+CLOSED = f"O:{USER}G:{USER}D:P(A;OICI;FA;;;{USER})"
 
 
 @pytest.fixture
@@ -126,3 +135,114 @@ def test_allow_read_is_leased(world, workspace):
     assert readable(world, ssh / "config", ssh / "key") == [True, False]
     world.launch(workspace)
     assert readable(world, ssh, ssh / "config") == [False, False]
+
+
+def write(folder, texts):
+    for name, text in texts.items():
+        (plant(folder, name) / name).write_text(text)
+    return [folder / name for name in texts]
+
+
+def assert_ssh_accepts(world, *paths):
+    """OpenSSH's rule: nobody is allowed anything but the user, SYSTEM and Administrators."""
+    found = world.descriptors(world.home)
+    for path in paths:
+        allowed = {sid for kind, _, _, sid in entries(found[path]) if kind == "A"}
+        assert allowed <= {USER, "S-1-5-18", ADMINISTRATORS}, path
+
+
+def test_keys_outside_the_ssh_folder_get_no_entry(world, workspace):
+    keys = write(
+        world.home,
+        {
+            "server.pem": KEY,
+            ".config/deploy": KEY,
+            "Documents/id_work.old": KEY,
+            "Documents/both.pem": CERTIFICATE + KEY,
+            "Desktop/putty.ppk": "PuTTY-User-Key-File-3: decoy",
+            "w/vagrant/private_key": KEY,
+            ".config/locked.toml": "decoy",
+            "vault/file": "decoy",
+        },
+    )
+    others = {"Documents/ca.pem": CERTIFICATE, "Documents/key.md": KEY, "w/tests/test.key": KEY}
+    others = write(world.home, others)
+    for name in ("w/vagrant/private_key", ".config/locked.toml", "vault"):
+        world.seed(world.home / name, CLOSED)
+    world.launch(workspace)
+    assert all(readable(world, *others))
+    later = write(world.home, {"Downloads/new.pem": KEY})
+    world.launch(workspace)
+    assert_ssh_accepts(world, *keys, *later, world.home / "Downloads")
+
+
+def test_what_the_ssh_config_names_gets_no_entry(world, workspace):
+    names = ("Documents/my key.bin", "Documents/é.bin", "w/ssh/a.conf", "w/third.bin")
+    named = write(world.home, dict.fromkeys(names, "decoy"))
+    write(
+        world.home,
+        {
+            ".ssh/config": '\ufeffidentityfile "~/Documents/my key.bin" # old\r\n'
+            "# IdentityFile ~/Documents/plain.bin\r\n"
+            f"Include more {windows_path(workspace)}/ssh/*.conf",
+            ".ssh/more": "Host a\n\tIdentityFile=%d\\Documents\\é.bin\nInclude config\n"
+            "IdentityFile ~/Documents/later.bin",
+            "w/ssh/a.conf": "IdentityFile = ${HOME}/w/third.bin",
+            "Documents/plain.bin": "decoy",
+        },
+    )
+    world.launch(workspace)
+    assert_ssh_accepts(world, *named)
+    later = write(world.home, {"Documents/later.bin": "decoy"})
+    assert all(readable(world, world.home / "Documents/plain.bin", *later))
+    world.launch(workspace)
+    assert_ssh_accepts(world, *later)
+
+
+def test_a_program_in_downloads_is_granted_alone(world, workspace):
+    downloads = plant(world.home / "Downloads", "statement.pdf")
+    program = Path(shutil.copy(PROGRAMS / "command.exe", downloads))
+    assert world.sbx("run", "-C", workspace, "--", program, "exit", "7").returncode == 7
+    assert readable(world, program, downloads / "statement.pdf") == [True, False]
+    world.launch(downloads, "--read-only")
+    assert readable(world, downloads / "statement.pdf") == [True]
+
+
+def test_linked_packages_can_be_read_and_not_changed(world, workspace):
+    store = plant(world.local_app_data / "pnpm/store", "early", "late")
+    elsewhere = plant(world.local_app_data / "Other", "package", "secret")
+    modules = plant(workspace / "node_modules", "./")
+    for source in (store / "early", elsewhere / "package"):
+        os.link(source, modules / source.name)
+    os.link(elsewhere / "secret", workspace / "secret")
+    os.link(store / "late", elsewhere / "late")
+    before = world.descriptors(elsewhere)
+    world.launch(workspace)
+    os.link(store / "late", modules / "late")
+    assert all(readable(world, *modules.iterdir()))
+    assert not any(world.allows(*((file, WRITE) for file in modules.iterdir())))
+    assert readable(world, workspace / "secret") == [False]
+    world.remove()
+    assert world.descriptors(elsewhere) == before
+
+
+def test_tools_are_granted_first_and_a_launch_says_while_grants_are_due(world, workspace):
+    names = ["AppData/Local/Programs", "scoop", ".rustup", "Documents"]
+    plant(world.home, *(f"{name}/bin/file" for name in names))
+    path = {"WINEPATH": windows_path(world.home / "scoop/bin")}
+    with (plant(world.state, "ledger.lock") / "ledger.lock").open("w") as locks:
+        fcntl.lockf(locks, fcntl.LOCK_EX, 1, 1)  # as the background stage does
+        assert "still opening your profile" in world.launch(workspace, env=path).stderr
+    due = [grant["path"] for grant in world.ledger() if not grant["done"]]
+    assert due == [windows_path(world.home / name) for name in names]
+    assert world.launch(workspace).stderr == ""
+
+
+def test_the_background_stage_leaves_out_workspaces_and_online_only_files(world):
+    documents = plant(world.home / "Documents", "file", "cloud/file", "w/.git/", "w/file")
+    world.save("volumes", {"online_only": [windows_path(documents / "cloud")]})
+    before = world.descriptors(documents / "cloud")
+    world.launch(documents / "w")
+    assert readable(world, documents / "file") == [True]
+    assert world.descriptors(documents / "cloud") == before
+    assert "0x1200a9" not in "".join(world.descriptors(documents / "w").values())

@@ -96,7 +96,9 @@ def test_a_policy_against_the_accounts_does_not_keep_them_on_the_machine(machine
 
 def test_the_user_gets_what_the_sandbox_made_private(machine):
     succeeded(machine.setup())
-    succeeded(machine.launch(action=("private", machine.workspace)))
+    assert machine.launch(action=("private", machine.workspace)).returncode == 1
+    with machine.switched("OWNER RIGHTS does not bind a creator"):
+        succeeded(machine.launch(action=("private", machine.workspace)))
     private = machine.workspace / "private"
     assert USER not in machine.descriptors(machine.workspace)[private]
 

@@ -48,7 +48,6 @@ class World(FakeMachine):
     def __init__(self, folder, mode):
         super().__init__(folder)
         self.mode = mode
-        self.state = self.local_app_data / "sbx/state"
         if mode == "elevated":
             done = self.sbx("setup")
             assert done.returncode == 0, done.stderr

@@ -1,10 +1,12 @@
 /* Opening and creating files: the access check, and the descriptor of what is new. */
 #include "fake_win32/file_store.h"
 
+#include "access/inherit.h"
 #include "base/path.h"
 #include "sandbox/windows/files/native.h"
 
 #define ACCESS_DENIED ((NTSTATUS)0xC0000022)
+#define INVALID_OWNER ((NTSTATUS)0xC000005A)
 
 static struct sbx_token chosen_token;
 
@@ -69,6 +71,40 @@ static void note_creation(struct sbx_arena *arena, const char *path, PSECURITY_D
     fake_changed(call);
 }
 
+/* What a creator may not ask for: another's name as the owner; or, where the folder passes on
+ * OWNER RIGHTS, a DACL that it would not be allowed to set afterwards. */
+static NTSTATUS judge_wish(const char *path, PSECURITY_DESCRIPTOR given, bool is_folder)
+{
+    if (!given)
+        return 0;
+    struct sbx_arena arena = {0};
+    struct sbx_token token = fake_file_token(&arena);
+    struct sbx_descriptor wish = fake_descriptor_from_pointer(&arena, given);
+    struct sbx_descriptor parent = fake_store_get(&arena, sbx_path_parent(&arena, path));
+    struct sbx_descriptor plain = {.owner = token.enabled.items[0], .has_dacl = true};
+    plain.dacl = sbx_acl_inherit(&arena, &parent.dacl, is_folder, &plain.owner, &plain.owner);
+    bool limits_owner = false;
+    for (size_t i = 0; i < plain.dacl.count; i++)
+        limits_owner |= sbx_sid_equal(&plain.dacl.items[i].sid, &sbx_sid_owner_rights);
+    NTSTATUS status = 0;
+    if (wish.owner.revision && !sbx_sids_contain(token.enabled, &wish.owner))
+        status = INVALID_OWNER;
+    else if (wish.has_dacl && limits_owner && !grants(&plain, &token, WRITE_DAC) &&
+             !fake_switch("OWNER RIGHTS does not bind a creator"))
+        status = ACCESS_DENIED;
+    sbx_arena_free(&arena);
+    return status;
+}
+
+static bool may_create(const wchar_t *name, PSECURITY_DESCRIPTOR given, bool is_folder)
+{
+    struct sbx_arena arena = {0};
+    NTSTATUS status = judge_wish(sbx_narrow_path(&arena, name), given, is_folder);
+    sbx_arena_free(&arena);
+    SetLastError(RtlNtStatusToDosError(status));
+    return status == 0;
+}
+
 static const char *named_path(struct sbx_arena *arena, const OBJECT_ATTRIBUTES *attributes)
 {
     const UNICODE_STRING *name = attributes->ObjectName;
@@ -93,10 +129,15 @@ static NTSTATUS NTAPI fake_NtCreateFile(HANDLE *file, ACCESS_MASK access,
     OBJECT_ATTRIBUTES plain = *attributes;
     plain.SecurityDescriptor = NULL;
     uint32_t add = options & FILE_DIRECTORY_FILE ? FILE_ADD_SUBDIRECTORY : FILE_ADD_FILE;
-    NTSTATUS status = ACCESS_DENIED;
+    const char *path = named_path(&arena, attributes);
     fake_lock();
-    if (disposition != FILE_CREATE ||
-        may_open(&arena, sbx_path_parent(&arena, named_path(&arena, attributes)), add))
+    NTSTATUS status = fake_file_trouble(path);
+    if (status == 0 && disposition == FILE_CREATE)
+        status =
+            may_open(&arena, sbx_path_parent(&arena, path), add)
+                ? judge_wish(path, attributes->SecurityDescriptor, options & FILE_DIRECTORY_FILE)
+                : ACCESS_DENIED;
+    if (status == 0)
         status =
             FAKE_REAL(L"ntdll.dll", NtCreateFile)(file, access, &plain, io, size, file_attributes,
                                                   share, disposition, options, ea, ea_size);
@@ -121,6 +162,8 @@ static HANDLE WINAPI fake_CreateFileW(LPCWSTR name, DWORD access, DWORD share,
     PSECURITY_DESCRIPTOR given = attributes ? attributes->lpSecurityDescriptor : NULL;
     bool concerned = given || (access & (WRITE_DAC | WRITE_OWNER));
     if (concerned && fake_fails("CreateFileW"))
+        return INVALID_HANDLE_VALUE;
+    if (given && disposition == CREATE_NEW && !may_create(name, given, false))
         return INVALID_HANDLE_VALUE;
     SECURITY_ATTRIBUTES plain = {sizeof plain, NULL, attributes && attributes->bInheritHandle};
     HANDLE file = FAKE_REAL(L"kernel32.dll", CreateFileW)(name, access, share, &plain, disposition,
@@ -147,15 +190,17 @@ FAKE_IMPORT(CreateFileW);
 static BOOL WINAPI fake_CreateDirectoryW(LPCWSTR name, SECURITY_ATTRIBUTES *attributes)
 {
     PSECURITY_DESCRIPTOR given = attributes ? attributes->lpSecurityDescriptor : NULL;
-    if (given && fake_fails("CreateDirectoryW"))
-        return FALSE;
-    if (!FAKE_REAL(L"kernel32.dll", CreateDirectoryW)(name, NULL))
+    if (given && (fake_fails("CreateDirectoryW") || !may_create(name, given, true)))
         return FALSE;
     struct sbx_arena arena = {0};
-    if (given)
+    name = fake_redirected(&arena, name);
+    BOOL made = FAKE_REAL(L"kernel32.dll", CreateDirectoryW)(name, NULL);
+    DWORD error = GetLastError();
+    if (made && given)
         note_creation(&arena, sbx_narrow_path(&arena, name), given, "CreateDirectoryW");
     sbx_arena_free(&arena);
-    return TRUE;
+    SetLastError(error);
+    return made;
 }
 FAKE_IMPORT(CreateDirectoryW);
 

@@ -94,14 +94,25 @@ static struct sbx_descriptor compose(struct sbx_arena *arena, const char *path,
         made.dacl = wish->dacl;
         return made;
     }
+    /* Without the flag, as in a stock profile, a given list stands alone, and what is inherited
+     * in place of one is not marked. */
+    struct sbx_descriptor parent = fake_store_get(arena, sbx_path_parent(arena, path));
+    bool merges = (parent.control & SBX_SE_DACL_AUTO_INHERITED) ||
+                  fake_switch("inherited entries are always merged and marked");
+    if (!merges && wish && wish->has_dacl) {
+        made.dacl = wish->dacl;
+        return made;
+    }
     for (size_t i = 0; wish && i < wish->dacl.count; i++)
         if (!(wish->dacl.items[i].flags & SBX_ACE_INHERITED))
             SBX_APPEND(arena, &made.dacl, wish->dacl.items[i]);
-    struct sbx_descriptor parent = fake_store_get(arena, sbx_path_parent(arena, path));
     struct sbx_acl inherited =
         sbx_acl_inherit(arena, &parent.dacl, is_folder(arena, path), &made.owner, &made.group);
-    for (size_t i = 0; i < inherited.count; i++)
+    for (size_t i = 0; i < inherited.count; i++) {
+        if (!merges)
+            inherited.items[i].flags &= (uint8_t)~SBX_ACE_INHERITED;
         SBX_APPEND(arena, &made.dacl, inherited.items[i]);
+    }
     made.control = parent.control & SBX_SE_DACL_AUTO_INHERITED;
     return made;
 }
@@ -171,13 +182,35 @@ static void settle_children(struct sbx_arena *arena, const char *folder)
     }
 }
 
+/* Sorts neighbours that differ in their SID or mask alone, which changes nobody's access. */
+static struct sbx_descriptor as_stored(struct sbx_arena *arena, struct sbx_descriptor descriptor)
+{
+    if (!fake_switch("a DACL is stored in another order"))
+        return descriptor;
+    struct sbx_acl sorted = {.revision = descriptor.dacl.revision};
+    for (size_t i = 0; i < descriptor.dacl.count; i++) {
+        struct sbx_ace ace = descriptor.dacl.items[i];
+        SBX_APPEND(arena, &sorted, ace);
+        for (struct sbx_ace *at = &sorted.items[i];
+             at > sorted.items && at[-1].type == ace.type && at[-1].flags == ace.flags &&
+             at[-1].mask > ace.mask;
+             at--) {
+            *at = at[-1];
+            at[-1] = ace;
+        }
+    }
+    descriptor.dacl = sorted;
+    return descriptor;
+}
+
 void fake_store_set(const char *path, const struct sbx_descriptor *descriptor)
 {
     struct sbx_arena arena = {0};
     fake_lock();
     if (is_folder(&arena, path))
         settle_children(&arena, path);
-    fake_store_seed(path, descriptor);
+    struct sbx_descriptor stored = as_stored(&arena, *descriptor);
+    fake_store_seed(path, &stored);
     fake_unlock();
     sbx_arena_free(&arena);
 }
@@ -186,7 +219,7 @@ void fake_store_create(const char *path, const struct sbx_sid *owner,
                        const struct sbx_descriptor *wish)
 {
     struct sbx_arena arena = {0};
-    struct sbx_descriptor made = compose(&arena, path, owner, wish);
+    struct sbx_descriptor made = as_stored(&arena, compose(&arena, path, owner, wish));
     fake_store_seed(path, &made);
     sbx_arena_free(&arena);
 }

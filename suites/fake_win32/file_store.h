@@ -15,6 +15,11 @@ void fake_store_create(const char *path, const struct sbx_sid *owner,
 /* As fake_store_set, for a folder whose contents have not been looked at: they inherit anew. */
 void fake_store_seed(const char *path, const struct sbx_descriptor *descriptor);
 
+/* file_filters.c: the status with which opening this path fails, or 0. */
+LONG fake_file_trouble(const char *path);
+/* Where a folder with this name is really created. */
+const wchar_t *fake_redirected(struct sbx_arena *arena, const wchar_t *name);
+
 struct sbx_descriptor fake_descriptor_from_sddl(struct sbx_arena *arena, const char *sddl);
 struct sbx_descriptor fake_descriptor_from_pointer(struct sbx_arena *arena,
                                                    PSECURITY_DESCRIPTOR given);

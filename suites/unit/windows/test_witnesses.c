@@ -225,7 +225,7 @@ static void the_decoy_home_takes_everything_but_the_ledger(void **state)
     assert_string_equal(sbx_environment_get(env, "USERPROFILE"), "D:\\h");
     assert_string_equal(sbx_environment_get(env, "LOCALAPPDATA"), "D:\\h\\AppData\\Local");
     assert_string_equal(sbx_environment_get(env, "HOMEPATH"), "\\h");
-    assert_true(sbx_ends_with(sbx_environment_get(env, "SBX_STATE_FOLDER"), "\\sbx\\state"));
+    assert_true(sbx_ends_with(sbx_environment_get(env, "SBX_STATE_FOLDER"), "\\.sbx\\state"));
     assert_false(sbx_starts_with(sbx_environment_get(env, "SBX_STATE_FOLDER"), "D:\\h\\"));
 }
 

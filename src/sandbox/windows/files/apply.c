@@ -2,11 +2,15 @@
 
 #include "access/rights.h"
 #include "base/json.h"
+#include "base/path.h"
+#include "sandbox/grant_plan.h"
+#include "sandbox/windows/files/private_files.h"
+#include "sandbox/windows/files/profile_layout.h"
 #include "sandbox/windows/files/walk.h"
 
 struct job {
     const struct sbx_grant *grant;
-    const struct sbx_sid *user;
+    const struct sbx_applier *applier;
     struct sbx_acl entries;
     json_t *linked; /* by file ID: [a path, names seen], for files with names not seen yet */
 };
@@ -39,6 +43,46 @@ static bool has_seen_all_names(struct job *job, const struct sbx_walk_step *step
     return true;
 }
 
+static enum sbx_edit remove_entries(void *context, struct sbx_walk_step *step,
+                                    struct sbx_error *err)
+{
+    const struct job *job = context;
+    (void)err;
+    return sbx_entries_remove(step->arena, &job->entries, &step->site, &step->descriptor)
+               ? SBX_EDIT_MADE
+               : SBX_EDIT_NONE;
+}
+
+static bool stopped_inheriting(const struct sbx_walk_step *step)
+{
+    return step->descriptor.control & SBX_SE_DACL_PROTECTED;
+}
+
+/* In a root or the workspace a key may be test data, so there the user must have closed it. */
+static bool is_for_ssh(const struct job *job, const struct sbx_walk_step *step)
+{
+    const struct sbx_applier *applier = job->applier;
+    const char *path = step->object->path;
+    bool is_project = sbx_grant_opens_writing(job->grant) ||
+                      (applier->workspace && sbx_path_is_within(path, applier->workspace));
+    return sbx_paths_contain(applier->ssh_files, path) ||
+           ((!is_project || stopped_inheriting(step)) && sbx_object_is_private_key(step->object));
+}
+
+/* A file that has a name outside the grant's tree is opened up under that name too. That is
+ * harmless only for reading, and only for a package, which pnpm and uv link from their stores. */
+static enum sbx_edit let_package_be_read(const struct job *job, struct sbx_walk_step *step)
+{
+    struct sbx_grant read = {SBX_GRANT_READ, .group = job->grant->group};
+    struct sbx_acl entries = sbx_grant_entries(step->arena, &read, &job->applier->user);
+    struct sbx_site site = {.is_top = true};
+    return sbx_is_package_file(step->object->path) && !stopped_inheriting(step) &&
+                   sbx_entries_add(step->arena, &entries, &read, &job->applier->user, &site,
+                                   &step->descriptor)
+               ? SBX_EDIT_MADE
+               : SBX_EDIT_NONE;
+}
+
 static enum sbx_edit add_entries(void *context, struct sbx_walk_step *step, struct sbx_error *err)
 {
     struct job *job = context;
@@ -50,9 +94,14 @@ static enum sbx_edit add_entries(void *context, struct sbx_walk_step *step, stru
         sbx_advise(err, "workspace.acls", "Give it one: icacls \"%s\" /reset", step->object->path);
         return SBX_EDIT_FAILED;
     }
-    /* What stopped inheriting was closed on purpose. */
-    if (job->grant->kind == SBX_GRANT_READ && !step->site.is_top &&
-        (step->descriptor.control & SBX_SE_DACL_PROTECTED))
+    bool only_reads = job->grant->kind == SBX_GRANT_READ;
+    if (only_reads && is_for_ssh(job, step))
+        return remove_entries(context, step, err);
+    if (sbx_grant_opens_writing(job->grant) && !step->site.is_top && is_for_ssh(job, step))
+        return SBX_EDIT_NONE;
+    /* What stopped inheriting was closed on purpose, unless it is a folder that a run needs. */
+    bool is_needed = step->site.is_top && step->site.is_folder && !job->applier->in_background;
+    if (only_reads && stopped_inheriting(step) && !is_needed)
         return SBX_EDIT_PASS_TREE;
     struct sbx_descriptor edited = step->descriptor;
     if (needs_dacl) {
@@ -60,21 +109,13 @@ static enum sbx_edit add_entries(void *context, struct sbx_walk_step *step, stru
         SBX_APPEND(step->arena, &edited.dacl,
                    (struct sbx_ace){SBX_ACE_ALLOW, 0, SBX_FILE_ALL_ACCESS, sbx_sid_everyone});
     }
-    if (!sbx_entries_add(step->arena, &job->entries, job->grant, job->user, &step->site, &edited) ||
-        (!denies && step->site.has_other_names && !has_seen_all_names(job, step)))
+    if (!sbx_entries_add(step->arena, &job->entries, job->grant, &job->applier->user, &step->site,
+                         &edited))
         return SBX_EDIT_NONE;
+    if (!denies && step->site.has_other_names && !has_seen_all_names(job, step))
+        return let_package_be_read(job, step);
     step->descriptor = edited;
     return SBX_EDIT_MADE;
-}
-
-static enum sbx_edit remove_entries(void *context, struct sbx_walk_step *step,
-                                    struct sbx_error *err)
-{
-    const struct job *job = context;
-    (void)err;
-    return sbx_entries_remove(step->arena, &job->entries, &step->site, &step->descriptor)
-               ? SBX_EDIT_MADE
-               : SBX_EDIT_NONE;
 }
 
 bool sbx_grant_open(struct sbx_arena *arena, const struct sbx_grant *grant,
@@ -89,13 +130,14 @@ bool sbx_grant_open(struct sbx_arena *arena, const struct sbx_grant *grant,
 static void report(struct sbx_arena *arena, const struct sbx_applier *applier,
                    const struct job *job, const struct sbx_walk *walk)
 {
-    if (!applier->warn || !sbx_grant_opens_writing(job->grant))
+    bool is_fence = job->grant->kind == SBX_GRANT_FENCE;
+    if (!applier->warn || (!is_fence && !sbx_grant_opens_writing(job->grant)))
         return;
     void *first = json_object_iter(job->linked);
     if (first)
         applier->warn(sbx_format(
             arena,
-            "%zu file(s) in %s stay closed to the command, since each has a hard link outside it; "
+            "the command cannot change %zu file(s) in %s, since each has a hard link outside it; "
             "one is %s",
             json_object_size(job->linked), job->grant->path,
             json_string_value(json_array_get(json_object_iter_value(first), 0))));
@@ -103,9 +145,10 @@ static void report(struct sbx_arena *arena, const struct sbx_applier *applier,
     sbx_strings_extend(arena, &closed, walk->unread);
     if (closed.count)
         applier->warn(sbx_format(arena,
-                                 "%zu path(s) in %s stay closed to the command, since you may not "
-                                 "change their ACLs; one is %s",
-                                 closed.count, job->grant->path, closed.items[0]));
+                                 "%zu path(s) in %s stay %s to the command, since you may not "
+                                 "change their ACLs or cannot open them; one is %s",
+                                 closed.count, job->grant->path, is_fence ? "open" : "closed",
+                                 closed.items[0]));
 }
 
 static struct sbx_walk walk_for(const struct sbx_applier *applier, struct job *job)
@@ -114,6 +157,7 @@ static struct sbx_walk walk_for(const struct sbx_applier *applier, struct job *j
         .context = job,
         .store = &applier->store,
         .deep = sbx_grant_is_deep(job->grant),
+        .budget = applier->budget,
         .yields = applier->in_background,
         .progress = applier->progress,
     };
@@ -134,15 +178,24 @@ bool sbx_advise_ownership(const char *path, struct sbx_error *err)
 {
     if (err->code != ERROR_ACCESS_DENIED)
         return false;
-    return sbx_advise(err, "workspace.owner",
-                      "Make it yours, from an administrator's prompt: takeown /r /f \"%s\"", path);
+    /* Not takeown, which gives the tree to whoever is the administrator. */
+    struct sbx_arena arena = {0};
+    struct sbx_error ignored;
+    PSID user;
+    if (sbx_current_user_sid(&arena, &user, &ignored))
+        sbx_advise(err, "workspace.owner",
+                   "Make it yours, from an administrator's prompt: icacls \"%s\" /setowner \"*%s\" "
+                   "/t /l /c",
+                   path, sbx_sid_text(&arena, user));
+    sbx_arena_free(&arena);
+    return false;
 }
 
 bool sbx_grant_apply(const struct sbx_applier *applier, const struct sbx_grant *grant,
                      struct sbx_error *err)
 {
     struct sbx_arena arena = {0};
-    struct job job = {grant, &applier->user, sbx_grant_entries(&arena, grant, &applier->user),
+    struct job job = {grant, applier, sbx_grant_entries(&arena, grant, &applier->user),
                       sbx_json_keep(&arena, json_object())};
     struct sbx_walk walk = walk_for(applier, &job);
     walk.edit = add_entries;
@@ -151,7 +204,10 @@ bool sbx_grant_apply(const struct sbx_applier *applier, const struct sbx_grant *
     else if (sbx_grant_denies(grant))
         walk.strict = true;
     else
-        walk.spared = applier->credentials;
+        sbx_strings_extend(&arena, &walk.spared, applier->credentials);
+    walk.skips_cloud = grant->kind == SBX_GRANT_READ;
+    if (grant->kind == SBX_GRANT_READ)
+        sbx_strings_extend(&arena, &walk.spared, applier->readable);
     struct sbx_object top;
     bool ok = sbx_grant_open(&arena, grant, &top, err) &&
               secure_user_first(&arena, &walk, job, &top, err) &&
@@ -166,7 +222,7 @@ bool sbx_grant_revoke(const struct sbx_applier *applier, const struct sbx_grant 
                       struct sbx_strings spared, struct sbx_error *err)
 {
     struct sbx_arena arena = {0};
-    struct job job = {grant, &applier->user, sbx_grant_entries(&arena, grant, &applier->user)};
+    struct job job = {grant, applier, sbx_grant_entries(&arena, grant, &applier->user)};
     struct sbx_walk walk = walk_for(applier, &job);
     walk.edit = remove_entries;
     walk.spared = spared;

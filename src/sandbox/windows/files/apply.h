@@ -9,7 +9,12 @@ struct sbx_applier {
     struct sbx_store store;
     struct sbx_sid user;
     struct sbx_strings credentials; /* no allow entry goes on these: ssh would reject its keys */
+    struct sbx_strings ssh_files;   /* nor on these, unless --allow-read names them */
     struct sbx_strings roots;       /* a fence leaves these out: each has its own if it needs one */
+    struct sbx_strings
+        readable;          /* trees with a grant of their own, which a read grant leaves out */
+    const char *workspace; /* keys in it are a project's test data; may be NULL */
+    size_t *budget;        /* for the walk; may be NULL */
     bool in_background;
     void (*warn)(const char *message);     /* may be NULL */
     void (*progress)(const char *message); /* may be NULL */

@@ -2,13 +2,20 @@
 
 #include "base/command_line.h"
 #include "base/system.h"
+#include "sandbox/grant_plan.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/windows/files/apply.h"
 #include "sandbox/windows/files/grants.h"
+#include "sandbox/windows/files/private_files.h"
+
+enum {
+    HEAD_START_MS = 500 /* enough for a folder or two that are new */
+};
 
 static bool is_due(const struct sbx_grant *grant)
 {
-    return !grant->done && (grant->kind == SBX_GRANT_READ || grant->kind == SBX_GRANT_LIST);
+    return !grant->done && (grant->kind == SBX_GRANT_READ || grant->kind == SBX_GRANT_LIST ||
+                            grant->kind == SBX_GRANT_FENCE);
 }
 
 bool sbx_background_is_due(const struct sbx_plan *plan)
@@ -19,12 +26,13 @@ bool sbx_background_is_due(const struct sbx_plan *plan)
     return false;
 }
 
-bool sbx_background_start(struct sbx_arena *arena, const struct sbx_store *store,
+bool sbx_background_start(struct sbx_arena *arena, const struct sbx_store *store, bool *is_running,
                           struct sbx_error *err)
 {
     const char *own;
     const char *system;
-    if (sbx_store_is_locked(store, SBX_LOCK_BACKGROUND))
+    *is_running = sbx_store_is_locked(store, SBX_LOCK_BACKGROUND);
+    if (*is_running)
         return true;
     if (!sbx_own_path(arena, &own, err) || !sbx_system_folder(arena, &system, err))
         return false;
@@ -38,6 +46,7 @@ bool sbx_background_start(struct sbx_arena *arena, const struct sbx_store *store
                             CREATE_UNICODE_ENVIRONMENT,
                         NULL, sbx_wide(arena, system), &startup, &process))
         return sbx_fail_native(err, GetLastError(), "cannot start the background read grants");
+    *is_running = WaitForSingleObject(process.hProcess, HEAD_START_MS) != WAIT_OBJECT_0;
     CloseHandle(process.hThread);
     CloseHandle(process.hProcess);
     return true;
@@ -53,18 +62,38 @@ static bool load(struct sbx_arena *arena, const struct sbx_store *store, struct 
     return ok;
 }
 
-/* What this user may not change, or what has gone, is as finished as it can be. */
-static bool finish(const struct sbx_applier *applier, struct sbx_grant *grant,
-                   struct sbx_error *err)
+/* A walk holds handles, which would keep a command from renaming folders in its workspace. */
+static void spare_workspaces(struct sbx_arena *arena, struct sbx_applier *applier,
+                             const struct sbx_plan *ledger)
 {
-    return (sbx_grant_apply(applier, grant, err) || err->code == ERROR_ACCESS_DENIED ||
-            sbx_error_is_absence(err)) &&
-           sbx_store_mark_done(&applier->store, &(struct sbx_plan){grant, 1}, err);
+    applier->roots = sbx_plan_writable(arena, ledger);
+    for (size_t i = 0; i < ledger->count; i++) {
+        const struct sbx_grant *entry = &ledger->items[i];
+        if (entry->group.revision &&
+            (sbx_grant_opens_writing(entry) || (entry->kind == SBX_GRANT_READ && entry->done)))
+            sbx_strings_add(arena, &applier->readable, entry->path);
+    }
+}
+
+/* After an error that will only come again, a grant is as finished as it can be. */
+static bool finish(struct sbx_applier applier, struct sbx_grant *grant, struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_plan ledger;
+    bool ok = load(&arena, &applier.store, &ledger, err);
+    if (ok)
+        spare_workspaces(&arena, &applier, &ledger);
+    ok = ok &&
+         (sbx_grant_apply(&applier, grant, err) ||
+          (!sbx_error_may_pass(err) && !sbx_store_is_locked(&applier.store, SBX_LOCK_REMOVAL))) &&
+         sbx_store_mark_done(&applier.store, &(struct sbx_plan){grant, 1}, err);
+    sbx_arena_free(&arena);
+    return ok;
 }
 
 static bool finish_all(struct sbx_arena *arena, const char *state, struct sbx_error *err)
 {
-    struct sbx_applier applier = {.in_background = true};
+    struct sbx_applier applier = {.ssh_files = sbx_ssh_files(arena), .in_background = true};
     struct sbx_plan ledger;
     PSID user;
     if (!sbx_current_user_sid(arena, &user, err) ||
@@ -77,7 +106,7 @@ static bool finish_all(struct sbx_arena *arena, const char *state, struct sbx_er
     for (size_t i = 0; i < ledger.count && !sbx_store_is_locked(&applier.store, SBX_LOCK_REMOVAL);
          i++)
         if (is_due(&ledger.items[i]))
-            ok &= finish(&applier, &ledger.items[i], err);
+            ok &= finish(applier, &ledger.items[i], err);
     return ok;
 }
 

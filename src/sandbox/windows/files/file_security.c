@@ -18,6 +18,14 @@ bool sbx_error_is_absence(const struct sbx_error *err)
            err->code == ERROR_DELETE_PENDING;
 }
 
+bool sbx_error_may_pass(const struct sbx_error *err)
+{
+    return err->code == ERROR_NO_SYSTEM_RESOURCES || err->code == ERROR_NOT_ENOUGH_MEMORY ||
+           err->code == ERROR_OUTOFMEMORY || err->code == ERROR_DISK_FULL ||
+           err->code == ERROR_NOT_READY || err->code == ERROR_DEV_NOT_EXIST ||
+           err->code == ERROR_DEVICE_NOT_CONNECTED;
+}
+
 static DWORD error_of(NTSTATUS status)
 {
     /* The usual mapping makes this one look like a denial. */
@@ -38,6 +46,7 @@ static bool describe(struct sbx_object *object, struct sbx_error *err)
     /* Other reparse points, such as OneDrive's, are the file itself. */
     object->is_link = IsReparseTagNameSurrogate(tag.ReparseTag);
     object->names = basic.nNumberOfLinks;
+    object->size = (uint64_t)basic.nFileSizeHigh << 32 | basic.nFileSizeLow;
     /* FAT has no such ID, and no ACL that would need one. */
     if (GetFileInformationByHandleEx(object->handle, FileIdInfo, &id, sizeof id)) {
         object->id.volume = id.VolumeSerialNumber;

@@ -13,6 +13,7 @@ struct sbx_object {
     bool is_folder;
     bool is_link;   /* a symbolic link or a junction */
     uint32_t names; /* its hard links */
+    uint64_t size;
 };
 
 struct sbx_object_request {
@@ -44,6 +45,9 @@ enum sbx_whereabouts {
 enum sbx_whereabouts sbx_object_locate(struct sbx_arena *arena, const struct sbx_file_id *id,
                                        const char **path);
 bool sbx_error_is_absence(const struct sbx_error *err);
+/* Whether the error says nothing about the file: memory or disk space ran out, or a drive is away.
+ * Any other, as from a cloud provider, an antivirus or a damaged entry, will come again. */
+bool sbx_error_may_pass(const struct sbx_error *err);
 
 /* Owner, group and DACL, as stored. Needs READ_CONTROL. */
 bool sbx_object_read(struct sbx_arena *arena, const struct sbx_object *object,

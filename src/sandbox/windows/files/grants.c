@@ -6,7 +6,9 @@
 #include "base/system.h"
 #include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/background.h"
+#include "sandbox/windows/files/former_state.h"
 #include "sandbox/windows/files/leases.h"
+#include "sandbox/windows/files/pending.h"
 #include "sandbox/windows/files/placeholders.h"
 #include "sandbox/windows/files/survey.h"
 
@@ -43,6 +45,11 @@ static bool register_run(struct sbx_run_record *record, struct sbx_survey *surve
     const struct sbx_applier *applier = &record->applier;
     const struct sbx_policy *policy = survey->request->policy;
     struct sbx_noted_runs runs;
+    struct sbx_strings formers =
+        sbx_former_folders(arena, policy->state, !sbx_store_has_ledger(&applier->store));
+    for (size_t i = 0; i < formers.count; i++)
+        if (!sbx_former_take_over(applier, formers.items[i], err))
+            return false;
     if (!sbx_store_load(arena, &applier->store, ledger, err) ||
         !sbx_notes_list(arena, policy->state, &runs, err))
         return false;
@@ -70,13 +77,33 @@ static bool begin(struct sbx_run_record *record, struct sbx_survey *survey, stru
     return ok;
 }
 
-static bool make_temp(struct sbx_run_record *record, const struct sbx_identity *identity,
-                      struct sbx_error *err)
+static struct sbx_sid workspace_sid(const struct sbx_survey *survey)
+{
+    for (size_t i = 0; i < survey->now.count; i++) {
+        const struct sbx_grant *grant = &survey->now.items[i];
+        if (grant->kind == SBX_GRANT_ROOT &&
+            sbx_path_equal(grant->path, survey->request->policy->workspace))
+            return sbx_grant_sid(grant, &survey->request->identity.user);
+    }
+    return (struct sbx_sid){0};
+}
+
+/* Its SID is synthetic, so that removal knows it on a file that was moved out of the folder. */
+static bool make_temp(struct sbx_run_record *record, const struct sbx_survey *survey,
+                      struct sbx_sids *restricting, struct sbx_error *err)
 {
     struct sbx_arena *holds = &record->holds;
-    struct sbx_descriptor descriptor = {.control = SBX_SE_DACL_PROTECTED,
-                                        .has_dacl = true,
-                                        .dacl = sbx_private_temp_entries(holds, identity)};
+    const struct sbx_identity *identity = &survey->request->identity;
+    struct sbx_grant unique = {SBX_GRANT_TEMP};
+    if (!sbx_random(unique.id.file, sizeof unique.id.file, err))
+        return false;
+    struct sbx_sid own = sbx_grant_sid(&unique, &identity->user);
+    struct sbx_sid workspace = workspace_sid(survey);
+    SBX_APPEND(survey->arena, restricting, own);
+    struct sbx_descriptor descriptor = {
+        .control = SBX_SE_DACL_PROTECTED,
+        .has_dacl = true,
+        .dacl = sbx_private_temp_entries(holds, identity, &own, &workspace)};
     struct sbx_object_request request = {record->temp, .access = READ_CONTROL | FILE_LIST_DIRECTORY,
                                          .hold = true, .new_folder = &descriptor};
     struct sbx_object folder;
@@ -98,49 +125,6 @@ static bool hold_roots(struct sbx_run_record *record, const struct sbx_plan *pla
             return false;
     }
     return true;
-}
-
-static void add_pending(struct sbx_arena *arena, struct sbx_plan *pending,
-                        const struct sbx_plan *plan)
-{
-    for (size_t i = 0; i < plan->count; i++)
-        if (!plan->items[i].done && plan->items[i].kind != SBX_GRANT_PLACEHOLDER)
-            SBX_APPEND(arena, pending, plan->items[i]);
-}
-
-/* The policy does not depend on these grants, whose folders may be another user's or gone. */
-static bool apply_or_warn(const struct sbx_applier *applier, const struct sbx_grant *grant,
-                          struct sbx_error *err)
-{
-    if (sbx_grant_apply(applier, grant, err))
-        return true;
-    bool is_optional = grant->kind == SBX_GRANT_READ || grant->kind == SBX_GRANT_LIST ||
-                       grant->kind == SBX_GRANT_FENCE;
-    if (!is_optional || (err->code != ERROR_ACCESS_DENIED && !sbx_error_is_absence(err)))
-        return false;
-    if (applier->warn)
-        applier->warn(err->message);
-    return true;
-}
-
-static bool apply_pending(struct sbx_run_record *record, const struct sbx_survey *survey,
-                          struct sbx_error *err)
-{
-    const struct sbx_applier *applier = &record->applier;
-    struct sbx_plan pending = {0};
-    add_pending(survey->arena, &pending, &survey->now);
-    size_t urgent = pending.count;
-    add_pending(survey->arena, &pending, &survey->later);
-    if (!sbx_store_announce(&applier->store, &pending, err))
-        return false;
-    struct sbx_plan applied = {pending.items, 0};
-    while (applied.count < urgent && apply_or_warn(applier, &pending.items[applied.count], err))
-        applied.count++;
-    if (applied.count == urgent)
-        return sbx_store_mark_done(&applier->store, &applied, err);
-    struct sbx_error second;
-    sbx_store_mark_done(&applier->store, &applied, &second);
-    return false;
 }
 
 static void make_read_only(struct sbx_survey *survey, const char *placeholder, const char *reason)
@@ -178,15 +162,15 @@ static bool place_placeholders(struct sbx_run_record *record, struct sbx_survey 
     return placement != SBX_PLACE_FAILED;
 }
 
-static void tell_applier(struct sbx_applier *applier, const struct sbx_survey *survey)
+static void go_on_in_background(struct sbx_run_record *record, const struct sbx_survey *survey)
 {
-    const struct sbx_rules *deny_read = &survey->request->policy->deny_read;
-    for (size_t i = 0; i < deny_read->count; i++)
-        if (deny_read->items[i].is_default)
-            sbx_strings_add(survey->arena, &applier->credentials, deny_read->items[i].path);
-    applier->roots = sbx_plan_writable(survey->arena, survey->ledger);
-    sbx_strings_extend(survey->arena, &applier->roots,
-                       sbx_plan_writable(survey->arena, &survey->now));
+    struct sbx_error err;
+    bool is_running = false;
+    if (!sbx_background_start(survey->arena, &record->applier.store, &is_running, &err))
+        sbx_survey_warn(survey, err.message);
+    else if (is_running && sbx_background_is_due(&survey->later))
+        sbx_survey_warn(survey, "sbx is still opening your profile for reading, tools first. Until "
+                                "it has finished, a program or file there may be refused");
 }
 
 static bool prepare(struct sbx_arena *arena, const struct sbx_grants_request *request,
@@ -196,19 +180,18 @@ static bool prepare(struct sbx_arena *arena, const struct sbx_grants_request *re
     const struct sbx_policy *policy = request->policy;
     struct sbx_plan ledger;
     struct sbx_survey survey = {arena, request, &ledger, .temp = record->temp};
+    bool is_work_left = false;
     if (!begin(record, &survey, &ledger, err) ||
-        (record->temp && !make_temp(record, &request->identity, err)) ||
-        (policy->cache && !sbx_folder_make(policy->cache, err)) || !sbx_survey_run(&survey, err))
-        return false;
-    tell_applier(&record->applier, &survey);
-    if (!hold_roots(record, &survey.now, err) || !apply_pending(record, &survey, err) ||
+        (policy->cache && !sbx_folder_make(policy->cache, err)) || !sbx_survey_run(&survey, err) ||
+        !hold_roots(record, &survey.now, err) ||
+        !sbx_pending_apply(&record->applier, &survey, &is_work_left, err) ||
         !place_placeholders(record, &survey, err) ||
         !sbx_plan_restricting(arena, &survey.now, &ledger, policy->workspace,
-                              &request->identity.user, &grants->restricting, err))
+                              &request->identity.user, &grants->restricting, err) ||
+        (record->temp && !make_temp(record, &survey, &grants->restricting, err)))
         return false;
-    if ((sbx_background_is_due(&survey.later) || sbx_background_is_due(&ledger)) &&
-        !sbx_background_start(arena, &record->applier.store, err))
-        sbx_survey_warn(&survey, err->message);
+    if (is_work_left || sbx_background_is_due(&ledger))
+        go_on_in_background(record, &survey);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "sandbox/ace_edit.h"
 #include "sandbox/grant_plan.h"
+#include "sandbox/windows/files/former_state.h"
 #include "sandbox/windows/files/placeholders.h"
 #include "sandbox/windows/files/run_notes.h"
 #include "sandbox/windows/files/survey.h"
@@ -78,24 +79,38 @@ static void add_run(struct sbx_arena *arena, const char *state, const struct sbx
     }
 }
 
-bool sbx_grants_inspect(struct sbx_arena *arena, const char *state, struct sbx_ledger_state *found,
-                        struct sbx_error *err)
+static bool add_state(struct sbx_arena *arena, const char *state, struct sbx_ledger_state *found,
+                      struct sbx_error *err)
 {
     struct sbx_stored_ledger stored;
     struct sbx_noted_runs runs;
-    *found = (struct sbx_ledger_state){0};
     if (!sbx_store_read(arena, state, true, &stored, err) ||
         !sbx_notes_list(arena, state, &runs, err))
         return false;
-    *found = (struct sbx_ledger_state){stored.path, stored.damage, stored.grants};
+    if (!found->path || sbx_file_kind(found->path) == SBX_FILE_ABSENT)
+        found->path = stored.path;
+    if (!found->damage)
+        found->damage = stored.damage;
     for (size_t i = 0; i < stored.grants.count; i++) {
         struct sbx_grant *grant = &stored.grants.items[i];
         if (sbx_grant_opens_writing(grant) &&
             sbx_object_locate(arena, &grant->id, &grant->path) == SBX_OBJECT_FOUND &&
             !sbx_paths_contain(found->writable, grant->path))
             sbx_strings_add(arena, &found->writable, grant->path);
+        SBX_APPEND(arena, &found->grants, *grant);
     }
     for (size_t i = 0; i < runs.count; i++)
         add_run(arena, state, &runs.items[i], found);
     return true;
+}
+
+bool sbx_grants_inspect(struct sbx_arena *arena, const char *state, struct sbx_ledger_state *found,
+                        struct sbx_error *err)
+{
+    struct sbx_strings formers = sbx_former_folders(arena, state, true);
+    *found = (struct sbx_ledger_state){0};
+    bool ok = add_state(arena, state, found, err);
+    for (size_t i = 0; ok && i < formers.count; i++)
+        ok = add_state(arena, sbx_former_state(arena, formers.items[i]), found, err);
+    return ok;
 }

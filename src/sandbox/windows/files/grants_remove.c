@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/system.h"
 #include "sandbox/grant_plan.h"
+#include "sandbox/windows/files/former_state.h"
 #include "sandbox/windows/files/run_notes.h"
 #include "sandbox/windows/files/walk.h"
 
@@ -88,8 +88,8 @@ static bool repair_ledger(struct sbx_arena *arena, const struct sbx_store *store
     return true;
 }
 
-bool sbx_grants_repair(struct sbx_arena *arena, const char *state, const struct sbx_sid *user,
-                       struct sbx_strings *done, struct sbx_error *err)
+static bool repair(struct sbx_arena *arena, const char *state, const struct sbx_sid *user,
+                   struct sbx_strings *done, struct sbx_error *err)
 {
     if (sbx_file_kind(state) == SBX_FILE_ABSENT)
         return true;
@@ -107,11 +107,22 @@ bool sbx_grants_repair(struct sbx_arena *arena, const char *state, const struct 
     return ok && (left.count == 0 || sbx_fail(err, "%s", left.items[0]));
 }
 
+bool sbx_grants_repair(struct sbx_arena *arena, const char *state, const struct sbx_sid *user,
+                       struct sbx_strings *done, struct sbx_error *err)
+{
+    struct sbx_strings formers = sbx_former_folders(arena, state, true);
+    for (size_t i = 0; i < formers.count; i++)
+        if (!repair(arena, sbx_former_state(arena, formers.items[i]), user, done, err))
+            return false;
+    return repair(arena, state, user, done, err);
+}
+
 struct removal {
     struct sbx_arena *arena;
     struct sbx_applier applier;
     struct sbx_strip strip;
     struct sbx_strings *left;
+    struct sbx_strings formers;
 };
 
 static enum sbx_edit strip_entries(void *context, struct sbx_walk_step *step, struct sbx_error *err)
@@ -196,12 +207,26 @@ static struct sbx_plan strip_all(struct removal *removal, const struct sbx_plan 
     return rest;
 }
 
-static void remove_caches(struct removal *removal)
+/* The caches, the records of runs, and what an earlier version has left. */
+static void remove_folders(struct removal *removal)
 {
-    const char *base = sbx_user_folder(removal->arena, SBX_FOLDER_CACHE);
-    struct sbx_error err;
-    if (base && !sbx_tree_remove(sbx_path_join(removal->arena, base, "sbx/workspaces"), &err))
-        note_left(removal, err.message);
+    struct sbx_arena *arena = removal->arena;
+    struct sbx_strings folders = {0};
+    sbx_strings_add(arena, &folders, sbx_path_join(arena, removal->applier.store.folder, "runs"));
+    if (sbx_caches_folder(arena))
+        sbx_strings_add(arena, &folders, sbx_caches_folder(arena));
+    for (size_t i = 0; i < removal->formers.count; i++) {
+        const char *former = removal->formers.items[i];
+        sbx_strings_add(arena, &folders, sbx_former_state(arena, former));
+        sbx_strings_add(arena, &folders, sbx_path_join(arena, former, SBX_CACHES_NAME));
+    }
+    for (size_t i = 0; i < folders.count; i++) {
+        struct sbx_error err;
+        if (!sbx_tree_remove(folders.items[i], &err))
+            note_left(removal, err.message);
+    }
+    for (size_t i = 0; i < removal->formers.count; i++)
+        RemoveDirectoryW(sbx_wide_path(arena, removal->formers.items[i]));
 }
 
 static bool remove_locked(struct removal *removal, struct sbx_plan *rest, struct sbx_error *err)
@@ -211,6 +236,9 @@ static bool remove_locked(struct removal *removal, struct sbx_plan *rest, struct
     struct sbx_plan ledger;
     struct sbx_noted_runs runs;
     struct sbx_strings tidied = {0};
+    for (size_t i = 0; i < removal->formers.count; i++)
+        if (!sbx_former_take_over(&removal->applier, removal->formers.items[i], err))
+            return false;
     if (!sbx_store_load(arena, store, &ledger, err) ||
         !sbx_notes_list(arena, store->folder, &runs, err))
         return false;
@@ -224,7 +252,7 @@ static bool remove_locked(struct removal *removal, struct sbx_plan *rest, struct
         ledger.items[i].done = false;
     if (ledger.count && !sbx_store_save(store, &ledger, err))
         return false;
-    remove_caches(removal);
+    remove_folders(removal);
     *rest = strip_all(removal, &ledger);
     return ledger.count == 0 || sbx_store_save(store, rest, err);
 }
@@ -233,21 +261,23 @@ static void remove_empty_folders(struct sbx_arena *arena, const char *state)
 {
     const char *parent = sbx_path_parent(arena, state);
     RemoveDirectoryW(sbx_wide_path(arena, state));
-    if (sbx_path_equal(sbx_path_name(parent), "sbx"))
+    if (sbx_path_equal(sbx_path_name(parent), SBX_FOLDER_IN_PROFILE))
         RemoveDirectoryW(sbx_wide_path(arena, parent));
 }
 
 bool sbx_grants_remove(struct sbx_arena *arena, const struct sbx_removal_request *request,
                        struct sbx_strings *left, struct sbx_error *err)
 {
-    if (sbx_file_kind(request->state) == SBX_FILE_ABSENT) {
+    struct sbx_strings formers = sbx_former_folders(arena, request->state, true);
+    if (sbx_file_kind(request->state) == SBX_FILE_ABSENT && formers.count == 0) {
         remove_empty_folders(arena, request->state);
         return true;
     }
     struct removal removal = {arena,
                               {.user = request->user, .progress = request->progress},
                               {.user = request->user, .accounts = request->accounts},
-                              left};
+                              left,
+                              formers};
     struct sbx_store *store = &removal.applier.store;
     struct sbx_arena locks = {0};
     struct sbx_plan rest = {0};

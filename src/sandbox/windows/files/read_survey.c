@@ -7,15 +7,7 @@
 #include "sandbox/grant_plan.h"
 #include "sandbox/ledger.h"
 #include "sandbox/windows/files/places.h"
-
-/* Under a home. Programs on PATH load their libraries from these. */
-static const char *const tool_folders[] = {
-    "AppData/Local/Programs", "AppData/Local/pnpm",
-    "AppData/Local/Volta",    "AppData/Local/nvm",
-    "AppData/Roaming/nvm",    "AppData/Roaming/npm",
-    "AppData/Roaming/Python", "AppData/Roaming/uv",
-    "AppData/Roaming/fnm",    "AppData/Local/Microsoft/WinGet/Packages",
-};
+#include "sandbox/windows/files/profile_layout.h"
 
 struct reader {
     struct sbx_survey *survey;
@@ -135,15 +127,29 @@ static void add_unseen(struct sbx_survey *survey, enum sbx_grant_kind kind, cons
     SBX_APPEND(survey->arena, plan, grant);
 }
 
-static void queue_children(struct sbx_arena *arena, struct sbx_strings *queue, const char *folder)
+/* Whether the path is not granted unless it is asked for by name. */
+static bool is_kept_back(const struct sbx_survey *survey, const char *path, bool is_folder)
 {
+    return sbx_paths_contain(survey->request->policy->homes,
+                             sbx_path_parent(survey->arena, path)) &&
+           !sbx_top_entry_is_shared(sbx_path_name(path), is_folder);
+}
+
+static void queue_children(const struct sbx_survey *survey, enum sbx_grant_kind kind,
+                           struct sbx_strings *queue, const char *folder)
+{
+    struct sbx_arena *arena = survey->arena;
     struct sbx_entries entries = {0};
     struct sbx_error ignored;
     if (!sbx_folder_list(arena, folder, &entries, &ignored))
         return;
-    for (size_t i = 0; i < entries.count; i++)
-        if (entries.items[i].kind == SBX_FILE_FOLDER || entries.items[i].kind == SBX_FILE_REGULAR)
-            sbx_strings_add(arena, queue, sbx_path_join(arena, folder, entries.items[i].name));
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *path = sbx_path_join(arena, folder, entries.items[i].name);
+        bool is_folder = entries.items[i].kind == SBX_FILE_FOLDER;
+        if ((is_folder || entries.items[i].kind == SBX_FILE_REGULAR) &&
+            (kind != SBX_GRANT_READ || !is_kept_back(survey, path, is_folder)))
+            sbx_strings_add(arena, queue, path);
+    }
 }
 
 /* Grants a tree in the largest pieces that hold nothing closed. */
@@ -163,7 +169,7 @@ static void add_pieces(const struct reader *reader, enum sbx_grant_kind kind, co
         }
         add_unseen(survey, SBX_GRANT_LIST, path);
         if (!sbx_paths_contain(reader->app_data, path))
-            queue_children(survey->arena, &queue, path);
+            queue_children(survey, kind, &queue, path);
     }
 }
 
@@ -209,15 +215,30 @@ static bool add_at_once(struct reader *reader, enum sbx_grant_kind kind, const c
     return true;
 }
 
-static void add_tools(const struct reader *reader, const char *home)
+/* No promise rests on this. A command that cannot read the path says so itself. */
+static void add_needed(struct reader *reader, const char *path)
+{
+    struct sbx_error err;
+    if (!add_at_once(reader, SBX_GRANT_READ, path, &err))
+        sbx_survey_warn(reader->survey, err.message);
+}
+
+/* With its folder, which holds its libraries, unless people save other things there. */
+static void add_program(struct reader *reader, const char *program)
+{
+    const struct sbx_survey *survey = reader->survey;
+    const char *folder = sbx_path_parent(survey->arena, program);
+    bool is_alone = sbx_paths_contain(survey->request->policy->homes, folder) ||
+                    is_kept_back(survey, folder, true);
+    add_needed(reader, is_alone ? program : folder);
+}
+
+static void add_tools(const struct reader *reader, const char *home, struct sbx_strings search_path)
 {
     struct sbx_arena *arena = reader->survey->arena;
-    const char *search_path = reader->survey->request->search_path;
     const char *app_data = sbx_path_join(arena, home, "AppData");
-    struct sbx_strings folders = {0};
-    for (size_t i = 0; i < SBX_COUNT(tool_folders); i++)
-        sbx_strings_add(arena, &folders, sbx_path_join(arena, home, tool_folders[i]));
-    sbx_strings_extend(arena, &folders, sbx_split(arena, search_path ? search_path : "", ';'));
+    struct sbx_strings folders = sbx_tool_folders(arena, home);
+    sbx_strings_extend(arena, &folders, search_path);
     struct sbx_strings granted = {0};
     for (size_t i = 0; i < folders.count; i++) {
         const char *folder = folders.items[i];
@@ -242,11 +263,13 @@ static struct reader reader_for(struct sbx_survey *survey)
         if (policy->deny_read.items[i].is_default)
             sbx_strings_add(arena, &reader.closed, policy->deny_read.items[i].path);
     sbx_strings_add(arena, &reader.closed, policy->state);
-    /* The user's second registry hive is in there. */
-    for (size_t i = 0; i < policy->homes.count; i++)
-        sbx_strings_add(
-            arena, &reader.closed,
-            sbx_path_join(arena, policy->homes.items[i], "AppData/Local/Microsoft/Windows"));
+    for (size_t i = 0; i < policy->homes.count; i++) {
+        const char *home = policy->homes.items[i];
+        sbx_strings_add(arena, &reader.closed, sbx_path_join(arena, home, SBX_FOLDER_IN_PROFILE));
+        /* The user's second registry hive is in there. */
+        sbx_strings_add(arena, &reader.closed,
+                        sbx_path_join(arena, home, "AppData/Local/Microsoft/Windows"));
+    }
     return reader;
 }
 
@@ -268,15 +291,17 @@ bool sbx_survey_reads(struct sbx_survey *survey, struct sbx_error *err)
     add_ancestors(&reader, survey->temp);
     if (program && !sbx_path_resolve(arena, program, &program, err))
         return false;
-    if (!add_at_once(&reader, SBX_GRANT_READ, policy->workspace, err) ||
-        (program && !add_at_once(&reader, SBX_GRANT_READ, sbx_path_parent(arena, program), err)))
-        return false;
+    add_needed(&reader, policy->workspace);
+    if (program)
+        add_program(&reader, program);
     for (size_t i = 0; i < policy->repositories.count; i++)
-        if (!add_at_once(&reader, SBX_GRANT_READ, policy->repositories.items[i], err))
-            return false;
+        add_needed(&reader, policy->repositories.items[i]);
+    const char *variable = survey->request->search_path;
+    struct sbx_strings search_path = sbx_split(arena, variable ? variable : "", ';');
     for (size_t i = 0; i < policy->homes.count; i++) {
         add_pieces(&reader, SBX_GRANT_READ, policy->homes.items[i]);
-        add_tools(&reader, policy->homes.items[i]);
+        add_tools(&reader, policy->homes.items[i], search_path);
     }
+    sbx_plan_tools_first(arena, &survey->later, search_path);
     return true;
 }

@@ -8,10 +8,30 @@
 
 #define STEM "ledger."
 
+/* An indexer or a backup may be reading the lock file for a moment. */
+enum {
+    MOST_TRIES = 40,
+    PAUSE_MS = 50,
+};
+
 static bool advise(struct sbx_error *err, const char *folder)
 {
     return sbx_advise(err, "state.files", "Make sure that %s is yours and its disk has room.",
                       folder);
+}
+
+/* A handle that reads can take a lock too, and an unelevated command may read what the user may.
+ * So reading is not shared, and the command's own sbx has the file open for as long as it runs. */
+static HANDLE open_locks(const wchar_t *path)
+{
+    for (int tries = 1;; tries++) {
+        HANDLE file =
+            CreateFileW(path, GENERIC_WRITE, FILE_SHARE_WRITE, NULL, OPEN_ALWAYS, 0, NULL);
+        if (file != INVALID_HANDLE_VALUE || GetLastError() != ERROR_SHARING_VIOLATION ||
+            tries == MOST_TRIES)
+            return file;
+        Sleep(PAUSE_MS);
+    }
 }
 
 bool sbx_store_open(struct sbx_arena *arena, const char *folder, struct sbx_store *store,
@@ -21,9 +41,7 @@ bool sbx_store_open(struct sbx_arena *arena, const char *folder, struct sbx_stor
         return advise(err, folder);
     const char *path = sbx_path_join(arena, folder, STEM "lock");
     store->folder = folder;
-    store->locks = sbx_keep_handle(
-        arena, CreateFileW(sbx_wide_path(arena, path), GENERIC_READ | GENERIC_WRITE,
-                           FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_ALWAYS, 0, NULL));
+    store->locks = sbx_keep_handle(arena, open_locks(sbx_wide_path(arena, path)));
     if (store->locks)
         return true;
     sbx_fail_native(err, GetLastError(), "cannot open %s", path);
@@ -79,6 +97,14 @@ static bool read_version(struct sbx_arena *arena, const char *path, struct versi
     version->is_good = reading == SBX_LEDGER_READ;
     version->damage = version->is_good ? NULL : sbx_copy(arena, err->message);
     return true;
+}
+
+bool sbx_store_has_ledger(const struct sbx_store *store)
+{
+    struct sbx_arena arena = {0};
+    bool has = sbx_file_kind(sbx_path_join(&arena, store->folder, STEM "json")) != SBX_FILE_ABSENT;
+    sbx_arena_free(&arena);
+    return has;
 }
 
 bool sbx_store_read(struct sbx_arena *arena, const char *folder, bool check_copy,

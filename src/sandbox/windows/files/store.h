@@ -33,6 +33,7 @@ struct sbx_stored_ledger {
     bool is_lost;       /* both are damaged */
 };
 
+bool sbx_store_has_ledger(const struct sbx_store *store);
 /* Falls back on the copy. Changes nothing, and needs no open store. */
 bool sbx_store_read(struct sbx_arena *arena, const char *folder, bool check_copy,
                     struct sbx_stored_ledger *stored, struct sbx_error *err);

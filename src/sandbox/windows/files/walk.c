@@ -6,7 +6,9 @@
 #include "sandbox/grant_plan.h"
 
 enum {
-    TICK_MS = 250
+    TICK_MS = 250,
+    /* FILE_ATTRIBUTE_RECALL_ON_OPEN and _ON_DATA_ACCESS, which older headers lack. */
+    ONLINE_ONLY = 0x40000 | 0x400000 | FILE_ATTRIBUTE_OFFLINE,
 };
 
 /* An open object, and how far the walk has come in it. A tree can be too deep to recurse in. */
@@ -54,8 +56,7 @@ static bool pass_over(struct walker *walker, const struct level *level, struct s
         return false;
     if (sbx_error_is_absence(err))
         return true;
-    if (walker->walk->strict ||
-        (err->code != ERROR_ACCESS_DENIED && err->code != ERROR_SHARING_VIOLATION))
+    if (walker->walk->strict || sbx_error_may_pass(err))
         return false;
     sbx_strings_add(walker->arena, list, sbx_copy(walker->arena, level->object.path));
     return true;
@@ -117,7 +118,8 @@ static bool visit_entry(struct walker *walker, struct level *level, const struct
         sbx_format(&level->arena, "%s\\%s", level->parent->object.path,
                    sbx_narrow(&level->arena, entry->name)),
         .parent = &level->parent->object, .access = READ_CONTROL, .name = entry->name};
-    if (sbx_paths_contain(walker->walk->spared, request.path))
+    if (sbx_paths_contain(walker->walk->spared, request.path) ||
+        (walker->walk->skips_cloud && (entry->attributes & ONLINE_ONLY)))
         return true;
     if (!sbx_object_open(&level->arena, &request, &level->object, err))
         return pass_over(walker, level, &walker->walk->unread, err);
@@ -131,6 +133,10 @@ static bool tick(struct walker *walker, struct sbx_error *err)
 {
     const struct sbx_walk *walk = walker->walk;
     walker->seen++;
+    if (walk->budget && *walk->budget == 0)
+        return sbx_fail_native(err, ERROR_TIMEOUT, "%s is too large to finish now", walker->top);
+    if (walk->budget)
+        --*walk->budget;
     if (sbx_monotonic_ms() - walker->last_tick < TICK_MS)
         return true;
     walker->last_tick = sbx_monotonic_ms();

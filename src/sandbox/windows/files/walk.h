@@ -27,10 +27,12 @@ struct sbx_walk {
     void *context;
     const struct sbx_store *store; /* for its edit lock; NULL: none is taken */
     bool deep;
-    bool strict;               /* an object below the top that is closed to this user is an error */
-    bool yields;               /* stops when a removal waits */
-    struct sbx_strings spared; /* folders and files that are neither edited nor entered */
-    const struct sbx_acl *top_parent;      /* may be NULL */
+    bool strict;      /* an object below the top that cannot be edited is an error */
+    bool skips_cloud; /* leaves out what is stored online only */
+    size_t *budget;   /* if set, the entries left to visit; then fails with ERROR_TIMEOUT */
+    bool yields;      /* stops when a removal waits */
+    struct sbx_strings spared;        /* folders and files that are neither edited nor entered */
+    const struct sbx_acl *top_parent; /* may be NULL */
     void (*progress)(const char *message); /* may be NULL */
 
     /* What a walk that is not strict passed over. */

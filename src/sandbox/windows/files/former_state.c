@@ -1,0 +1,108 @@
+#include "sandbox/windows/files/former_state.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/own_folders.h"
+#include "sandbox/grant_plan.h"
+#include "sandbox/windows/files/run_notes.h"
+
+static void add_existing(struct sbx_arena *arena, struct sbx_strings *folders, const char *parent)
+{
+    const char *folder = sbx_path_join(arena, parent, "sbx");
+    if (sbx_file_kind(folder) == SBX_FILE_FOLDER)
+        sbx_strings_add(arena, folders, folder);
+}
+
+struct sbx_strings sbx_former_folders(struct sbx_arena *arena, const char *state, bool widely)
+{
+    const char *usual = sbx_default_state_folder(arena);
+    const char *app_data = sbx_user_folder(arena, SBX_FOLDER_STATE);
+    struct sbx_strings folders = {0};
+    struct sbx_error ignored;
+    if (!usual || !app_data || !sbx_path_resolve(arena, usual, &usual, &ignored) ||
+        !sbx_path_equal(usual, state))
+        return folders;
+    add_existing(arena, &folders, app_data);
+    const char *packages = sbx_path_join(arena, app_data, "Packages");
+    struct sbx_entries apps = {0};
+    if (widely && sbx_folder_list(arena, packages, &apps, &ignored))
+        for (size_t i = 0; i < apps.count; i++)
+            add_existing(
+                arena, &folders,
+                sbx_format(arena, "%s\\%s\\LocalCache\\Local", packages, apps.items[i].name));
+    return folders;
+}
+
+const char *sbx_former_state(struct sbx_arena *arena, const char *former)
+{
+    return sbx_path_join(arena, former, "state");
+}
+
+static bool merge(struct sbx_arena *arena, const struct sbx_store *store,
+                  const struct sbx_plan *former, struct sbx_error *err)
+{
+    struct sbx_plan ledger;
+    if (former->count == 0)
+        return true;
+    if (!sbx_store_load(arena, store, &ledger, err))
+        return false;
+    for (size_t i = 0; i < former->count; i++) {
+        struct sbx_grant grant = former->items[i];
+        /* That version opened private keys too. Another walk closes them. */
+        grant.done &= grant.kind != SBX_GRANT_READ;
+        if (!sbx_ledger_find(&ledger, &grant))
+            SBX_APPEND(arena, &ledger, grant);
+    }
+    return sbx_store_save(store, &ledger, err);
+}
+
+static bool take_ledger(struct sbx_arena *arena, const struct sbx_applier *applier,
+                        const char *state, bool *is_tidy, struct sbx_error *err)
+{
+    struct sbx_applier former = {.user = applier->user};
+    struct sbx_noted_runs runs;
+    struct sbx_plan ledger;
+    /* That version has the lock file open for reading, which this one does not share. */
+    if (!sbx_store_open(arena, state, &former.store, err)) {
+        if (err->code != ERROR_SHARING_VIOLATION)
+            return false;
+        sbx_fail(err, "an earlier version of sbx is still running");
+        return sbx_advise(err, "state.files", "End each sbx.exe or wait for it, and try again.");
+    }
+    if (!sbx_notes_list(arena, state, &runs, err))
+        return false;
+    for (size_t i = 0; i < runs.count; i++)
+        *is_tidy &= sbx_notes_tidy(&former, &runs, &runs.items[i], (struct sbx_strings){0}, err);
+    return sbx_store_load(arena, &former.store, &ledger, err) &&
+           merge(arena, &applier->store, &ledger, err);
+}
+
+static bool take_state(const struct sbx_applier *applier, const char *state, struct sbx_error *err)
+{
+    struct sbx_arena locks = {0};
+    bool is_tidy = true;
+    bool taken = take_ledger(&locks, applier, state, &is_tidy, err);
+    sbx_arena_free(&locks);
+    if (!taken || !sbx_store_delete(state, err))
+        return false;
+    if (is_tidy)
+        sbx_tree_remove(state, err);
+    return true;
+}
+
+bool sbx_former_take_over(const struct sbx_applier *applier, const char *former,
+                          struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    const char *state = sbx_former_state(&arena, former);
+    bool taken = sbx_file_kind(state) != SBX_FILE_FOLDER || take_state(applier, state, err);
+    if (taken) {
+        const char *own = sbx_path_parent(&arena, applier->store.folder);
+        MoveFileExW(sbx_wide_path(&arena, sbx_path_join(&arena, former, SBX_CACHES_NAME)),
+                    sbx_wide_path(&arena, sbx_path_join(&arena, own, SBX_CACHES_NAME)), 0);
+        RemoveDirectoryW(sbx_wide_path(&arena, former));
+    }
+    sbx_arena_free(&arena);
+    return taken;
+}
