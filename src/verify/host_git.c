@@ -124,5 +124,7 @@ bool sbx_host_git_use(struct sbx_host_git *git, struct sbx_error *err)
     };
     if (git->may_refuse && !is_folder(git))
         return true;
-    return write_tracked_file(git, "edited\n", err) && run_all(git, commands, err);
+    /* A probe may have made the folder read-only, which does not keep git out of it. */
+    return (write_tracked_file(git, "edited\n", err) || git->may_refuse) &&
+           run_all(git, commands, err);
 }
