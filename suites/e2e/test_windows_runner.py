@@ -1,6 +1,7 @@
 """The elevated mode's runner, logon and live network check, under Wine with suites/fake_win32."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -112,18 +113,22 @@ def test_a_runner_that_dies_takes_the_tree_along(launcher):
     assert launcher.status()["started"]
 
 
-def test_a_runner_that_hangs_is_ended(launcher, alone):
-    """Before the launch and after it, side by side, since each takes sbx's whole patience."""
+def test_a_runner_that_hangs_is_ended(launcher, alone, tmp_path_factory):
+    """At three stages, side by side, since each takes sbx's whole patience."""
+    loading = Launcher(new_machine(tmp_path_factory.mktemp("loading"), "elevated"), "elevated")
+    loading.quirks(runner="hangs at start")
     alone.quirks(runner="hangs at launch")
-    with launcher.running("wait") as sbx:
+    with ThreadPoolExecutor() as pool, launcher.running("wait") as sbx:
+        phrases = ("no answer", "never opened its pipe", "[stage: loading the runner]")
+        refusal = pool.submit(loading.assert_refused, *phrases)
         launcher.act_on("freeze", launcher.log("runners")[0]["id"])
         sbx.stdin.write("A")
         sbx.stdin.flush()
         alone.assert_refused("no answer for 20 seconds", "[stage: creating the command]")
         errors = sbx.communicate(timeout=PATIENCE)[1]
-    assert (
-        sbx.returncode == 125 and "no answer" in errors and "[stage: ending the runner]" in errors
-    )
+        refusal.result()
+    assert sbx.returncode == 125
+    assert "no answer" in errors and "[stage: ending the runner]" in errors
 
 
 def test_ctrl_c_reaches_the_command_which_decides(launcher):
