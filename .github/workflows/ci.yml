@@ -26,11 +26,11 @@ jobs:
       options: --privileged --init # the sandbox makes namespaces and mounts
     steps:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates curl git python3
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - uses: mamba-org/setup-micromamba@v2 # for ruff and actionlint
+      - uses: mamba-org/setup-micromamba@v3 # for two linters, a UCRT MinGW and a Windows Python
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
@@ -38,13 +38,30 @@ jobs:
         run: echo 0 > /proc/sys/kernel/apparmor_restrict_unprivileged_userns
       - run: bash .ci/run
 
+  package: # waits for nothing, so that there is something to try even if every leg is red
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install -y ca-certificates git python3
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - env:
+          TAG: ${{ startsWith(github.ref, 'refs/tags/v') && github.ref_name || '' }}
+        run: python3 ci/dev.py package ${TAG:+--tag "$TAG"}
+      - uses: actions/upload-artifact@v7
+        with:
+          name: packages
+          path: build/dist
+
   plan:
     runs-on: ubuntu-24.04
     timeout-minutes: 5
     outputs:
       legs: ${{ steps.plan.outputs.legs }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - id: plan
@@ -62,25 +79,37 @@ jobs:
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.legs) }}
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 120
+    timeout-minutes: 355 # after the limits of the steps, so that the uploads still happen
     env:
-      LEG: ${{ matrix.runner }}:${{ matrix.preset }}
+      LEG: ${{ matrix.word }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - if: runner.os == 'Linux'
+        timeout-minutes: 335
         run: |
           sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
           python3 ci/dev.py leg "$LEG" --out build/reports
       - if: runner.os == 'Windows'
+        timeout-minutes: 335
         shell: cmd
         run: python ci/dev.py leg "%LEG%" --out build/reports
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: reports-${{ matrix.name }}
-          path: build/reports
+          path: build/reports/*.json
+      - if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: logs-${{ matrix.name }}
+          path: build/reports/logs
+      - if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: packages-${{ matrix.name }}
+          path: build/reports/packages
 
   gate:
     needs: leg
@@ -88,10 +117,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: reports-*
           merge-multiple: true
@@ -102,7 +131,7 @@ jobs:
       - if: always()
         run: cat build/matrix/summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: matrix
           path: build/matrix

@@ -12,33 +12,18 @@ jobs:
   ci:
     uses: ./.github/workflows/ci.yml
 
-  package:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 30
-    container: debian:12
-    steps:
-      - run: apt-get update && apt-get install -y ca-certificates git python3
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
-      - run: python3 ci/dev.py package --tag "$GITHUB_REF_NAME"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: packages
-          path: build/dist
-
   publish:
-    needs: [ci, package]
+    needs: ci
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: packages
           path: dist
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: reports-*
           merge-multiple: true

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sbxci import build, host, legs, markdown, matrix, packages, reports, steps
+from sbxci import build, host, journal, legs, markdown, matrix, packages, record, reports, steps
 from sbxci.host import BadInput
 from sbxci.legs import ACCOUNTS, Leg
 from sbxci.reports import Report, printable
@@ -20,16 +20,20 @@ class Verdict:
     compared: int = 0
 
 
+def how_it_ended(name: str, saved: record.Record) -> str:
+    if name not in saved.exit_codes:
+        return "was running when the leg ended" if name == saved.running else "did not run"
+    code = saved.exit_codes[name]
+    return "timed out" if code == journal.TIMED_OUT else f"exited {printable(code)}"
+
+
 def failed_steps(leg: Leg, folder: Path) -> list[str]:
     try:
-        codes = steps.load(folder / leg.steps_file)
+        saved = record.load(folder / leg.steps_file)
     except BadInput as error:
         return [str(error)]
-    return [
-        f"{name} exited {printable(codes[name])}" if name in codes else f"{name} did not run"
-        for name in steps.required_names(leg)
-        if codes.get(name) != 0
-    ]
+    failed = [name for name in steps.required_names(leg) if saved.exit_codes.get(name) != 0]
+    return [f"{name} {how_it_ended(name, saved)}" for name in failed]
 
 
 def faults_of(report: Report, leg: Leg, account: str, mode: str) -> list[str]:

@@ -4,7 +4,7 @@ import argparse
 import json
 import os
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from sbxci.host import BadInput
 from sbxci.windows_tools import PRESETS as WINDOWS_PRESETS
@@ -16,10 +16,20 @@ ACCOUNTS = ("admin", "standard")
 class Leg:
     runner: str
     preset: str
+    stock: bool = False  # with the runner's conveniences undone
+
+    @property
+    def label(self) -> str:
+        return self.preset + "-stock" * self.stock
 
     @property
     def name(self) -> str:
-        return f"{self.runner}-{self.preset}"
+        return f"{self.runner}-{self.label}"
+
+    @property
+    def word(self) -> str:
+        """What `parse` reads."""
+        return f"{self.runner}:{self.preset}" + ":stock" * self.stock
 
     @property
     def os(self) -> str:
@@ -33,6 +43,14 @@ class Leg:
     def steps_file(self) -> str:
         return f"{self.name}.steps.json"
 
+    @property
+    def logs_folder(self) -> str:
+        return f"logs/{self.name}"
+
+    @property
+    def packages_folder(self) -> str:
+        return f"packages/{self.name}"
+
     def report_file(self, account: str, mode: str) -> str:
         return f"{self.name}.{account}.{mode}.json"
 
@@ -42,18 +60,19 @@ HOSTED = [
     Leg("windows-2022", "mingw"),
     Leg("windows-2025", "msvc"),
     Leg("windows-2025", "mingw"),
+    Leg("windows-2025", "msvc", stock=True),
     Leg("windows-11-arm", "msvc-arm64"),
     Leg("ubuntu-24.04", "native"),
 ]
 
 
 def parse(word: str) -> Leg:
-    """LABEL or LABEL:PRESET."""
-    runner, _, preset = word.partition(":")
-    leg = Leg(runner, preset or "msvc")
-    if not re.fullmatch(r"\w[\w.-]*", runner) or leg.preset not in ("native", *WINDOWS_PRESETS):
-        presets = ", ".join([*WINDOWS_PRESETS, "native"])
-        raise BadInput(f"{word!r} is not LABEL or LABEL:PRESET, with one of {presets}")
+    """LABEL, LABEL:PRESET or, on Windows, LABEL:PRESET:stock."""
+    runner, _, preset = word.removesuffix(":stock").partition(":")
+    leg = Leg(runner, preset or "msvc", word.endswith(":stock"))
+    presets = [*WINDOWS_PRESETS, *["native"] * (not leg.stock)]
+    if not re.fullmatch(r"\w[\w.-]*", runner) or leg.preset not in presets:
+        raise BadInput(f"{word!r} is not LABEL[:PRESET[:stock]], with one of {', '.join(presets)}")
     return leg
 
 
@@ -71,5 +90,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    print(json.dumps([{"name": leg.name, **asdict(leg)} for leg in planned()]))
+    print(
+        json.dumps(
+            [{"name": leg.name, "runner": leg.runner, "word": leg.word} for leg in planned()]
+        )
+    )
     return 0

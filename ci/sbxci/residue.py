@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 from sbxci import host
+from sbxci.host import Failure
 
 WINDOWS_NT = r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion"
 # Windows changes these by itself too, so only a new line that names sbx counts.
 LISTINGS = {
-    "accounts": ["powershell", "-NoProfile", "-Command", "(Get-LocalUser).Name"],
+    "accounts": ["net", "user"],
     "groups": ["net", "localgroup"],
     "firewall": ["netsh", "advfirewall", "firewall", "show", "rule", "name=all"],
     "WFP": ["netsh", "wfp", "show", "filters", "file=-"],
@@ -17,6 +18,9 @@ LISTINGS = {
     "logon screen": ["reg", "query", rf"{WINDOWS_NT}\Winlogon", "/s"],
     "registry": ["reg", "query", r"HKLM\SOFTWARE"],
 }
+
+# The place for the listings that failed. It keeps one of them from costing the others.
+UNLISTED = "not listed"
 
 Snapshot = dict[str, set[str]]
 
@@ -26,7 +30,14 @@ def lines_of(text: str) -> set[str]:
 
 
 def take(homes: list[Path]) -> Snapshot:
-    snapshot = {name: lines_of(host.output(command)) for name, command in LISTINGS.items()}
+    snapshot: Snapshot = {UNLISTED: set()}
+    for name, command in LISTINGS.items():
+        try:
+            snapshot[name] = lines_of(host.output(command))
+            if not any(snapshot[name]):
+                raise Failure(f"`{host.shown(command)}` printed nothing")
+        except Failure as failure:
+            snapshot[UNLISTED].add(str(failure))
     for folder in (os.environ["PROGRAMDATA"], os.environ["PROGRAMFILES"], str(homes[0].parent)):
         snapshot[folder] = set(os.listdir(folder))
     for path in [path for home in homes for path in (home, *home.iterdir())]:
@@ -42,9 +53,10 @@ def is_ours(place: str, line: str) -> bool:
 
 
 def left_behind(before: Snapshot, after: Snapshot) -> list[str]:
-    return [
+    unlisted = before.get(UNLISTED, set()) | after.get(UNLISTED, set())
+    return [f"{UNLISTED}: {why}" for why in sorted(unlisted)] + [
         f"{place}: {line}"
         for place, lines in after.items()
         for line in sorted(lines - before.get(place, set()))
-        if is_ours(place, line)
+        if place != UNLISTED and is_ours(place, line)
     ]

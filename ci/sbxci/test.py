@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 
-from sbxci import build, fuzz, host, mutate, packages, wine
+from sbxci import build, fuzz, host, mutate, packages, windows_python, wine
 from sbxci.host import BadInput, Failure, Unavailable
 
 
@@ -46,6 +46,7 @@ STAGES: dict[str, Callable[[], None]] = (
         "unit": unit,
         "wine": unit_under_wine,
         "ucrt": unit_with_ucrt,
+        "windows-python": windows_python.run_tests,
         "fuzz": fuzz.short_run,
         "mutate": mutate.mutate_linux,
         "e2e": end_to_end,

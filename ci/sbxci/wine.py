@@ -1,7 +1,8 @@
-"""The one Wine prefix that all tests share."""
+"""Wine, and the prefix that all tests share."""
 
 import os
 import subprocess
+from pathlib import Path
 
 from sbxci import host, packages
 from sbxci.host import Failure
@@ -18,19 +19,19 @@ ENVIRONMENT = {
 }
 
 
-def run_detached(*command: str) -> int:
+def run_detached(prefix: Path, *command: str) -> int:
     """Wine's services keep the streams of the program that started them, so it gets none."""
     null = subprocess.DEVNULL
-    env = {**os.environ, **ENVIRONMENT}
+    env = {**os.environ, **ENVIRONMENT, "WINEPREFIX": str(prefix)}
     return subprocess.run(command, env=env, stdin=null, stdout=null, stderr=null).returncode
 
 
-def prepare() -> None:
+def prepare(prefix: Path = PREFIX) -> None:
     """Makes the prefix if need be, and keeps its server up between tests."""
     packages.install(packages.WINE)
-    if not PREFIX.exists():
-        host.say(f"Making a Wine prefix (700 MB) in {PREFIX}")
-        PREFIX.mkdir(parents=True)
-    run_detached("wineserver", "-p60")  # fails if it is already up
-    if code := run_detached(*WINE, "cmd", "/c", "exit"):
-        raise Failure(f"Wine exited {code} in {PREFIX}. Remove that folder to have it made anew.")
+    if not prefix.exists():
+        host.say(f"Making a Wine prefix (700 MB) in {prefix}")
+        prefix.mkdir(parents=True)
+    run_detached(prefix, "wineserver", "-p60")  # fails if it is already up
+    if code := run_detached(prefix, *WINE, "cmd", "/c", "exit"):
+        raise Failure(f"Wine exited {code} in {prefix}. Remove that folder to have it made anew.")

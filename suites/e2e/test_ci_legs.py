@@ -2,12 +2,13 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
 
 from sample_reports import ROOT, SBX, dev, report, save
-from sbxci import legs, residue, steps
+from sbxci import legs, record, residue, steps
 
 WINDOWS_LEG = legs.Leg("windows-2025", "msvc")
 NAME = WINDOWS_LEG.report_file("standard", "elevated")
@@ -26,7 +27,7 @@ def uploads(tmp_path):
     (tmp_path / "baselines").mkdir()
     (tmp_path / "contributed").mkdir()
     for leg in legs.HOSTED:
-        steps.save(dict.fromkeys(steps.required_names(leg), 0), folder / leg.steps_file)
+        record.Record(dict.fromkeys(steps.required_names(leg), 0)).save(folder / leg.steps_file)
         for account in legs.ACCOUNTS:
             for mode in leg.modes:
                 document = report(CASES, mode, os=leg.os, admin=account == "admin")
@@ -69,7 +70,7 @@ def test_one_wrong_report_turns_its_leg_red(uploads, document, cause):
     result, summary = gate(uploads)
     assert result.returncode == 1
     assert cause in result.stdout
-    assert summary.startswith("## 1 of 6 legs are red")
+    assert summary.startswith("## 1 of 7 legs are red")
     assert "✗ red: windows-2025-msvc" in summary
 
 
@@ -92,11 +93,14 @@ def test_a_broken_baseline_is_red(uploads):
 
 def test_a_step_that_failed_or_never_ran_is_red(uploads):
     codes = dict.fromkeys(steps.required_names(WINDOWS_LEG), 0) | {"nothing is left": 1}
-    del codes["access model"]
-    steps.save(codes, uploads / WINDOWS_LEG.steps_file)
+    codes["configure"] = 124
+    del codes["tests"], codes["access model"]
+    record.Record(codes, running="tests").save(uploads / WINDOWS_LEG.steps_file)
     result, _ = gate(uploads)
     assert result.returncode == 1
     assert "nothing is left exited 1" in result.stdout
+    assert "configure timed out" in result.stdout
+    assert "tests was running when the leg ended" in result.stdout
     assert "access model did not run" in result.stdout
 
 
@@ -104,7 +108,7 @@ def test_with_no_uploads_at_all_every_leg_is_red(uploads):
     shutil.rmtree(uploads)
     result, summary = gate(uploads)
     assert result.returncode == 1
-    assert summary.startswith("## 6 of 6 legs are red")
+    assert summary.startswith("## 7 of 7 legs are red")
 
 
 def test_a_contributed_report_is_shown_and_not_judged(uploads):
@@ -118,19 +122,58 @@ def test_self_hosted_legs_are_expected_but_never_get_a_pull_request(uploads):
     extra = {"SBX_SELF_HOSTED": "win10-home, win11-pro:mingw"}
     names = [leg["name"] for leg in json.loads(dev("legs", **extra).stdout)]
     assert names[-2:] == ["win10-home-msvc", "win11-pro-mingw"]
-    assert gate(uploads, **extra)[1].startswith("## 2 of 8 legs are red")
+    assert gate(uploads, **extra)[1].startswith("## 2 of 9 legs are red")
     assert "win10" not in dev("legs", **extra, GITHUB_EVENT_NAME="pull_request").stdout
     assert dev("legs", SBX_SELF_HOSTED="../x").returncode == 2
 
 
-def test_a_leg_removes_the_set_up_even_when_every_step_fails():
-    ran = []
-    codes = steps.run_all(WINDOWS_LEG, lambda step: ran.append(step) or 1)
-    assert set(codes.values()) == {1}
-    assert ran[-1].arguments[:2] == ["setup", "--remove"]
-    verifications = [step for step in ran if step.report]
-    assert len({step.report for step in verifications}) == 4
-    assert all("--strict" in step.arguments for step in verifications)
+@pytest.mark.parametrize("word", ["a:native:stock", "a:msvc:plain", ":stock", "a:gcc"])
+def test_a_word_that_names_no_leg_is_refused(word):
+    result = dev("legs", SBX_SELF_HOSTED=word)
+    assert result.returncode == 2
+    assert repr(word) in result.stderr
+
+
+def test_the_workflow_asks_for_the_legs_that_the_gate_expects():
+    listed = json.loads(dev("legs").stdout)
+    assert [legs.parse(leg["word"]) for leg in listed] == legs.HOSTED
+    assert len({leg["name"] for leg in listed}) == len(listed)
+
+
+def test_only_the_stock_leg_undoes_the_conveniences():
+    def undoes(leg):
+        return any(step.task == "make_stock" for step in steps.plan(leg))
+
+    assert [leg.name for leg in legs.HOSTED if undoes(leg)] == ["windows-2025-msvc-stock"]
+
+
+@pytest.mark.parametrize("leg", legs.HOSTED, ids=lambda leg: leg.name)
+def test_a_leg_in_which_every_step_hangs_still_reaches_its_uploads(leg):
+    job = yaml.safe_load((ROOT / ".github/workflows/ci.yml").read_text())["jobs"]["leg"]
+    limits = [step["timeout-minutes"] for step in job["steps"] if "run" in step]
+    plan = steps.plan(leg)
+    assert sum(step.minutes for step in plan) < min(limits) < job["timeout-minutes"] <= 360
+    assert len({step.name for step in plan}) == len(plan)
+    uploads = [step for step in job["steps"] if "upload-artifact" in step.get("uses", "")]
+    assert {step["if"] for step in uploads} == {"always()"}
+    for name in (leg.steps_file, leg.logs_folder, leg.packages_folder):
+        path = Path("build/reports", name)
+        patterns = [step["with"]["path"] for step in uploads]
+        assert any(path.match(each) or path.is_relative_to(each) for each in patterns), name
+
+
+def test_each_account_is_verified_strictly_in_both_modes_before_the_tests_are_built():
+    plan = steps.plan(WINDOWS_LEG)
+    names = [step.name for step in plan]
+    verifications = [step for step in plan if step.name.startswith("verify")]
+    assert len({step.output for step in verifications}) == 4
+    assert all("--strict" in step.command for step in verifications)
+    assert names.index("setup --remove (standard)") < names.index("build the tests")
+
+
+def test_a_listing_that_failed_is_not_taken_for_a_clean_one():
+    failed = {residue.UNLISTED: {"netsh exited 1"}}
+    assert residue.left_behind(failed, failed) == ["not listed: netsh exited 1"]
 
 
 def test_residue_is_what_is_new_and_ours():

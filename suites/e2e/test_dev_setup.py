@@ -1,10 +1,14 @@
 """How dev.py installs what is missing, with stand-ins for apt and sudo; and its coverage sums."""
 
+import argparse
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from sbxci import coverage, debian_sources, host, packages, verify
+from sbxci import coverage, cross, debian_sources, host, packages, stock, vcpkg, verify
+from sbxci import test as stages
 
 
 @pytest.fixture
@@ -84,3 +88,96 @@ def test_coverage_counts_each_windows_line_once():
     others = [document("src/base/a.c", 1), document("suites/unit/windows/a.c", 1)]
     merged = coverage.windows_lines([document(ours, 3, 0, 0), document(ours, 0, 1, 0), *others])
     assert merged == {Path(ours): {1: True, 2: True, 3: False}}
+
+
+@pytest.mark.parametrize(
+    ("pretence", "sentence"),
+    [
+        ("sys.platform = 'darwin'", "runs on Windows and Linux only, not on macOS."),
+        ("sys.version_info = (3, 9, 18)", "needs Python 3.10 or later, and this is "),
+    ],
+)
+def test_where_it_cannot_work_it_stops_with_one_sentence(pretence, sentence):
+    start = f"import runpy, sys; {pretence}; runpy.run_path('dev.py', run_name='__main__')"
+    words = [sys.executable, "-c", start, "legs"]
+    done = subprocess.run(words, cwd=host.ROOT / "ci", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    [line] = done.stderr.splitlines()
+    assert sentence in line
+
+
+@pytest.mark.parametrize("stage", ["ucrt", "windows-python"])
+def test_without_micromamba_a_stage_is_left_out_aloud_and_never_in_ci(
+    stage, program, tmp_path, monkeypatch, capfd
+):
+    monkeypatch.setattr(host, "CACHE", tmp_path)
+    monkeypatch.setattr(stages, "STAGES", {stage: stages.STAGES[stage], "next": lambda: None})
+    monkeypatch.delenv("CI", raising=False)
+    assert stages.main(argparse.Namespace(stages=[])) == 0
+    last_line = capfd.readouterr().err.splitlines()[-1]
+    assert f"Left out the stage {stage}: it needs micromamba" in last_line
+    with pytest.raises(host.Failure, match=f"failed stages: {stage}$"):
+        stages.main(argparse.Namespace(stages=[stage]))
+    monkeypatch.setenv("CI", "true")
+    with pytest.raises(host.Failure, match=f"failed stages: {stage}$"):
+        stages.main(argparse.Namespace(stages=[]))
+
+
+def test_the_ucrt_build_takes_no_other_versions_than_vcpkg_does(tmp_path):
+    assert sorted(vcpkg.VERSIONS) == sorted(vcpkg.MANIFEST["dependencies"])
+    for name, version in vcpkg.VERSIONS.items():
+        (tmp_path / f"{name}_{version}+ds.orig.tar.xz").touch()
+    cross.require_pinned_versions(tmp_path)
+    next(tmp_path.glob("cmocka_*")).rename(tmp_path / "cmocka_9.0.orig.tar.xz")
+    with pytest.raises(host.Failure, match=f"has cmocka 9.0, not {vcpkg.VERSIONS['cmocka']}. "):
+        cross.require_pinned_versions(tmp_path)
+
+
+@pytest.fixture
+def git(tmp_path, monkeypatch):
+    """The real one, with settings of the test's own."""
+    for scope in ("SYSTEM", "GLOBAL"):
+        monkeypatch.setenv(f"GIT_CONFIG_{scope}", str(tmp_path / scope))
+    who = ["-c", "user.name=a", "-c", "user.email=a@example.invalid"]
+    return lambda *words, cwd=tmp_path: host.output(["git", *who, *words], cwd=cwd).strip()
+
+
+def test_a_vcpkg_from_before_the_baseline_gives_way_to_the_pinned_one(
+    git, tmp_path, monkeypatch, capfd
+):
+    upstream, commits = tmp_path / "upstream", []
+    (upstream / vcpkg.TOOLCHAIN).parent.mkdir(parents=True)
+    git("init", upstream)
+    for age in ("old", "pinned", "new"):
+        (upstream / vcpkg.TOOLCHAIN).write_text(age)
+        git("add", ".", cwd=upstream)
+        git("commit", "-m", age, cwd=upstream)
+        commits.append(git("rev-parse", "HEAD", cwd=upstream))
+    git("clone", upstream, own := tmp_path / "own")
+    monkeypatch.setattr(vcpkg, "REPOSITORY", upstream.as_uri())
+    monkeypatch.setattr(vcpkg, "BASELINE", commits[1])
+    monkeypatch.setattr(vcpkg.shutil, "which", lambda name: None)
+    monkeypatch.setattr(host, "CACHE", tmp_path / "cache")
+    monkeypatch.setenv("VCPKG_ROOT", str(own))
+    monkeypatch.delenv("VCPKG_INSTALLATION_ROOT", raising=False)
+    assert vcpkg.find(None) == own
+
+    git("checkout", commits[0], cwd=own)
+    fetched = vcpkg.find(None)
+    assert (fetched / vcpkg.TOOLCHAIN).read_text() == "pinned"
+    assert f"Not using {own}" in capfd.readouterr().err
+    upstream.rename(tmp_path / "gone")
+    assert vcpkg.find(None) == fetched
+
+
+def test_the_stock_leg_makes_git_distrust_other_owners_again(git, tmp_path):
+    git("config", "--system", "--add", "safe.directory", "*")
+    git("config", "--global", "core.longpaths", "true")
+    git("config", "--global", "user.name", "kept")
+    stock.undo_git_settings()
+    assert git("config", "--system", "--list") == ""
+    assert git("config", "--global", "--list") == "user.name=kept"
+    (tmp_path / "included").write_text("[safe]\ndirectory = *\n")
+    git("config", "--global", "include.path", tmp_path / "included")
+    with pytest.raises(host.Failure, match="still has safe.directory"):
+        stock.undo_git_settings()

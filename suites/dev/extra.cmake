@@ -1,0 +1,3 @@
+if(MINGW)
+    sbx_add_test_program(stand-in "${CMAKE_CURRENT_LIST_DIR}/windows/stand_in.c")
+endif()
