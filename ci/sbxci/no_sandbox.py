@@ -7,6 +7,8 @@ from sbxci import host, reports
 from sbxci.host import Failure
 
 WANTED = {"blocked": "fail", "allowed": "pass", "clean": "pass"}
+# These expect a sandbox to tidy up after the command.
+FAIL_WITHOUT_ONE = {"residue.temp.command"}
 
 
 def write_launcher(path: Path, program: str) -> None:
@@ -17,6 +19,10 @@ def write_launcher(path: Path, program: str) -> None:
     path.write_text(json.dumps({**launcher, "options": options}))
 
 
+def wanted_of(result: reports.Result) -> str:
+    return "fail" if result.id in FAIL_WITHOUT_ONE else WANTED[result.evidence["Expected"]]
+
+
 def judge(report: Path) -> None:
     ran = [result for result in reports.load(report).results.values() if result.status != "skip"]
     if not ran:
@@ -24,7 +30,7 @@ def judge(report: Path) -> None:
     odd = [
         f"{result.id}: {result.status}, not {wanted}: {result.reason}"
         for result in ran
-        if result.status != (wanted := WANTED[result.evidence["Expected"]])
+        if result.status != (wanted := wanted_of(result))
     ]
     if odd:
         raise Failure("\n".join(odd))

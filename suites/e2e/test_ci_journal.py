@@ -112,3 +112,11 @@ def test_with_no_sandbox_a_blocked_case_must_fail(tmp_path, status):
 def test_with_no_sandbox_skips_alone_show_nothing(tmp_path):
     with pytest.raises(host.Failure, match="every case was skipped"):
         no_sandbox.judge(save(tmp_path / "a.json", report({"git.a": "skip"})))
+
+
+def test_what_must_work_or_be_clean_is_judged_sound_with_no_sandbox(ordinary_box):
+    """test_verify_suite.py does the same for the cases that must be blocked."""
+    no_sandbox.write_launcher(launcher := ordinary_box.folder / "launcher.json", "env")
+    words = ["--only=usable", "--only=residue", "--launcher", launcher, "--json"]
+    done = ordinary_box.sbx("verify", *words)
+    no_sandbox.judge(save(ordinary_box.folder / "report.json", done.stdout.encode()))
