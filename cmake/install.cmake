@@ -4,7 +4,7 @@
 # Linux. So those folders are fixed, whatever the prefix.
 
 get_directory_property(programs BUILDSYSTEM_TARGETS)
-list(FILTER programs INCLUDE REGEX "^sbx(-setup|-runner)?$")
+list(FILTER programs INCLUDE REGEX "^sbx(-setup|-runner|-contracts)?$")
 get_directory_property(probes DIRECTORY probes BUILDSYSTEM_TARGETS)
 list(FILTER probes INCLUDE REGEX "^sbx-probe-")
 add_custom_target(programs DEPENDS ${programs} ${probes})

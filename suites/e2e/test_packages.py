@@ -110,6 +110,8 @@ def test_the_deb_needs_only_bubblewrap(made):
 def test_the_zip_is_whole_and_imports_only_system_dlls(unzipped):
     names = {path.name for path in unzipped.iterdir()}
     assert names >= {"sbx.exe", "sbx-setup.exe", "sbx-runner.exe", "sbx-completion.ps1"}
+    assert "sbx-contracts.exe" in names
+    assert (unzipped / "reports/contracts.schema.json").is_file()
     assert names >= {"LICENSE", "THIRD-PARTY-NOTICES.md"}
     for program in unzipped.glob("*.exe"):
         headers = output("x86_64-w64-mingw32-objdump", "-p", program).lower()

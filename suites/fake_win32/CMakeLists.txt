@@ -1,4 +1,4 @@
-# Test builds of the three programs, in fake/, with the fake in place of some of their imports.
+# Test builds of the programs, in fake/, with the fake in place of some of their imports.
 
 file(GLOB fake_sources CONFIGURE_DEPENDS "*.c")
 add_library(sbx_fake OBJECT ${fake_sources})
@@ -18,12 +18,24 @@ function(sbx_add_fake_program name)
     add_dependencies(fake fake-${name})
 endfunction()
 
-foreach(program sbx sbx-setup sbx-runner)
+foreach(program sbx sbx-setup sbx-runner sbx-contracts)
     if(TARGET ${program})
         get_target_property(sources ${program} SOURCES)
         list(FILTER sources INCLUDE REGEX "\\.c$")
         sbx_add_fake_program(${program} ${sources})
     endif()
+endforeach()
+
+# The calls that contracts/ wraps, in that one program: see contracts/wrap.h.
+file(GLOB wrappers CONFIGURE_DEPENDS "contracts/*.c")
+# Two contracts are about the manifest.
+target_sources(fake-sbx-contracts PRIVATE ${wrappers}
+    "${PROJECT_SOURCE_DIR}/src/contracts/windows/sbx-contracts.rc")
+target_link_libraries(fake-sbx-contracts PRIVATE sbx_contracts)
+foreach(call CreateFileW CreateHardLinkW CreateNamedPipeW CreateProcessWithLogonW DeviceIoControl
+        LockFileEx LogonUserW NtCreateFile OpenDesktopW OpenFileById OpenProcess OpenWindowStationW
+        connect listen)
+    target_link_options(fake-sbx-contracts PRIVATE LINKER:--wrap=${call},--wrap=__imp_${call})
 endforeach()
 
 # tools/x.c becomes fake/x.exe, through which the tests look at the machine and act on it.
