@@ -59,6 +59,5 @@ set(CPACK_PACKAGE_DESCRIPTION
     "A command run through sbx can write only in its workspace, cannot change .git,
 cannot read credentials and has no network. `sbx verify` tests those claims.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS bubblewrap)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 include(CPack)

@@ -275,7 +275,7 @@ def main(args: argparse.Namespace) -> int:
         raise Failure("bench runs on Linux")
     if unknown := set(args.parts) - set(PARTS):
         raise BadInput(f"no part {', '.join(sorted(unknown))}; there are {', '.join(PARTS)}")
-    packages.install(["git"])
+    packages.install(["bubblewrap", "git"])
     build.build("native", "programs")
     leave_the_network()
     host.CACHE.mkdir(parents=True, exist_ok=True)

@@ -73,7 +73,7 @@ NO_CASE = {
     "filter-mounts": "a second line: with no capabilities the calls fail anyway. "
     "Taken out together with capability-drop, it is caught",
     "uts-namespace": "a second line: changing the host name needs a capability that is dropped",
-    "pid-namespace": "cannot be taken out: the inner stage refuses to run unless it is process 1",
+    "pid-namespace": "cannot be taken out: init refuses to run unless it is process 1",
     "own-dev": "cannot be taken out: it holds the stand-ins that the masks and pins mount",
 }
 

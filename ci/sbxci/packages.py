@@ -10,7 +10,6 @@ from sbxci import host
 from sbxci.host import Failure, Unavailable
 
 NATIVE = [
-    "bubblewrap",
     "cmake",
     "g++",
     "gcc",
@@ -29,6 +28,7 @@ PACKAGE = ["dpkg-dev", "file"]
 PYTEST = ["python3-pytest", "python3-pytest-xdist"]
 END_TO_END = [
     *PYTEST,
+    "bubblewrap",
     "cargo",
     "chromium",
     "chromium-driver",

@@ -1,6 +1,8 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
+#include "base/watchdog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -11,6 +13,7 @@
 #include <string.h>
 
 #define LONGEST_TIMEOUT_SECONDS 4000000.0 /* what a 32-bit wait in milliseconds holds */
+#define MOST_TRIES 20                     /* of a launch whose paths change under it */
 #define MOST_LISTED 10                    /* of what a sweep took; the status file has all */
 
 struct run_options {
@@ -93,17 +96,40 @@ static void sweep_killed_runs(struct sbx_arena *arena, struct sbx_sweep_report *
     print_sweep(arena, report, before);
 }
 
-static bool run_and_sweep(struct sbx_arena *arena, struct sbx_run_request request,
+struct attempt {
+    struct sbx_arena *arena;
+    struct sbx_policy policy;
+    struct sbx_swept_run swept;
+};
+
+static struct sbx_hold begin(void *context)
+{
+    struct attempt *attempt = context;
+    struct sbx_error why;
+    if (!sbx_swept_run_begin(attempt->arena, &attempt->policy, &attempt->swept, &why))
+        sbx_print_warning(sbx_format(
+            attempt->arena, "if sbx is killed, nothing will sweep this run: %s", why.message));
+    return attempt->swept.record;
+}
+
+static bool run_and_sweep(struct attempt *attempt, struct sbx_strings command, uint64_t timeout_ms,
                           struct sbx_run_status *status, struct sbx_error *err)
 {
-    struct sbx_swept_run swept;
-    if (!sbx_swept_run_begin(arena, request.policy, &swept, err))
-        sbx_print_warning(
-            sbx_format(arena, "if sbx is killed, nothing will sweep this run: %s", err->message));
-    request.record = swept.record;
+    struct sbx_arena *arena = attempt->arena;
+    const struct sbx_run_request request = {
+        .policy = &attempt->policy,
+        .command = command,
+        .timeout_ms = timeout_ms,
+        .begin = begin,
+        .context = attempt,
+        .warn = sbx_print_warning,
+        .progress = sbx_print_progress,
+    };
+    if (attempt->policy.shared_temp && !sbx_folder_make(attempt->policy.shared_temp, err))
+        return false;
     bool has_run = sbx_sandbox_run(arena, &request, &status->result, err);
     struct sbx_sweep_report before = status->sweep;
-    bool is_swept = sbx_swept_run_end(arena, &swept, &status->sweep);
+    bool is_swept = sbx_swept_run_end(arena, &attempt->swept, &status->sweep);
     /* One whose last processes were still ending at the launch. */
     if (is_swept)
         sbx_sweep_killed_runs(arena, &status->sweep);
@@ -114,36 +140,69 @@ static bool run_and_sweep(struct sbx_arena *arena, struct sbx_run_request reques
     return sbx_advise(err, NULL, "Remove what the warnings name before you use the workspace.");
 }
 
+static void end_stalled_launch(void *options)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_error stall = {.message = "the command had not started in time",
+                              .fix = SBX_STALL_ADVICE},
+                     ignored;
+    const struct sbx_run_status status = {
+        .result = {.timed_out = true, .exit_code = SBX_EXIT_TIMED_OUT}, .failure = &stall};
+    const char *status_file = ((const struct run_options *)options)->policy.status_file;
+    sbx_print_error(&stall, SBX_EXIT_TIMED_OUT);
+    if (status_file)
+        sbx_status_save(&arena, status_file, &status, &ignored);
+    _Exit(SBX_EXIT_TIMED_OUT);
+}
+
+/* Looking at the roots has no bound of its own. Takes the time that it needed from *timeout_ms. */
+static bool resolve(struct attempt *attempt, const struct run_options *options,
+                    uint64_t *timeout_ms, struct sbx_sweep_report *sweep, struct sbx_error *err)
+{
+    struct sbx_arena watching = {0};
+    uint64_t start = sbx_monotonic_ms();
+    if (*timeout_ms &&
+        !sbx_watchdog_start(&watching, *timeout_ms, end_stalled_launch, (void *)options, err))
+        return false;
+    if (!options->dry_run)
+        sweep_killed_runs(attempt->arena, sweep);
+    bool is_resolved = sbx_policy_resolve(attempt->arena, &options->policy, &attempt->policy, err);
+    sbx_arena_free(&watching);
+    uint64_t spent = sbx_monotonic_ms() - start;
+    if (*timeout_ms)
+        *timeout_ms = spent < *timeout_ms ? *timeout_ms - spent : 1;
+    return is_resolved;
+}
+
 static bool run(struct sbx_arena *arena, const struct run_options *options,
                 struct sbx_run_status *status, struct sbx_error *err)
 {
-    struct sbx_policy policy;
-    struct sbx_run_request request = {
-        .policy = &policy,
-        .command = options->command,
-        .warn = sbx_print_warning,
-        .progress = sbx_print_progress,
-    };
+    uint64_t timeout_ms = 0;
     if (!options->command.count && !options->dry_run) {
         sbx_fail(err, "no command to run");
         return sbx_advise(err, NULL, "Put it after --, as in: sbx run -- make test");
     }
-    if (!options->dry_run)
-        sweep_killed_runs(arena, &status->sweep);
-    if (!parse_timeout(options->timeout, &request.timeout_ms, err) ||
-        !sbx_policy_resolve(arena, &options->policy, &policy, err))
+    if (!parse_timeout(options->timeout, &timeout_ms, err))
         return false;
-    for (size_t i = 0; i < policy.warnings.count; i++)
-        sbx_print_warning(policy.warnings.items[i]);
-    if (options->dry_run)
-        return print_policy(arena, &policy, err);
-    if ((policy.shared_temp && !sbx_folder_make(policy.shared_temp, err)) ||
-        !run_and_sweep(arena, request, status, err))
-        return false;
-    const char *hint = status->result.exit_code ? sbx_policy_env_hint(arena, &policy) : NULL;
-    if (hint)
-        sbx_print_note(hint);
-    return true;
+    for (int tries = 1;; tries++) {
+        struct attempt attempt = {arena};
+        status->result = (struct sbx_run_result){0};
+        if (!resolve(&attempt, options, &timeout_ms, &status->sweep, err))
+            return false;
+        for (size_t i = 0; tries == 1 && i < attempt.policy.warnings.count; i++)
+            sbx_print_warning(attempt.policy.warnings.items[i]);
+        if (options->dry_run)
+            return print_policy(arena, &attempt.policy, err);
+        if (run_and_sweep(&attempt, options->command, timeout_ms, status, err)) {
+            const char *hint =
+                status->result.exit_code ? sbx_policy_env_hint(arena, &attempt.policy) : NULL;
+            if (hint)
+                sbx_print_note(hint);
+            return true;
+        }
+        if (!status->result.has_lost_race || tries == MOST_TRIES)
+            return false;
+    }
 }
 
 int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
@@ -162,7 +221,8 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
     struct sbx_run_status status = {0};
     uint32_t *exit_code = &status.result.exit_code;
     if (parsed != SBX_PARSED || !run(arena, &options, &status, &err)) {
-        if (*exit_code != SBX_EXIT_NOT_EXECUTABLE && *exit_code != SBX_EXIT_NOT_FOUND)
+        if (*exit_code != SBX_EXIT_NOT_EXECUTABLE && *exit_code != SBX_EXIT_NOT_FOUND &&
+            !(status.result.timed_out && !status.result.started))
             *exit_code = SBX_EXIT_REFUSED;
         status.failure = &err;
         sbx_print_error(&err, SBX_EXIT_REFUSED);

@@ -5,29 +5,35 @@
     "--security-opt systempaths=unconfined"
 
 const struct sbx_check sbx_linux_checks[] = {
-    {.id = "linux.bubblewrap",
-     .title = "bubblewrap is installed, runs and is recent enough",
+    {.id = "linux.nested",
+     .title = "sbx is not already inside sbx",
      .os = "linux",
-     .fine = "bubblewrap {bubblewrap.version}",
-     .codes = "ENOENT (2), exit code 125",
+     .fine = "not inside sbx",
+     .codes = "exit code 125",
      .rules =
          {
-             {FAIL("bubblewrap", "!path"), .says = "bubblewrap (bwrap) is not installed",
-              .fix = "Install it. On Debian and Ubuntu:\nsudo apt-get install bubblewrap"},
-             {FAIL("bubblewrap", "path error"), .says = "{path} does not run: {error}",
-              .fix = "Install it again. On Debian and Ubuntu:\n"
-                     "sudo apt-get install --reinstall bubblewrap"},
-             {FAIL("bubblewrap", "path !error too_old"),
-              .says = "{path} is version {version}, and sbx needs {least_version}",
-              .fix = "Upgrade it. On Debian and Ubuntu:\nsudo apt-get install --only-upgrade "
-                     "bubblewrap"},
+             {FAIL("kernel", "inside_sbx"),
+              .says = "this is already inside sbx, and a sandbox cannot make another",
+              .fix = "Run the command directly: it is confined already. Run sbx doctor outside."},
+         }},
+    {.id = "linux.wsl",
+     .title = "WSL, if this is WSL, runs a kernel that sbx can use",
+     .os = "linux",
+     .fine = "no WSL in the way",
+     .rules =
+         {
+             {FAIL("kernel", "wsl=1"), .says = "this is WSL 1, which has no Linux kernel",
+              .fix = "Convert the distribution. In Windows, with its name from wsl --list:\n"
+                     "wsl --set-version NAME 2"},
+             {FAIL("kernel", "wsl=2 !landlock_suffices"),
+              .says = "this WSL kernel is too old for sbx",
+              .fix = "In Windows:\nwsl --update\nwsl --shutdown"},
          }},
     {.id = "linux.namespaces",
      .title = "This user may create namespaces",
      .os = "linux",
      .fine = "namespaces",
-     .codes = "EPERM (1), ENOSPC (28), \"setting up uid map: Permission denied\", "
-              "\"RTM_NEWADDR: Operation not permitted\"",
+     .codes = "EPERM (1), EACCES (13), ENOSPC (28)",
      .rules =
          {
              {FAIL("namespaces", "error max_user_namespaces=0"),
@@ -39,19 +45,17 @@ const struct sbx_check sbx_linux_checks[] = {
               .fix = "Allow them:\nsudo sysctl -w kernel.unprivileged_userns_clone=1"},
              {FAIL("namespaces", "error apparmor_restriction=1"),
               .says = "AppArmor restricts user namespaces: {error}",
-              .fix = "Give bwrap an AppArmor profile with the userns rule, or lift the restriction "
-                     "for all programs:\nsudo sysctl -w "
-                     "kernel.apparmor_restrict_unprivileged_userns=0"},
+              .fix = "Give sbx the AppArmor profile that allows them:\nsudo sbx setup"},
              {FAIL("namespaces", "error max_user_namespaces!=0 unprivileged_userns_clone!=0 "
                                  "apparmor_restriction!=1"),
-              .says = "bubblewrap cannot build a sandbox: {error}",
+              .says = "sbx cannot build a sandbox: {error}",
               .fix = "Leave any chroot or outer sandbox, or have it allow user namespaces."},
          }},
     {.id = "linux.container",
      .title = "No container is in the way",
      .os = "linux",
      .fine = "no container in the way",
-     .codes = "\"Can't mount proc\", \"No permissions to create new namespace\"",
+     .codes = "EPERM (1), \"cannot mount the sandbox's own /proc\"",
      .rules =
          {
              {FAIL("namespaces", "error container"),

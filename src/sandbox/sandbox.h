@@ -12,11 +12,17 @@ enum {
     SBX_EXIT_NOT_FOUND = 127,
 };
 
+#define SBX_STALL_ADVICE                                                                           \
+    "A mount in or above a root may not be answering, as a lost network drive does not."
+
 struct sbx_run_request {
     const struct sbx_policy *policy;
     struct sbx_strings command;
-    uint64_t timeout_ms;    /* 0: none */
-    struct sbx_hold record; /* the sweep's, to be held as long as any process of the command */
+    uint64_t timeout_ms; /* 0: none */
+    /* Called when the machine has passed its checks, before anything is changed. Returns the
+     * sweep's record, to be held as long as any process of the command. */
+    struct sbx_hold (*begin)(void *context);
+    void *context;
     void (*warn)(const char *message);
     /* Replaces the last progress line; NULL as the message clears it. */
     void (*progress)(const char *message);
@@ -25,6 +31,7 @@ struct sbx_run_request {
 struct sbx_run_result {
     bool started;
     bool timed_out;
+    bool has_lost_race; /* a path changed during the launch, so a new policy may work */
     int signal;         /* the one that ended the command, or 0 */
     uint32_t exit_code; /* what sbx exits with, on failure too */
 };

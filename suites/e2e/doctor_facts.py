@@ -48,14 +48,9 @@ def shared(os, mode, workspace):
 
 
 LINUX = shared("linux", "linux", "/work") | {
-    "bubblewrap": {
-        "path": "/usr/bin/bwrap",
-        "error": None,
-        "version": "0.8.0",
-        "least_version": "0.4.0",
-        "too_old": False,
-    },
     "kernel": {
+        "inside_sbx": False,
+        "wsl": 0,
         "seccomp": True,
         "landlock_abi": 9,
         "landlock_suffices": True,
@@ -64,6 +59,7 @@ LINUX = shared("linux", "linux", "/work") | {
     "hard_links": {"entries": 3, "complete": True, "leading_out": []},
     "namespaces": {
         "error": None,
+        "apparmor_label": None,
         "container": None,
         "max_user_namespaces": 100,
         "unprivileged_userns_clone": None,

@@ -25,10 +25,10 @@ ON_LINUX = {
         ({"policy/error": "c.toml:3: bad", "policy/fix": "Mend it."}, "fail", "c.toml:3"),
         ({"policy/warnings": ["/gone is skipped"]}, "warn", "/gone"),
     ],
-    "linux.bubblewrap": [
-        ({"bubblewrap": {"path": None}}, "fail", "apt-get install bubblewrap"),
-        ({"bubblewrap/error": "no libcap"}, "fail", "no libcap"),
-        ({"bubblewrap/too_old": True}, "fail", "needs 0.4.0"),
+    "linux.nested": [({"kernel/inside_sbx": True}, "fail", "already inside sbx")],
+    "linux.wsl": [
+        ({"kernel/wsl": 1}, "fail", "--set-version"),
+        ({"kernel/wsl": 2, "kernel/landlock_suffices": False}, "fail", "wsl --update"),
     ],
     "linux.namespaces": [
         (NO_NAMESPACE | {"namespaces/max_user_namespaces": 0}, "fail", "max_user_namespaces=1"),

@@ -31,9 +31,12 @@ def listing(box):
     return sorted(box.folder.rglob("*"))
 
 
-def with_bubblewrap(box, script):
-    box.write(box.outside / "bwrap", f"#!/bin/sh\n{script}\n", 0o755)
-    return {"PATH": f"{box.outside}:{box.env['PATH']}"}
+def with_another_run(box, script):
+    """The doctor starts its own path again. Here it is a deleted file, and that name a script."""
+    programs = box.own(shutil.copytree(box.program.parent, box.folder / "bin"))
+    box.write(programs / "sbx (deleted)", f"#!/bin/sh\n{script}\n", 0o755)
+    start = f'exec 9< {programs}/sbx; rm {programs}/sbx; exec /proc/self/fd/9 "$@"'
+    box.program = box.write(box.folder / "start", f"#!/bin/sh\n{start}\n", 0o755)
 
 
 @pytest.mark.parametrize(
@@ -66,16 +69,10 @@ def test_the_launch_is_real(ordinary_box):
 
 def test_a_sandbox_that_confines_nothing_fails(ordinary_box):
     box = ordinary_box
-    # The doctor starts its own path again: here that is swapped for a `run` with no sandbox.
-    programs = shutil.copytree(box.program.parent, box.folder / "bin")
-    box.own(programs)
-    unconfined = (
-        '#!/bin/sh\necho \'{"started": true}\' > "$3"\nshift 4\nexport TMPDIR="$PWD"\nexec "$@"\n'
+    with_another_run(
+        box, 'echo \'{"started": true}\' > "$3"; shift 4; export TMPDIR="$PWD"; exec "$@"'
     )
-    box.write(programs / "sbx (deleted)", unconfined, 0o755)
-    env = with_bubblewrap(box, f'rm {programs}/sbx; exec /usr/bin/bwrap "$@"')
-    box.program = programs / "sbx"
-    checks = diagnose(box, env=env)
+    checks = diagnose(box)
     assert troubled(checks) == {"launch.confined": "fail", "network.block": "fail"}
     assert len(checks["launch.confined"]["problems"]) == 2
 
@@ -100,31 +97,20 @@ def test_a_refused_root_fails_the_check_that_run_names(ordinary_box):
     }
 
 
-def test_bubblewrap_is_missing(ordinary_box):
-    checks = diagnose(ordinary_box, env={"PATH": str(ordinary_box.outside)})
-    assert "apt-get install bubblewrap" in checks["linux.bubblewrap"]["fix"]
-    assert checks["launch.start"]["status"] == "fail"
-    assert checks["network.block"]["status"] == "skip"
+def test_inside_sbx_the_doctor_and_a_run_say_so(box):
+    for words in ("doctor linux", "run -- true"):
+        result = box.sh(f"{box.program} {words}")
+        assert "already inside sbx" in result.stdout + result.stderr
+        assert "sysctl" not in result.stdout + result.stderr
+        assert result.returncode != 0
 
 
-@pytest.mark.parametrize(
-    ("script", "name", "words"),
-    [
-        ("echo no libcap >&2; exit 127", "linux.bubblewrap", "no libcap"),
-        ("echo bubblewrap 0.3.3", "linux.bubblewrap", "version 0.3.3"),
-        ("exit 0", "linux.bubblewrap", "--version"),
-        (
-            '[ "$1" = --version ] && exec echo bubblewrap 0.10.0\n'
-            "echo bwrap: setting up uid map: Permission denied >&2; exit 1",
-            "linux.namespaces",
-            "uid map",
-        ),
-    ],
-)
-def test_bubblewrap_is_at_fault(ordinary_box, script, name, words):
-    check = diagnose(ordinary_box, env=with_bubblewrap(ordinary_box, script))[name]
-    assert check["status"] == "fail"
-    assert words in check["summary"]
+def test_a_container_that_covers_parts_of_proc(root_box):
+    script = 'mount -t tmpfs none /proc/fs && exec setpriv --bounding-set=-sys_admin "$@"'
+    words = ["unshare", "--mount", "sh", "-c", script, "-", root_box.program, "doctor", "linux"]
+    result = root_box.host(*words, env={"container": "podman"})
+    assert "cannot mount the sandbox's own /proc" in result.stdout, result.stderr
+    assert "systempaths=unconfined" in result.stdout
 
 
 def test_user_namespaces_are_switched_off(ordinary_box):
@@ -208,12 +194,9 @@ def test_json_names_no_user_host_home_or_secret(ordinary_box):
 def test_an_interrupted_doctor_leaves_nothing(ordinary_box):
     box = ordinary_box
     gate = box.folder / "gate"
-    script = (
-        f'[ "$1" = --version ] || {{ touch {gate}; while [ -e {gate} ]; do sleep 0.01; done; }}'
-    )
-    env = with_bubblewrap(box, f'{script}\nexec /usr/bin/bwrap "$@"')
-    before = listing(box)
-    with box.popen(box.program, "doctor", env=env) as process:
+    with_another_run(box, f"touch {gate}; while [ -e {gate} ]; do sleep 0.01; done")
+    before = [path for path in listing(box) if path != box.folder / "bin/sbx"]
+    with box.popen(box.program, "doctor") as process:
         wait_until(gate.exists)
         process.send_signal(signal.SIGINT)
         gate.unlink()

@@ -79,7 +79,7 @@ def test_every_check_that_an_error_names_exists():
     named = {
         name for path in ROOT.glob("src/**/*.c") for name in re.findall(pattern, path.read_text())
     }
-    assert {"linux.bubblewrap", "token.restricted", "config.valid"} <= named
+    assert {"linux.nested", "token.restricted", "config.valid"} <= named
     assert named <= set(table())
 
 

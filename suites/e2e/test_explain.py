@@ -118,3 +118,10 @@ def test_the_text(ordinary_box):
 def test_bad_input(ordinary_box, words):
     result = ordinary_box.sbx("explain", *words)
     assert (result.returncode, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize("device", ["null", "tty", "ptmx", "pts/ptmx", "kmsg", "fuse", "mem"])
+def test_a_device_is_explained_as_the_run_finds_it(root_box, device):
+    said = json.loads(root_box.sbx("explain", "--json", f"/dev/{device}").stdout)
+    is_there = root_box.sh(f"test -c /dev/{device}").returncode == 0
+    assert said["write"]["allowed"] == is_there

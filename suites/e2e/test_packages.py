@@ -101,9 +101,9 @@ def test_the_linux_programs_are_static_and_come_with_their_papers(prefix):
     assert "sbx verify" in output("man", "-M", prefix / "share" / "man", "sbx")
 
 
-def test_the_deb_needs_only_bubblewrap(made):
+def test_the_deb_needs_no_other_package(made):
     deb = only((made / "dist").glob("*.deb"))
-    assert output("dpkg-deb", "--field", deb, "Depends") == "bubblewrap\n"
+    assert output("dpkg-deb", "--field", deb, "Depends") == "\n"
     assert {line.split()[1] for line in output("dpkg-deb", "-c", deb).splitlines()} == {"root/root"}
 
 

@@ -69,7 +69,7 @@ def test_the_status_file_tells_the_commands_codes_from_sbxs(box):
         assert status_of(box, "--", "sh", "-c", f"exit {code}") == ran | {"exit": code}
     assert status_of(box, "--", "sh", "-c", "kill -9 $$") == ran | {"exit": 137, "signal": 9}
     timed_out = ran | {"exit": 124, "signal": 15, "timed_out": True}
-    assert status_of(box, "--timeout", "0.1", "--", "sleep", "600") == timed_out
+    assert status_of(box, "--timeout", "1", "--", "sleep", "600") == timed_out
 
 
 def test_a_command_that_does_not_start(box):

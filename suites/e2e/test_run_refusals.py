@@ -5,16 +5,8 @@ import os
 import pytest
 
 
-def with_bwrap(box, script):
-    box.write(box.outside / "bwrap", f"#!/bin/sh\n{script}\n", 0o755)
-    return {"PATH": f"{box.outside}:{box.env['PATH']}"}
-
-
-def test_without_bubblewrap(box):
-    message = box.error(env={"PATH": str(box.outside)})
-    assert "apt-get install bubblewrap" in message
-    assert "sbx doctor linux.bubblewrap" in message
-    assert os.listdir(box.workspace) == []
+def test_no_other_program_is_needed(box):
+    assert box.sbx("run", "--", "/bin/true", env={"PATH": str(box.outside)}).returncode == 0
 
 
 def test_without_user_namespaces(ordinary_box):
@@ -26,25 +18,6 @@ def test_without_user_namespaces(ordinary_box):
     assert "sbx doctor linux.namespaces" in result.stderr
 
 
-@pytest.mark.parametrize("script", ["exit 0", "echo 'bwrap: Unknown option' >&2; exit 1"])
-def test_a_broken_bubblewrap(box, script):
-    assert "bubblewrap did not start the sandbox" in box.error(env=with_bwrap(box, script))
-
-
-@pytest.mark.parametrize("namespace", ["net", "ipc", "uts"])
-def test_a_bubblewrap_that_leaves_a_namespace_out(box, namespace):
-    drop = f'for word; do shift; [ "$word" = --unshare-{namespace} ] || set -- "$@" "$word"; done'
-    env = with_bwrap(box, f'{drop}; exec /usr/bin/bwrap "$@"')
-    assert f"the host's {namespace} namespace" in box.error(env=env)
-
-
-@pytest.mark.parametrize("flags", [[], ["--read-only"]])
-def test_a_bubblewrap_planted_in_the_workspace_is_passed_over(box, flags):
-    box.write("bin/bwrap", f"#!/bin/sh\n: > {box.outside}/escaped\n", 0o755)
-    box.succeeds("true", *flags, env={"PATH": f"bin:{box.workspace}/bin:{box.env['PATH']}"})
-    assert os.listdir(box.outside) == []
-
-
 @pytest.mark.parametrize(
     ("injection", "cause"),
     [
@@ -54,8 +27,13 @@ def test_a_bubblewrap_planted_in_the_workspace_is_passed_over(box, flags):
         ("seccomp:error=EINVAL", "seccomp filter"),
         ("seccomp:retval=0", "seccomp filter"),
         ("close_range:error=ENOSYS", "inherited descriptors"),
+        ("unshare:error=ENOSPC", "cannot create the sandbox's namespaces"),
+        ("unshare:retval=0", "the host's mnt namespace"),
+        ("mount:error=EACCES", "cannot change mounts"),
+        ("ioctl:error=EPERM", "loopback"),
         ("move_mount:error=EPERM", "cannot mount"),
-        ("mount_setattr:error=ENOSYS", "cannot change mounts"),
+        ("move_mount:retval=0:when=1", "/proc was the host's"),
+        ("mount_setattr:error=ENOSYS", "cannot mount"),
         ("mount_setattr:retval=0", "sbx: "),
     ],
 )
@@ -67,7 +45,22 @@ def test_a_step_that_fails_or_only_pretends_to_work(box, injection, cause):
     assert os.listdir(box.workspace) == []
 
 
-def test_the_inner_stage_refuses_to_run_on_the_host(box):
-    result = box.sbx("internal", "init", "0", "2")
-    assert result.returncode == 125
-    assert "new PID namespace" in result.stderr
+def test_mounts_that_stay_tied_to_the_hosts_stop_the_launch(root_box):
+    outer = ["unshare", "--mount", "sh", "-c", 'mount --make-rshared / && exec "$@"', "-"]
+    strace = ["strace", "-f", "-o", "/dev/null", "-e", "inject=mount:retval=0"]
+    command = [root_box.program, "run", "--", "true"]
+    assert root_box.host(*outer, *command).returncode == 0
+    assert "tied to the host's" in root_box.host(*outer, *strace, *command).stderr
+
+
+def test_the_first_process_shows_nothing_of_sbxs_command_line_or_variables(box):
+    shown = box.sh("cat /proc/1/cmdline /proc/1/environ", env={"A_TOKEN": "decoy"})
+    assert shown.stdout.strip("\0") == "sbx"
+    assert "environ: Permission denied" in shown.stderr
+
+
+def test_root_under_another_number_cannot_write_the_kernels_settings(root_box):
+    disguise = ["unshare", "--map-user=1000", "--map-group=1000"]
+    check = ["test", "-w", "/proc/sys/vm/swappiness"]
+    assert root_box.host(*disguise, *check).returncode == 0
+    assert root_box.host(*disguise, root_box.program, "run", "--", *check).returncode == 1

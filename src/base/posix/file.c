@@ -9,8 +9,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define READER_WAIT_MS 1000
 
 static enum sbx_file_kind kind_of_mode(mode_t mode)
 {
@@ -80,6 +83,18 @@ static bool is_stream(const char *path)
            sbx_starts_with(path, "/proc/");
 }
 
+/* A command can leave a pipe that nobody will ever read. */
+static int open_stream(const char *path)
+{
+    for (uint64_t deadline = sbx_monotonic_ms() + READER_WAIT_MS;; poll(NULL, 0, 10)) {
+        int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+        if (fd >= 0)
+            fcntl(fd, F_SETFL, O_APPEND);
+        if (fd >= 0 || errno != ENXIO || sbx_monotonic_ms() >= deadline)
+            return fd;
+    }
+}
+
 static bool replace_in(int folder, const char *path, const void *bytes, size_t size,
                        struct sbx_error *err)
 {
@@ -106,8 +121,7 @@ static bool replace(int (*open_folder)(const char *), const char *path, const vo
                     size_t size, struct sbx_error *err)
 {
     if (is_stream(path))
-        return fill_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY), bytes, size,
-                              false) ||
+        return fill_and_close(open_stream(path), bytes, size, false) ||
                sbx_fail_native(err, errno, "cannot write %s", path);
     struct sbx_arena arena = {0};
     int folder = sbx_fd_keep(&arena, open_folder(sbx_path_parent(&arena, path)));

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "doctor/expression.h"
 #include "doctor/facts.h"
-#include "sandbox/linux/plan.h"
+#include "sandbox/linux/devices.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -111,12 +111,8 @@ static struct sbx_answer in_private_temp(const struct inquiry *inquiry,
 
 static struct sbx_answer in_own_devices(const char *path, bool removing)
 {
-    static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
-                                          "/dev/random", "/dev/urandom", "/dev/tty"};
-    struct sbx_answer answer = {.because = "the sandbox has a /dev of its own, with few devices"};
-    for (size_t i = 0; i < SBX_COUNT(devices); i++)
-        answer.allowed |= !removing && sbx_equal(path, devices[i]);
-    return answer;
+    return (struct sbx_answer){.allowed = !removing && sbx_is_own_device(path),
+                               .because = "the sandbox has a /dev of its own, with few devices"};
 }
 
 enum action {

@@ -10,7 +10,6 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* execvp's errno does not tell: it gives EACCES for a closed folder on PATH, and ENOENT for a
@@ -24,15 +23,6 @@ static bool program_exists(struct sbx_arena *arena, const struct sbx_launch *lau
         if (access(sbx_path_join(arena, folders.items[i], name), F_OK) == 0)
             return true;
     return false;
-}
-
-static void restore_signals(const sigset_t *mask)
-{
-    /* posix_spawn left glibc's own signals ignored, and sigaction refuses to touch them. */
-    const unsigned long default_action[4] = {0};
-    for (int number = __SIGRTMIN; number < SIGRTMIN; number++)
-        syscall(SYS_rt_sigaction, number, default_action, NULL, _NSIG / CHAR_BIT);
-    sigprocmask(SIG_SETMASK, mask, NULL);
 }
 
 int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
@@ -53,7 +43,7 @@ int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
     const char *name = launch->command.items[0];
     environ = (char **)launch->env.items;
     setrlimit(RLIMIT_NOFILE, &launch->settings.open_files);
-    restore_signals(&launch->settings.signal_mask);
+    sigprocmask(SIG_SETMASK, &launch->settings.signal_mask, NULL);
     execvp(name, (char *const *)launch->command.items);
     int code = errno;
     if (!program_exists(arena, launch)) {

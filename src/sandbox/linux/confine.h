@@ -2,21 +2,19 @@
 #ifndef SBX_SANDBOX_LINUX_CONFINE_H
 #define SBX_SANDBOX_LINUX_CONFINE_H
 
-#include "sandbox/linux/channel.h"
+#include "sandbox/linux/launch.h"
 
-/* In sbx: the ruleset is made before bubblewrap starts, which inherits it. */
+/* In sbx: the ruleset is made before init starts, which inherits it. */
 bool sbx_landlock_create(struct sbx_arena *arena, struct sbx_launch_settings *settings,
                          struct sbx_error *err);
 
-/* In sbx, while bubblewrap starts. */
+/* In sbx, while init makes the namespaces and mounts. */
 bool sbx_landlock_grant_reads(struct sbx_arena *arena, const struct sbx_launch *launch,
                               struct sbx_error *err);
 bool sbx_filter_compile(struct sbx_arena *arena, int landlock_abi, struct sbx_buffer *filter,
                         struct sbx_error *err);
 
 /* In init. */
-bool sbx_namespaces_check(struct sbx_arena *arena, const struct sbx_launch *launch,
-                          struct sbx_error *err);
 bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                       struct sbx_error *err);
 bool sbx_mounts_check(const struct sbx_launch *launch, struct sbx_error *err);

@@ -19,6 +19,16 @@ static const char *const links[][2] = {
     {"/dev/ptmx", "pts/ptmx"},
 };
 
+bool sbx_is_own_device(const char *path)
+{
+    bool is_one = sbx_equal(path, "/dev/pts/ptmx");
+    for (size_t i = 0; i < SBX_COUNT(devices); i++)
+        is_one |= sbx_starts_with(path, "/dev/") && sbx_equal(path + strlen("/dev/"), devices[i]);
+    for (size_t i = 0; i < SBX_COUNT(links); i++)
+        is_one |= sbx_equal(path, links[i][0]);
+    return is_one;
+}
+
 /* Read-only stops chmod on the host's node, and not writing to the device. */
 static bool add_device(struct sbx_arena *arena, int host, const char *source, int own,
                        const char *name)

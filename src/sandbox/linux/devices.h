@@ -13,6 +13,9 @@
 /* Covers the host's /dev, whose devices may be switched off by then. Sets errno. */
 bool sbx_devices_mount(struct sbx_arena *arena, struct sbx_mounts mounts);
 
+/* Whether the command can open this path in its /dev. */
+bool sbx_is_own_device(const char *path);
+
 /* The file that covers a hidden one: empty, or with the mount's stand-in text. */
 const char *sbx_stand_in_file(struct sbx_arena *arena, const struct sbx_mount *mount);
 

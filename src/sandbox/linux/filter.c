@@ -9,6 +9,7 @@
 #include <linux/filter.h>
 #include <linux/ioprio.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -61,24 +62,43 @@ static const struct refusal refusals[] = {
     {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_DGRAM}}},
     {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_RAW}}},
 };
+
+/* A command inherits sbx's AppArmor profile, and must not gain user namespaces by that. clone3
+ * keeps its flags where no filter sees them, and programs fall back when it seems absent. */
+static const struct refusal under_own_profile[] = {
+    {SCMP_SYS(unshare), EPERM, .when = {{0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER}}},
+    {SCMP_SYS(clone), EPERM, .when = {{0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER}}},
+    {SCMP_SYS(clone3), .code = ENOSYS},
+};
 /* clang-format on */
 
-/* Like libseccomp's own functions, returns 0 or a negative errno. */
-static int add_rules(scmp_filter_ctx context, int landlock_abi)
+/* Like libseccomp's own functions, these two return 0 or a negative errno. */
+
+static int add_refusals(scmp_filter_ctx context, int landlock_abi, const struct refusal *rules,
+                        size_t count)
 {
-    uint32_t native = seccomp_arch_native();
-    int status = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
-    if (status == 0 && (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64))
-        status =
-            seccomp_arch_add(context, native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM);
-    for (size_t i = 0; status == 0 && i < SBX_COUNT(refusals); i++) {
-        const struct refusal *rule = &refusals[i];
+    int status = 0;
+    for (const struct refusal *rule = rules; status == 0 && rule < rules + count; rule++) {
         unsigned conditions = (rule->when[0].op != 0) + (rule->when[1].op != 0);
         if (!rule->unless_abi || landlock_abi < rule->unless_abi)
             status = seccomp_rule_add_array(context, SCMP_ACT_ERRNO(rule->code), rule->call,
                                             conditions, rule->when);
     }
     return status;
+}
+
+static int add_rules(struct sbx_arena *arena, scmp_filter_ctx context, int landlock_abi)
+{
+    uint32_t native = seccomp_arch_native();
+    const char *label = sbx_apparmor_label(arena);
+    int status = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    if (status == 0 && (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64))
+        status =
+            seccomp_arch_add(context, native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM);
+    if (status == 0 && label && sbx_starts_with(label, SBX_APPARMOR_PROFILE))
+        status =
+            add_refusals(context, landlock_abi, under_own_profile, SBX_COUNT(under_own_profile));
+    return status ? status : add_refusals(context, landlock_abi, refusals, SBX_COUNT(refusals));
 }
 
 static bool fail(struct sbx_error *err, int code, const char *step)
@@ -92,7 +112,7 @@ bool sbx_filter_compile(struct sbx_arena *arena, int landlock_abi, struct sbx_bu
 {
     scmp_filter_ctx context = sbx_defer(arena, seccomp_release, seccomp_init(SCMP_ACT_ALLOW));
     int fd = sbx_fd_keep(arena, memfd_create("filter", MFD_CLOEXEC));
-    int status = fd < 0 ? -errno : add_rules(context, landlock_abi);
+    int status = fd < 0 ? -errno : add_rules(arena, context, landlock_abi);
     if (status == 0)
         status = seccomp_export_bpf(context, fd);
     if (status == 0 && (lseek(fd, 0, SEEK_SET) != 0 || !sbx_fd_read(arena, fd, SIZE_MAX, filter)))

@@ -1,5 +1,9 @@
 /* Process 1 of the sandbox: makes the mounts, starts the command, passes signals on, and ends
  * every process when the command or sbx is gone. */
+#include "sandbox/linux/init.h"
+
+#include "base/posix/fd.h"
+#include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
 #include "sandbox/sandbox.h"
 
@@ -7,11 +11,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,7 +96,7 @@ static int become_command(void *argument)
 static bool start_command(struct sbx_arena *arena, const struct sbx_launch *launch, pid_t *command,
                           struct sbx_report *report)
 {
-    sbx_lease_set((struct sbx_hold){.handle = launch->settings.record}, SBX_LEASE_MS);
+    sbx_lease_set(launch->record, SBX_LEASE_MS);
     /* What came before the command existed has not reached it. */
     sigset_t forwarded = sbx_forwarded_signals();
     while (sigtimedwait(&forwarded, NULL, &(struct timespec){0}) > 0)
@@ -108,45 +112,92 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
                         : !start.has_failed;
 }
 
-static void run(struct sbx_arena *arena, int channel, const struct sbx_launch *launch,
-                struct sbx_report *report)
+static struct sbx_strings copy_all(struct sbx_arena *arena, struct sbx_strings texts)
 {
+    struct sbx_strings copies = {0};
+    for (size_t i = 0; i < texts.count; i++)
+        sbx_strings_add(arena, &copies, sbx_copy(arena, texts.items[i]));
+    return copies;
+}
+
+/* Anyone may read a command line, and `pgrep -f` inside would take sbx's for the command's. The
+ * kernel lays the arguments and the variables out in one run of bytes, up to the program's path. */
+static void forget_command_line(struct sbx_arena *arena, struct sbx_launch *launch)
+{
+    launch->command = copy_all(arena, launch->command);
+    launch->env = copy_all(arena, launch->env);
+    char *start = program_invocation_name, *end = (char *)getauxval(AT_EXECFN);
+    if (end > start + sizeof "sbx") {
+        memset(start, 0, (size_t)(end - start));
+        memcpy(start, "sbx", sizeof "sbx");
+    }
+}
+
+/* Init has sbx's memory, with the secrets that the command must not get. It stays dumpable only
+ * until its id maps are written. */
+static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *launch,
+                    struct sbx_error *err)
+{
+    forget_command_line(arena, launch);
+    return sbx_namespaces_enter(arena, &launch->namespaces, err) &&
+           ((prctl(PR_SET_DUMPABLE, 0) == 0 && chdir("/") == 0) ||
+            sbx_fail_native(err, errno, "cannot prepare the sandbox's first process")) &&
+           sbx_mounts_apply(arena, launch, err) && sbx_mounts_check(launch, err) &&
+           (sbx_channel_receive_buffer(arena, channel, &launch->filter) ||
+            sbx_fail_native(err, ECANCELED, "sbx sent no filter"));
+}
+
+static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
+{
+    struct sbx_report report = {.kind = SBX_REPORT_FAILED, .value = SBX_EXIT_REFUSED};
     sigset_t child_ended;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_ended, NULL);
     int children = signalfd(-1, &child_ended, SFD_CLOEXEC);
     pid_t command = -1;
-    struct sbx_hold record = {.handle = launch->settings.record};
-    if (children < 0 || prctl(PR_SET_DUMPABLE, 0) != 0) {
-        sbx_fail_native(&report->error, errno, "cannot prepare the sandbox's first process");
-    } else if (sbx_namespaces_check(arena, launch, &report->error) &&
-               sbx_mounts_apply(arena, launch, &report->error) &&
-               sbx_mounts_check(launch, &report->error) &&
-               start_command(arena, launch, &command, report)) {
-        report->kind = SBX_REPORT_STARTED;
-        sbx_channel_send(channel, report, sizeof *report);
-        report->kind = SBX_REPORT_ENDED;
-        report->value = serve(channel, children, command, record);
+    if (children < 0) {
+        sbx_fail_native(&report.error, errno, "cannot wait for the command");
+    } else if (prepare(arena, channel, &launch, &report.error) &&
+               start_command(arena, &launch, &command, &report)) {
+        report.kind = SBX_REPORT_STARTED;
+        sbx_channel_send(channel, &report, sizeof report);
+        report.kind = SBX_REPORT_ENDED;
+        report.value = serve(channel, children, command, launch.record);
     }
+    sbx_channel_send(channel, &report, sizeof report);
 }
 
-int sbx_sandbox_internal(struct sbx_arena *arena, struct sbx_strings args)
+bool sbx_init_start(struct sbx_arena *arena, const struct sbx_launch *launch, struct sbx_init *init,
+                    struct sbx_error *err)
 {
-    /* Anywhere but in a namespace of its own, kill(-1) would end all of the user's processes. */
-    if (getpid() != 1 || args.count != 3 || !sbx_equal(args.items[0], "init")) {
-        fputs("sbx internal runs only as the first process of a new PID namespace\n", stderr);
-        return SBX_EXIT_REFUSED;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return sbx_fail_native(err, errno, "cannot make a channel to the sandbox");
+    init->channel = sbx_fd_keep(arena, ends[0]);
+    bool has_forked = sbx_namespaces_fork(&launch->namespaces, &init->pid, err);
+    if (has_forked && init->pid == 0) {
+        close(ends[0]);
+        run(arena, ends[1], *launch);
+        _exit(0);
     }
-    int channel = (int)strtol(args.items[1], NULL, 10),
-        real_stderr = (int)strtol(args.items[2], NULL, 10);
-    struct sbx_launch launch;
-    if (dup2(real_stderr, STDERR_FILENO) < 0 || !sbx_launch_receive(arena, channel, &launch))
-        return SBX_EXIT_REFUSED;
-    prctl(PR_SET_NAME, "sbx"); /* or ps shows the number of the descriptor that it started from */
-    struct sbx_report report = {.kind = SBX_REPORT_FAILED, .value = SBX_EXIT_REFUSED};
-    run(arena, channel, &launch, &report);
-    snprintf(report.check, sizeof report.check, "%s", report.error.check ? report.error.check : "");
-    sbx_channel_send(channel, &report, sizeof report);
-    return 0;
+    close(ends[1]);
+    return has_forked;
+}
+
+bool sbx_init_try(struct sbx_arena *arena, struct sbx_error *err)
+{
+    struct sbx_launch launch = {.settings.is_root = geteuid() == 0};
+    struct sbx_init init;
+    struct sbx_report report;
+    if (!sbx_namespaces_choose(arena, false, &launch.namespaces, err) ||
+        !sbx_init_start(arena, &launch, &init, err))
+        return false;
+    shutdown(init.channel, SHUT_WR);
+    bool has_reported = sbx_channel_receive(init.channel, &report, sizeof report);
+    TEMP_FAILURE_RETRY(waitpid(init.pid, NULL, 0));
+    if (!has_reported)
+        return sbx_fail(err, "the sandbox was killed from outside");
+    *err = report.error;
+    return err->code == ECANCELED;
 }

@@ -1,7 +1,7 @@
-/* Makes the plan's mounts. bubblewrap could make most of them, but it follows links, cannot mount
- * on one, and reads the whole mount table again for each. */
+/* Makes the plan's mounts, by descriptor and through no link. */
 #include "sandbox/linux/confine.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/posix/exact_open.h"
 #include "base/posix/fd.h"
@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define CLOSED (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV)
 
@@ -81,6 +82,7 @@ static int cover_for(struct sbx_arena *arena, const struct sbx_mount *mount, boo
     switch (mount->kind) {
     case SBX_MOUNT_PRIVATE:
         return sbx_mount_new(arena, "tmpfs", NULL, NULL, MOUNT_ATTR_NODEV);
+    case SBX_MOUNT_DEAD:
     case SBX_MOUNT_EMPTY:
         return sbx_mount_copy(arena, AT_FDCWD,
                               is_folder ? SBX_EMPTY_FOLDER : sbx_stand_in_file(arena, mount),
@@ -95,10 +97,11 @@ static int cover_for(struct sbx_arena *arena, const struct sbx_mount *mount, boo
 
 static bool cover(struct sbx_arena *arena, const struct sbx_mount *mount, struct sources shown)
 {
-    struct stat status;
+    struct statx status; /* from the kernel's cache, since a dead mount has nothing else */
     int target = sbx_fd_keep(arena, sbx_open_exactly(mount->path));
-    return target >= 0 && fstat(target, &status) == 0 &&
-           sbx_mount_attach(cover_for(arena, mount, S_ISDIR(status.st_mode), shown), target, "");
+    return target >= 0 &&
+           statx(target, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0 &&
+           sbx_mount_attach(cover_for(arena, mount, S_ISDIR(status.stx_mode), shown), target, "");
 }
 
 /* A folder that is a mount point anywhere in the namespace cannot be renamed. These mounts end up
@@ -108,20 +111,31 @@ static bool pin(struct sbx_arena *arena, const char *path)
     return cover(arena, &(struct sbx_mount){SBX_MOUNT_EMPTY, path}, (struct sources){0});
 }
 
-/* Or mounts that the host makes later would arrive here, writable. */
-static bool isolate_tree(struct sbx_error *err)
+/* Or mounts that the host makes later would arrive here, writable, and root's would go there. */
+static bool isolate_tree(struct sbx_arena *arena, struct sbx_error *err)
 {
-    if (sbx_mount_change(AT_FDCWD, "/", (struct mount_attr){.propagation = MS_PRIVATE}))
-        return true;
-    sbx_fail_native(err, errno, "cannot change mounts inside bubblewrap's namespaces");
-    return sbx_advise(err, "linux.namespaces",
-                      "AppArmor or a container may be denying capabilities to what bwrap starts.");
+    struct sbx_buffer table;
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+        return sbx_namespaces_fail(err, "change mounts in the sandbox's namespaces");
+    return sbx_file_read(arena, "/proc/self/mountinfo", SIZE_MAX, &table, err) &&
+           ((!strstr(table.data, " shared:") && !strstr(table.data, " master:")) ||
+            sbx_fail(err, "the sandbox's mounts were tied to the host's when read back"));
 }
 
-/* Root owns the files in /proc that set up the whole kernel. Others own only their processes'. */
+/* The kernel refuses this to a user namespace if a container has covered parts of /proc. */
+static bool mount_proc(struct sbx_arena *arena, struct sbx_error *err)
+{
+    int proc = sbx_mount_new(arena, "proc", NULL, NULL, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+    return sbx_mount_attach(proc, AT_FDCWD, "/proc") ||
+           sbx_namespaces_fail(err, "mount the sandbox's own /proc");
+}
+
+/* Root owns the files in /proc that set up the whole kernel, whatever number a user namespace gives
+ * it. Others own only their processes'. */
 static bool close_tree(bool is_root)
 {
     struct mount_attr reopened = {.attr_clr = MOUNT_ATTR_RDONLY};
+    is_root = is_root || access("/proc/sys/vm/swappiness", W_OK) == 0;
     return sbx_mount_change(AT_FDCWD, "/", (struct mount_attr){.attr_set = CLOSED}) &&
            (is_root || mount_setattr(AT_FDCWD, "/proc", 0, &reopened, sizeof reopened) == 0);
 }
@@ -129,7 +143,7 @@ static bool close_tree(bool is_root)
 static bool fail_at(struct sbx_error *err, const char *step, const char *path)
 {
     sbx_fail_native(err, errno, "cannot %s %s", step, path);
-    return sbx_advise(err, "workspace.roots", "If it changed while sbx started, try again.");
+    return sbx_advise(err, "workspace.roots", "It may keep changing while sbx starts.");
 }
 
 static bool copy_source(struct sbx_arena *arena, const struct sbx_mount *mount,
@@ -171,7 +185,7 @@ bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
 {
     const struct sbx_mounts *mounts = &launch->plan.mounts;
     struct sources sources = {0};
-    if (!isolate_tree(err))
+    if (!isolate_tree(arena, err) || !mount_proc(arena, err))
         return false;
     for (size_t i = 0; i < mounts->count; i++)
         if (mounts->items[i].source && !copy_source(arena, &mounts->items[i], &sources))

@@ -225,7 +225,9 @@ struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena, struct sb
     for (size_t i = 0; i < policy->protected_paths.count; i++) {
         struct sbx_rule guard = policy->protected_paths.items[i];
         int code = hold_one(arena, guard.path, &held);
-        if (code) {
+        if (code == ENOENT) {
+            held.vanished = guard.path;
+        } else if (code) {
             struct sbx_error why;
             const char *root = sbx_rules_find(policy->roots, guard.path)->path;
             sbx_fail_native(&why, (uint32_t)code,
@@ -245,7 +247,7 @@ struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena, struct sb
 void sbx_placeholders_release(struct sbx_placeholders held)
 {
     for (size_t i = held.count; i-- > 0;) {
-        /* bubblewrap shares the descriptor, so closing it is not enough. */
+        /* Init shares the descriptor, so closing it is not enough. */
         flock(held.items[i].fd, LOCK_UN);
         close(held.items[i].fd);
         sbx_placeholder_remove(held.items[i].path);

@@ -13,6 +13,7 @@ struct sbx_placeholder {
 struct sbx_placeholders {
     struct sbx_placeholder *items;
     size_t count;
+    const char *vanished; /* a protected path whose folder has gone since the policy, or NULL */
 };
 
 /* Gives every absent protected path a placeholder, and joins those that are there. Where one

@@ -7,8 +7,10 @@
 #include "policy/rules.h"
 #include "sandbox/linux/aliases.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char *const temp_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
 
@@ -114,6 +116,14 @@ static void show_what_temps_hide(struct planner *planner, const char *program)
     show_programs(planner, program);
 }
 
+static void want_protected(struct planner *planner, struct sbx_rule rule)
+{
+    struct stat status;
+    bool is_dead = lstat(rule.path, &status) != 0 &&
+                   (errno == ENOTCONN || errno == ESTALE || errno == EHOSTDOWN || errno == EIO);
+    want(planner, is_dead ? SBX_MOUNT_DEAD : SBX_MOUNT_PROTECTED, rule.path, rule.origin);
+}
+
 static void want_unreadable(struct planner *planner, struct sbx_rule rule, const char *path)
 {
     SBX_APPEND(planner->arena, &planner->wanted,
@@ -132,8 +142,7 @@ static void want_rules(struct planner *planner)
     if (policy->shared_temp)
         want(planner, SBX_MOUNT_WRITABLE, policy->shared_temp, "--temp");
     for (size_t i = 0; i < policy->protected_paths.count; i++)
-        want(planner, SBX_MOUNT_PROTECTED, policy->protected_paths.items[i].path,
-             policy->protected_paths.items[i].origin);
+        want_protected(planner, policy->protected_paths.items[i]);
     for (size_t i = 0; i < policy->deny_read.count; i++)
         want_unreadable(planner, policy->deny_read.items[i], policy->deny_read.items[i].path);
 }

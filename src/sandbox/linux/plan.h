@@ -11,6 +11,7 @@ enum sbx_mount_kind {
     SBX_MOUNT_VISIBLE,   /* the host's, read-only, where a temp folder would hide it */
     SBX_MOUNT_WRITABLE,  /* the host's */
     SBX_MOUNT_PROTECTED, /* the host's, read-only */
+    SBX_MOUNT_DEAD,      /* a protected mount whose server is gone: it looks empty */
     SBX_MOUNT_EMPTY,     /* a credential: an empty file or folder, so that its tool still starts */
     SBX_MOUNT_CLOSED,    /* a deny_read path: opening it fails */
 };

@@ -1,28 +1,11 @@
-/* Looks at what bubblewrap and the mounts really left, whatever their calls returned. */
+/* Looks at what the mounts really left, whatever their calls returned. */
 #include "sandbox/linux/confine.h"
 
-#include "base/file.h"
 #include "base/posix/exact_open.h"
 
-#include <string.h>
+#include <errno.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-
-bool sbx_namespaces_check(struct sbx_arena *arena, const struct sbx_launch *launch,
-                          struct sbx_error *err)
-{
-    for (size_t i = 0; i < launch->host_namespaces.count; i++) {
-        const char *host = launch->host_namespaces.items[i], *own;
-        const char *kind = sbx_copy_part(arena, host, strcspn(host, ":"));
-        if (!sbx_link_read(arena, sbx_format(arena, "/proc/self/ns/%s", kind), &own, err))
-            return false;
-        if (sbx_equal(own, host)) {
-            sbx_fail(err, "bubblewrap left the command in the host's %s namespace", kind);
-            return sbx_advise(err, "linux.bubblewrap", "Check that bwrap on PATH is the real one.");
-        }
-    }
-    return true;
-}
 
 static bool check_read_only(const char *path, struct sbx_error *err)
 {
@@ -34,7 +17,16 @@ static bool check_read_only(const char *path, struct sbx_error *err)
     if (is_read_only)
         return true;
     sbx_fail(err, "%s was not read-only when read back", path);
-    return sbx_advise(err, "workspace.roots", "If it changed while sbx started, try again.");
+    err->code = ESTALE; /* a mount falls off when the host replaces its path */
+    return sbx_advise(err, "workspace.roots", "It may keep changing while sbx starts.");
+}
+
+/* The host's /proc would show every command line on the machine. */
+static bool check_proc(struct sbx_error *err)
+{
+    char self[2];
+    return (readlink("/proc/self", self, sizeof self) == 1 && self[0] == '1') ||
+           sbx_fail(err, "/proc was the host's when read back");
 }
 
 bool sbx_mounts_check(const struct sbx_launch *launch, struct sbx_error *err)
@@ -44,5 +36,5 @@ bool sbx_mounts_check(const struct sbx_launch *launch, struct sbx_error *err)
         if (mount->kind >= SBX_MOUNT_PROTECTED && !check_read_only(mount->path, err))
             return false;
     }
-    return check_read_only("/", err);
+    return check_read_only("/", err) && check_proc(err);
 }

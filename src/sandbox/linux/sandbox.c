@@ -1,17 +1,18 @@
-/* sbx -- bubblewrap -- init -- the command */
+/* sbx -- init -- the command */
 #include "sandbox/sandbox.h"
 
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/posix/fd.h"
 #include "base/system.h"
+#include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
+#include "sandbox/linux/placeholders.h"
 #include "sandbox/linux/supervise.h"
 #include "sandbox/linux/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,6 +45,10 @@ bool sbx_sandbox_preview(struct sbx_arena *arena, const struct sbx_policy *polic
 static bool check_machine(int landlock_abi, struct sbx_error *err)
 {
     struct stat status;
+    if (sbx_is_inside_sandbox()) {
+        sbx_fail(err, "this is already inside sbx, and a sandbox cannot make another");
+        return sbx_advise(err, "linux.nested", "Run the command directly: it is confined already.");
+    }
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
             return sbx_fail(
@@ -86,7 +91,7 @@ static void reclaim_terminal(int terminal)
 
 static void prepare_process(struct sbx_launch_settings *settings)
 {
-    /* bubblewrap inherits the mask, and so outlives a Ctrl+C that the command handles. */
+    /* Init inherits the mask, and so outlives a Ctrl+C that the command handles. */
     sigset_t forwarded = sbx_forwarded_signals();
     sigprocmask(SIG_BLOCK, &forwarded, &settings->signal_mask);
     signal(SIGCHLD, SIG_DFL);
@@ -96,17 +101,44 @@ static void prepare_process(struct sbx_launch_settings *settings)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
 }
 
-/* Runs beside bubblewrap's own set-up. */
 static bool describe(struct sbx_arena *arena, const struct sbx_policy *policy,
-                     struct sbx_launch *launch, struct sbx_error *err)
+                     void (*warn)(const char *message), struct sbx_launch *launch,
+                     struct sbx_error *err)
 {
     launch->plan = sbx_linux_plan(arena, policy, launch->command.items[0]);
+    for (size_t i = 0; i < launch->plan.mounts.count; i++)
+        if (launch->plan.mounts.items[i].kind == SBX_MOUNT_DEAD)
+            warn(sbx_format(arena,
+                            "%s is a dead mount, and looks empty and read-only to the command",
+                            launch->plan.mounts.items[i].path));
     launch->workspace = policy->workspace;
     launch->env = sbx_policy_environment(arena, policy);
     sbx_environment_merge(arena, &launch->env, own_variables(arena, policy, launch->plan.temp));
-    return sbx_landlock_grant_reads(arena, launch, err) &&
-           sbx_host_namespaces(arena, policy, &launch->host_namespaces, err) &&
-           sbx_filter_compile(arena, launch->settings.landlock_abi, &launch->filter, err);
+    return sbx_namespaces_choose(arena, policy->network, &launch->namespaces, err);
+}
+
+static bool run_init(struct sbx_arena *arena, struct sbx_launch *launch, uint64_t timeout_ms,
+                     struct sbx_run_result *result, struct sbx_error *err)
+{
+    struct sbx_init init;
+    if (!sbx_init_start(arena, launch, &init, err))
+        return false;
+    bool succeeded = sbx_landlock_grant_reads(arena, launch, err) &&
+                     sbx_filter_compile(arena, launch->settings.landlock_abi, &launch->filter, err);
+    if (succeeded) {
+        /* If init is gone already, its report says why. */
+        sbx_channel_send_buffer(init.channel, launch->filter);
+        succeeded = sbx_supervise(arena, &init, timeout_ms, result, err);
+    }
+    if (!succeeded)
+        kill(init.pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(init.pid, NULL, 0));
+    return succeeded;
+}
+
+static bool means_changed(uint32_t code)
+{
+    return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ESTALE;
 }
 
 bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *request,
@@ -115,9 +147,7 @@ bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *requ
     *result = (struct sbx_run_result){.exit_code = SBX_EXIT_REFUSED};
     struct sbx_policy policy = *request->policy;
     struct sbx_launch launch = {
-        .settings = {.landlock_abi = sbx_landlock_abi(),
-                     .record = request->record.path ? (int)request->record.handle : -1,
-                     .is_root = geteuid() == 0},
+        .settings = {.landlock_abi = sbx_landlock_abi(), .is_root = geteuid() == 0},
         .command = request->command,
     };
     if (!check_machine(launch.settings.landlock_abi, err) ||
@@ -126,24 +156,24 @@ bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *requ
     prepare_process(&launch.settings);
     int terminal = sbx_fd_keep(arena, open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 
+    launch.record = request->begin(request->context);
     make_cache(arena, &policy, request->warn);
     struct sbx_placeholders held = sbx_placeholders_hold(arena, &policy, request->warn);
-    struct sbx_bubblewrap bubblewrap;
-    bool has_begun = sbx_bubblewrap_start(arena, &policy, held, &launch.settings, &bubblewrap, err);
-    bool succeeded = has_begun && describe(arena, &policy, &launch, err);
-    if (succeeded) {
-        /* If bubblewrap is gone already, supervising finds out why. */
-        sbx_launch_send(arena, bubblewrap.channel, launch);
-        succeeded = sbx_supervise(arena, &bubblewrap, request->timeout_ms, result, err);
-    }
-    if (has_begun && !succeeded) {
-        shutdown(bubblewrap.channel, SHUT_RDWR);
-        if (!result->started)
-            kill(bubblewrap.pid, SIGKILL);
-    }
-    if (has_begun)
-        TEMP_FAILURE_RETRY(waitpid(bubblewrap.pid, NULL, 0));
+    bool succeeded =
+        (!held.vanished || sbx_fail_native(err, ENOENT, "cannot protect %s", held.vanished)) &&
+        describe(arena, &policy, request->warn, &launch, err) &&
+        run_init(arena, &launch, request->timeout_ms, result, err);
+    result->has_lost_race = !succeeded && !result->started &&
+                            result->exit_code == SBX_EXIT_REFUSED && means_changed(err->code);
     sbx_placeholders_release(held);
     reclaim_terminal(terminal);
     return succeeded;
+}
+
+/* This backend forks its stages. */
+int sbx_sandbox_internal(struct sbx_arena *arena, struct sbx_strings args)
+{
+    (void)arena;
+    (void)args;
+    return SBX_EXIT_REFUSED;
 }

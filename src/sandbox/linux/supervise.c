@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -38,25 +39,31 @@ static bool order_repeat(int channel, int group_signal)
 }
 
 /* Returns the next deadline. */
-static uint64_t handle_deadline(const struct sbx_bubblewrap *bubblewrap,
-                                struct sbx_run_result *result)
+static uint64_t handle_deadline(const struct sbx_init *init, struct sbx_run_result *result)
 {
-    if (result->started && !result->timed_out) {
+    if (!result->timed_out) {
         result->timed_out = true;
-        give_order(bubblewrap->channel, SBX_ORDER_TERMINATE_ALL);
+        give_order(init->channel, SBX_ORDER_TERMINATE_ALL);
         return sbx_monotonic_ms() + GRACE_MS;
     }
-    shutdown(bubblewrap->channel, result->started ? SHUT_WR : SHUT_RDWR);
+    shutdown(init->channel, SHUT_WR);
     return NEVER;
 }
 
-static bool conclude(struct sbx_arena *arena, const struct sbx_report *report,
-                     struct sbx_run_result *result, struct sbx_error *err)
+static bool give_up_launch(bool is_timeout, struct sbx_run_result *result, struct sbx_error *err)
+{
+    result->timed_out = is_timeout;
+    result->exit_code = is_timeout ? SBX_EXIT_TIMED_OUT : SBX_EXIT_REFUSED;
+    sbx_fail(err, "the command had not started in time");
+    return sbx_advise(err, NULL, SBX_STALL_ADVICE);
+}
+
+static bool conclude(const struct sbx_report *report, struct sbx_run_result *result,
+                     struct sbx_error *err)
 {
     if (report->kind == SBX_REPORT_FAILED) {
         result->exit_code = (uint32_t)report->value;
         *err = report->error;
-        err->check = report->check[0] ? sbx_copy(arena, report->check) : NULL;
         return false;
     }
     result->signal = WIFSIGNALED(report->value) ? WTERMSIG(report->value) : 0;
@@ -66,37 +73,42 @@ static bool conclude(struct sbx_arena *arena, const struct sbx_report *report,
     return true;
 }
 
-bool sbx_supervise(struct sbx_arena *arena, const struct sbx_bubblewrap *bubblewrap,
-                   uint64_t timeout_ms, struct sbx_run_result *result, struct sbx_error *err)
+bool sbx_supervise(struct sbx_arena *arena, const struct sbx_init *init, uint64_t timeout_ms,
+                   struct sbx_run_result *result, struct sbx_error *err)
 {
     sigset_t forwarded = sbx_forwarded_signals();
     int signals = sbx_fd_keep(arena, signalfd(-1, &forwarded, SFD_CLOEXEC));
-    struct pollfd events[] = {{.fd = bubblewrap->channel, .events = POLLIN},
+    struct pollfd events[] = {{.fd = init->channel, .events = POLLIN},
                               {.fd = signals, .events = POLLIN}};
-    for (uint64_t deadline = sbx_monotonic_ms() + LONGEST_START_MS;;) {
+    uint64_t now = sbx_monotonic_ms(), timeout = timeout_ms ? now + timeout_ms : NEVER;
+    for (uint64_t deadline = MIN(timeout, now + LONGEST_START_MS);;) {
         if (signals < 0 ||
             TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), wait_ms(deadline))) < 0)
             return sbx_fail_native(err, errno, "cannot wait for the command");
         struct signalfd_siginfo notice;
         if (events[1].revents && read(signals, &notice, sizeof notice) > 0) {
-            give_order(bubblewrap->channel, (unsigned char)notice.ssi_signo);
+            /* Init answers no order while a mount stalls it. */
+            if (!result->started && notice.ssi_signo == SIGTERM)
+                deadline = MIN(deadline, sbx_monotonic_ms() + GRACE_MS);
+            give_order(init->channel, (unsigned char)notice.ssi_signo);
             events[1].fd = -1; /* one at a time */
         }
         if (!events[0].revents) {
+            if (wait_ms(deadline) == 0 && !result->started)
+                return give_up_launch(deadline == timeout, result, err);
             if (wait_ms(deadline) == 0)
-                deadline = handle_deadline(bubblewrap, result);
+                deadline = handle_deadline(init, result);
             continue;
         }
         struct sbx_report report;
-        if (!sbx_channel_receive(bubblewrap->channel, &report, sizeof report))
-            return result->started ? sbx_fail(err, "the sandbox was killed from outside")
-                                   : sbx_bubblewrap_explain(arena, bubblewrap, err);
+        if (!sbx_channel_receive(init->channel, &report, sizeof report))
+            return sbx_fail(err, "the sandbox was killed from outside");
         if (report.kind == SBX_REPORT_STARTED) {
             result->started = true;
-            deadline = timeout_ms ? sbx_monotonic_ms() + timeout_ms : NEVER;
+            deadline = timeout;
         } else if (report.kind != SBX_REPORT_SIGNALLED) {
-            return conclude(arena, &report, result, err);
-        } else if (!order_repeat(bubblewrap->channel, report.value)) {
+            return conclude(&report, result, err);
+        } else if (!order_repeat(init->channel, report.value)) {
             events[1].fd = signals;
         }
     }

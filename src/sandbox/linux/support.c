@@ -1,11 +1,15 @@
 #include "sandbox/linux/support.h"
 
-#include "base/path.h"
-#include "base/system.h"
+#include "base/file.h"
+#include "sandbox/linux/devices.h"
 
 #include <linux/landlock.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define LONGEST_SETTING 4096
 
 int sbx_landlock_abi(void)
 {
@@ -13,31 +17,32 @@ int sbx_landlock_abi(void)
     return abi < 0 ? 0 : (int)abi;
 }
 
-static bool is_in_reach(const struct sbx_policy *policy, const char *path)
+static const char *first_line(struct sbx_arena *arena, const char *path)
 {
-    return sbx_rules_find(policy->roots, path) ||
-           (policy->shared_temp && sbx_path_is_within(path, policy->shared_temp)) ||
-           (policy->cache && sbx_path_is_within(path, policy->cache));
+    struct sbx_buffer text;
+    struct sbx_error ignored;
+    if (!sbx_file_read(arena, path, LONGEST_SETTING, &text, &ignored))
+        return NULL;
+    return sbx_copy_part(arena, text.data, strcspn(text.data, "\n"));
 }
 
-bool sbx_bubblewrap_find(struct sbx_arena *arena, const struct sbx_policy *policy,
-                         const char **path, struct sbx_error *err)
+long long sbx_kernel_setting(struct sbx_arena *arena, const char *name)
 {
-    const char *search_path = sbx_env_get(arena, "PATH");
-    struct sbx_strings folders = sbx_split(arena, search_path ? search_path : "/usr/bin:/bin", ':');
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *folder = folders.items[i], *candidate = sbx_path_join(arena, folder, "bwrap");
-        if (!sbx_path_is_absolute(folder) || access(candidate, X_OK) != 0 ||
-            !sbx_path_resolve(arena, folder, &folder, err) ||
-            !sbx_path_resolve(arena, candidate, path, err))
-            continue;
-        /* A read-only run must not trust what an earlier, writable one left in the workspace. */
-        bool is_in_project = sbx_path_is_within(folder, policy->workspace) &&
-                             !sbx_path_is_within("/usr/bin", policy->workspace);
-        if (!is_in_project && !is_in_reach(policy, folder) && !is_in_reach(policy, *path))
-            return true;
-    }
-    sbx_fail(err,
-             "bubblewrap (bwrap) is not on PATH, outside the workspace and the writable roots");
-    return sbx_advise(err, "linux.bubblewrap", "Install it: sudo apt-get install bubblewrap");
+    const char *text = first_line(arena, sbx_format(arena, "/proc/sys/%s", name));
+    return text ? strtoll(text, NULL, 10) : -1;
+}
+
+bool sbx_apparmor_restricts_namespaces(struct sbx_arena *arena)
+{
+    return sbx_kernel_setting(arena, "kernel/apparmor_restrict_unprivileged_userns") > 0;
+}
+
+const char *sbx_apparmor_label(struct sbx_arena *arena)
+{
+    return first_line(arena, "/proc/self/attr/apparmor/current");
+}
+
+bool sbx_is_inside_sandbox(void)
+{
+    return sbx_file_kind(SBX_STAND_INS) == SBX_FILE_FOLDER;
 }

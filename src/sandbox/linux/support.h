@@ -2,9 +2,10 @@
 #ifndef SBX_SANDBOX_LINUX_SUPPORT_H
 #define SBX_SANDBOX_LINUX_SUPPORT_H
 
-#include "policy/policy.h"
+#include "base/text.h"
 
-#define SBX_BUBBLEWRAP_LEAST_VERSION "0.4.0"
+/* The AppArmor profile that lets sbx make a user namespace where others may not. */
+#define SBX_APPARMOR_PROFILE "sbx"
 
 enum {
     SBX_LANDLOCK_LEAST_ABI = 2, /* Linux 5.19; before it, no file could move between folders */
@@ -16,8 +17,17 @@ enum {
 /* 0 without Landlock. */
 int sbx_landlock_abi(void);
 
-/* The first bwrap on PATH that no command under this policy could have written. */
-bool sbx_bubblewrap_find(struct sbx_arena *arena, const struct sbx_policy *policy,
-                         const char **path, struct sbx_error *err);
+/* A setting under /proc/sys, such as "user/max_user_namespaces"; -1 where the kernel has none. */
+long long sbx_kernel_setting(struct sbx_arena *arena, const char *name);
+
+/* As on Ubuntu since 24.04: only a program whose profile says so may use a user namespace. */
+bool sbx_apparmor_restricts_namespaces(struct sbx_arena *arena);
+
+/* This process's profile as the kernel words it, such as "sbx (unconfined)"; NULL without AppArmor.
+ */
+const char *sbx_apparmor_label(struct sbx_arena *arena);
+
+/* Whether this process is itself a command of sbx's. */
+bool sbx_is_inside_sandbox(void);
 
 #endif

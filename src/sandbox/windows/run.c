@@ -202,8 +202,10 @@ static bool run(struct sbx_arena *arena, const struct sbx_run_request *request,
                    check_machine(arena, &launch, err) &&
                        sbx_run_enrol(arena, request->policy->state, &launch.locks, err),
                    err) ||
-        !sbx_stage("finding the command", find_command(arena, &launch, &program, err), err) ||
-        !sbx_stage("preparing the files", prepare_files(arena, &launch, program, &grants, err),
+        !sbx_stage("finding the command", find_command(arena, &launch, &program, err), err))
+        return false;
+    request->begin(request->context); /* its record is held by this process */
+    if (!sbx_stage("preparing the files", prepare_files(arena, &launch, program, &grants, err),
                    err))
         return false;
     bool ran = sbx_stage("creating the command", launch_in_mode(&launch, result, err), err);

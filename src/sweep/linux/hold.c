@@ -97,7 +97,8 @@ void sbx_lease_set(struct sbx_hold hold, uint32_t from_now_ms)
     uint64_t nanoseconds = (uint64_t)times[1].tv_nsec + from_now_ms * 1000000ULL;
     times[1].tv_sec += (time_t)(nanoseconds / NANOSECONDS);
     times[1].tv_nsec = (long)(nanoseconds % NANOSECONDS);
-    futimens((int)hold.handle, times);
+    if (hold.path)
+        futimens((int)hold.handle, times);
 }
 
 uint64_t sbx_lease_end(struct sbx_hold hold)

@@ -1,5 +1,5 @@
 /* The name of this executable's folder says what to take out, as in "pins" or "landlock+net". It
- * is the one thing that sbx, its inner stage and `sbx verify` all see. */
+ * is the one thing that sbx and `sbx verify` both see. */
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
@@ -8,12 +8,13 @@
 #include "policy/resolver.h"
 #include "policy/secrets.h"
 #include "sandbox/linux/aliases.h"
-#include "sandbox/linux/bubblewrap.h"
 #include "sandbox/linux/confine.h"
+#include "sandbox/linux/mount_calls.h"
+#include "sandbox/linux/placeholders.h"
 #include "sweep/sweeper.h"
 
+#include <sched.h>
 #include <seccomp.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -148,7 +149,7 @@ WRAP(int, mount_setattr, int fd, const char *path, unsigned flags, struct mount_
 
 WRAP(bool, sbx_mounts_check, const struct sbx_launch *launch, struct sbx_error *err)
 {
-    return without("read-only-root") || __real_sbx_mounts_check(launch, err);
+    return without("read-only-root") || without("own-proc") || __real_sbx_mounts_check(launch, err);
 }
 
 WRAP(struct sbx_placeholders, sbx_placeholders_hold, struct sbx_arena *arena,
@@ -166,27 +167,22 @@ WRAP(void, sbx_placeholders_release, struct sbx_placeholders held)
 
 /* Namespaces */
 
-WRAP(int, posix_spawn, pid_t *pid, const char *program, const posix_spawn_file_actions_t *actions,
-     const posix_spawnattr_t *attributes, char **argv, char **env)
+WRAP(bool, sbx_mount_attach, int mount, int at, const char *path)
 {
-    char **kept = argv;
-    for (char **word = argv; *word; word++) {
-        if (sbx_equal(*word, "--proc") && without("own-proc"))
-            word++;
-        else if (!(sbx_equal(*word, "--unshare-net") && without("net-namespace")) &&
-                 !(sbx_equal(*word, "--unshare-ipc") && without("ipc-namespace")) &&
-                 !(sbx_equal(*word, "--unshare-uts") && without("uts-namespace")))
-            *kept++ = *word;
-    }
-    *kept = NULL;
-    return __real_posix_spawn(pid, program, actions, attributes, argv, env);
+    return (sbx_equal(path, "/proc") && without("own-proc")) ||
+           __real_sbx_mount_attach(mount, at, path);
 }
 
-WRAP(bool, sbx_host_namespaces, struct sbx_arena *arena, const struct sbx_policy *policy,
-     struct sbx_strings *names, struct sbx_error *err)
+WRAP(bool, sbx_namespaces_choose, struct sbx_arena *arena, bool with_hosts_network,
+     struct sbx_namespaces *namespaces, struct sbx_error *err)
 {
-    return without("net-namespace") || without("ipc-namespace") || without("uts-namespace") ||
-           __real_sbx_host_namespaces(arena, policy, names, err);
+    bool is_chosen = __real_sbx_namespaces_choose(
+        arena, with_hosts_network || without("net-namespace"), namespaces, err);
+    if (without("ipc-namespace")) {
+        namespaces->kinds &= ~CLONE_NEWIPC;
+        namespaces->left.count = 0;
+    }
+    return is_chosen;
 }
 
 /* Landlock */

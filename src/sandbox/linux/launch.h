@@ -1,0 +1,32 @@
+/* What sbx has worked out for one launch. Init is a fork of sbx, and so has it too. */
+#ifndef SBX_SANDBOX_LINUX_LAUNCH_H
+#define SBX_SANDBOX_LINUX_LAUNCH_H
+
+#include "sandbox/linux/namespaces.h"
+#include "sandbox/linux/plan.h"
+#include "sweep/hold.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+struct sbx_launch_settings {
+    int landlock_abi;
+    int ruleset; /* Landlock's */
+    bool is_root;
+    /* What sbx was started with, and the command gets back. */
+    sigset_t signal_mask;
+    struct rlimit open_files;
+};
+
+struct sbx_launch {
+    struct sbx_launch_settings settings;
+    struct sbx_namespaces namespaces;
+    struct sbx_linux_plan plan;
+    struct sbx_hold record;
+    const char *workspace;
+    struct sbx_strings command;
+    struct sbx_strings env;
+    struct sbx_buffer filter; /* a seccomp program. sbx compiles it after the fork, and sends it */
+};
+
+#endif

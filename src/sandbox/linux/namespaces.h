@@ -1,0 +1,30 @@
+/* The sandbox's namespaces, and the process that is their first. */
+#ifndef SBX_SANDBOX_LINUX_NAMESPACES_H
+#define SBX_SANDBOX_LINUX_NAMESPACES_H
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+struct sbx_namespaces {
+    int kinds;               /* CLONE_NEW flags */
+    struct sbx_strings left; /* the host's of those kinds, as "net:[4026531840]" */
+    uid_t user;
+    gid_t group;
+};
+
+bool sbx_namespaces_choose(struct sbx_arena *arena, bool with_hosts_network,
+                           struct sbx_namespaces *namespaces, struct sbx_error *err);
+
+/* As fork does. The child is process 1 of a new PID namespace. */
+bool sbx_namespaces_fork(const struct sbx_namespaces *namespaces, pid_t *child,
+                         struct sbx_error *err);
+
+/* In that child: completes them, and reads them back. Changes no mount. */
+bool sbx_namespaces_enter(struct sbx_arena *arena, const struct sbx_namespaces *namespaces,
+                          struct sbx_error *err);
+
+/* For a step that the machine refused to sbx's namespaces, by errno. Returns false. */
+bool sbx_namespaces_fail(struct sbx_error *err, const char *step);
+
+#endif
