@@ -70,26 +70,28 @@ struct sbx_strings sbx_search_folders(struct sbx_arena *arena, struct sbx_string
 }
 
 static json_t *describe_folder(struct sbx_arena *arena, const char *kind, const char *path,
-                               const char *xdg_variable)
+                               const char *variable)
 {
     const char *existing = sbx_nearest_existing(arena, path);
     bool is_obstacle = sbx_file_kind(existing) == SBX_FILE_REGULAR;
     return json_pack("{ss so so sb ss}", "kind", kind, "path", sbx_json_text(path), "obstacle",
                      sbx_json_text(is_obstacle ? existing : NULL), "user_may_write",
-                     sbx_user_may_write(arena, existing), "variable",
-                     sbx_equal(sbx_os_name, "windows") ? "LOCALAPPDATA" : xdg_variable);
+                     sbx_user_may_write(arena, existing), "variable", variable);
 }
 
 json_t *sbx_gather_folders(struct sbx_examination *exam, struct sbx_error *err)
 {
     (void)err;
     const struct sbx_policy *policy = exam->policy;
+    bool is_windows = sbx_equal(sbx_os_name, "windows");
     json_t *folders = json_array();
     json_array_append_new(folders,
-                          describe_folder(exam->arena, "state", policy->state, "XDG_STATE_HOME"));
+                          describe_folder(exam->arena, "state", policy->state,
+                                          is_windows ? "SBX_STATE_FOLDER" : "XDG_STATE_HOME"));
     if (policy->cache)
-        json_array_append_new(
-            folders, describe_folder(exam->arena, "cache", policy->cache, "XDG_CACHE_HOME"));
+        json_array_append_new(folders,
+                              describe_folder(exam->arena, "cache", policy->cache,
+                                              is_windows ? "USERPROFILE" : "XDG_CACHE_HOME"));
     return folders;
 }
 
