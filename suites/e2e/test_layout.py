@@ -7,7 +7,19 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 # Each may include only itself and those after it.
-LAYERS = "contracts cli doctor verify setup runner sandbox access sweep policy base".split()
+LAYERS = [
+    "contracts",
+    "cli",
+    "doctor",
+    "verify",
+    "setup",
+    "runner",
+    "sandbox",
+    "access",
+    "sweep",
+    "policy",
+    "base",
+]
 OS_FOLDERS = {"windows", "linux", "posix"}
 MOST_LINES = 500
 

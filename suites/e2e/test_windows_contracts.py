@@ -155,7 +155,7 @@ def test_under_plain_wine_enforcement_differs(tmp_path, needs_setup):
         ("filters", ["filter.own-token", "filter.loopback-setting"]),
         ("IPv6 filters", ["filter.tcp-ipv6", "filter.udp-ipv6"]),
         ("error code", ["filter.tcp-ipv4"]),
-        ("Process", ["logon.runner-closed"]),
+        ("Process", ["logon.runner-closed", "logon.console"]),
         ("token", ["logon.command-starts"]),
         ("default_dacl", ["token.default-dacl"]),
     ],
@@ -170,6 +170,7 @@ def test_what_the_machine_ignores_differs(machine, ignored, names):
     [
         ({"offspring": "creator's token"}, "logon.offspring"),
         ({"offspring": "stays in the job"}, "logon.offspring"),
+        ({"offspring": "stays in the job"}, "logon.offspring-outlives"),
         ({"offspring": "token open to all"}, "logon.offspring-closed"),
         ({"offspring": "open default DACL"}, "logon.offspring-closed"),
         ({"offspring": "open process"}, "logon.offspring-closed"),
@@ -179,6 +180,30 @@ def test_what_the_machine_ignores_differs(machine, ignored, names):
 def test_a_machine_that_misbehaves_differs(machine, quirk, name):
     machine.save("quirks", quirk)
     assert statuses(run(machine, name)) == {name: "differs"}
+
+
+def set_later(users):
+    return {
+        name: user | {"password_set": user["password_set"] + 60} for name, user in users.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "name"),
+    [
+        ("users", set_later, "account.password-age"),
+        ("host", lambda host: host | {"deny_local_logon": True}, "account.logon-types"),
+        ("rights", lambda rights: {}, "account.logon-types"),
+        ("filters", lambda filters: {}, "account.filters-readable"),
+    ],
+)
+def test_a_set_up_that_has_changed_differs(machine, part, change, name):
+    before = machine.load(part)
+    machine.save(part, change(before))
+    try:
+        assert statuses(run(machine, name)) == {name: "differs"}
+    finally:
+        machine.save(part, before)
 
 
 SWITCHES = {

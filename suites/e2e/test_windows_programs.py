@@ -11,7 +11,7 @@ from fake_machine import PROGRAMS, run_wine
 from sbxci import wine
 
 SHIPPED = PROGRAMS.parent / "bin"
-NAMES = ("sbx.exe", "sbx-setup.exe", "sbx-runner.exe")
+NAMES = ("sbx.exe", "sbx-setup.exe", "sbx-runner.exe", "sbx-contracts.exe")
 # Windows maps these from System32 whatever lies beside a program.
 KNOWN_DLLS = {
     "advapi32",

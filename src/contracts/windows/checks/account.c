@@ -68,7 +68,8 @@ static void age(struct trial *trial)
     int64_t late = now - seconds - account.password_set;
     trial_note(trial, "seconds by which its age dates it after the record",
                sbx_format(&trial->arena, "%lld", (long long)late));
-    trial_expect_answer(trial, CLAIM, "that is at most 2", late <= SLACK_SECONDS, true);
+    trial_expect_answer(trial, CLAIM, "that is at most 2 either way",
+                        -SLACK_SECONDS <= late && late <= SLACK_SECONDS, true);
     Sleep(TICK_MS);
     trial_expect_answer(trial, CONTROL, "the age grows", password_age(trial, &account) > seconds,
                         true);
