@@ -41,9 +41,14 @@ static void add_quoted_texts(struct sbx_arena *arena, struct sbx_git_places *pla
 {
     for (const char *open = line, *close;
          (open = strpbrk(open, "\"'")) != NULL && (close = strchr(open + 1, *open)) != NULL;
-         open = close + 1)
-        add(arena, places, SBX_GIT_ARGUMENT,
-            sbx_copy_part(arena, open + 1, (size_t)(close - open - 1)));
+         open = close + 1) {
+        const char *before = open;
+        while (before > line && before[-1] == ' ')
+            before--;
+        if (before == line || before[-1] != '>')
+            add(arena, places, SBX_GIT_ARGUMENT,
+                sbx_copy_part(arena, open + 1, (size_t)(close - open - 1)));
+    }
 }
 
 struct scanner {
@@ -71,7 +76,9 @@ static void take_word(struct scanner *scanner, const char *word, bool may_follow
     else if (may_follow_expansion)
         add_after_expansion(arena, scanner->places, word);
     bool is_program = marks && strpbrk(word, marks) && !strpbrk(word, "$%*");
-    enum sbx_git_use use = is_program ? SBX_GIT_PROGRAM : SBX_GIT_ARGUMENT;
+    enum sbx_git_use use = SBX_GIT_ARGUMENT;
+    if (is_program)
+        use = sbx_equal(marks, "/") ? SBX_GIT_PROGRAM : SBX_GIT_SCRIPT;
     add(arena, scanner->places, use, word);
     if (*scanner->folder)
         add(arena, scanner->places, use, sbx_path_join(arena, scanner->folder, word));
@@ -93,18 +100,26 @@ void sbx_git_command_places(struct sbx_arena *arena, struct sbx_defaults keys, c
     add(arena, places, SBX_GIT_ARGUMENT, line);
     add_quoted_texts(arena, places, line);
     struct scanner scanner = {arena, keys, places, .marks_program = "/", .folder = ""};
-    bool is_output = false;
+    bool is_output = false, is_assignment = false;
     for (const char *at = line; *at;) {
         size_t length = word_length(at);
         if (!length) {
             is_output |= *at == '>';
+            is_assignment = is_assignment && strchr("=\"'", *at);
             if (strchr(STARTS_COMMAND, *at++))
                 scanner.marks_program = "/";
             continue;
         }
+        /* In "A=1 tools/x" the program is still to come. */
+        const char *marks = scanner.marks_program;
+        is_assignment |= at[length] == '=';
+        if (is_assignment)
+            scanner.marks_program = NULL;
         if (!is_output)
             take_word(&scanner, sbx_replace(arena, sbx_copy_part(arena, at, length), "\\ ", " "),
                       at > line && strchr(")\"`", at[-1]));
+        if (is_assignment)
+            scanner.marks_program = marks;
         is_output = false;
         at += length;
     }

@@ -95,7 +95,7 @@ static bool read_header(struct reader *reader)
     reader->current.section = sbx_format(reader->arena, "%.*s", LONGEST_HEADER, section);
     reader->current.subsection =
         subsection ? sbx_format(reader->arena, "%.*s", LONGEST_HEADER, subsection) : NULL;
-    return take_if(reader, ']') && *section && !is_too_long;
+    return take_if(reader, ']') && (*section || subsection) && !is_too_long;
 }
 
 static bool read_escape(struct reader *reader)

@@ -12,6 +12,7 @@ enum sbx_git_use {
     SBX_GIT_HOOKS,    /* core.hooksPath */
     SBX_GIT_TEMPLATE, /* a folder that new repositories are copied from */
     SBX_GIT_PROGRAM,  /* the program of a command line */
+    SBX_GIT_SCRIPT,   /* what an interpreter is given to run, which may be a folder */
     SBX_GIT_ARGUMENT, /* any other word of one: it may be a script, or no path at all */
 };
 

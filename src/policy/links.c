@@ -10,14 +10,33 @@ static void follow(struct sbx_arena *arena, const char *path, struct sbx_strings
     size_t root_length = sbx_path_root_length(path);
     const char *done = sbx_copy_part(arena, path, root_length);
     struct sbx_strings names = sbx_split(arena, path + root_length, sbx_path_separator);
+    size_t lost = 0; /* how deep the path has gone into what is no folder */
     for (size_t i = 0; i < names.count && links->count < MOST_LINKS; i++) {
         struct sbx_error ignored;
-        const char *next = sbx_path_join(arena, done, names.items[i]), *target;
-        if (sbx_file_kind(next) == SBX_FILE_LINK) {
-            sbx_strings_add(arena, links, next);
-            if (sbx_link_read(arena, next, &target, &ignored))
-                follow(arena, sbx_path_join(arena, done, target), links);
+        const char *name = names.items[i], *target;
+        bool is_up = sbx_equal(name, "..");
+        if (sbx_equal(name, "."))
+            continue;
+        if (lost) {
+            lost = is_up ? lost - 1 : lost + 1;
+            continue;
         }
+        const char *next = is_up ? sbx_path_parent(arena, done) : sbx_path_join(arena, done, name);
+        enum sbx_file_kind kind = sbx_file_kind(next);
+        if (kind != SBX_FILE_LINK) {
+            /* On Windows a folder that this user may not look at can still be passed. */
+            if (is_up || kind == SBX_FILE_FOLDER ||
+                (kind == SBX_FILE_HIDDEN && sbx_path_separator == '\\'))
+                done = next;
+            else
+                lost = 1;
+            continue;
+        }
+        if (!sbx_path_resolve(arena, done, &done, &ignored))
+            return;
+        sbx_strings_add(arena, links, sbx_path_join(arena, done, name));
+        if (sbx_link_read(arena, next, &target, &ignored))
+            follow(arena, sbx_path_join(arena, done, target), links);
         if (!sbx_path_resolve(arena, next, &done, &ignored))
             return;
     }

@@ -99,12 +99,13 @@ static bool check_named(struct sbx_resolver *resolver)
         bool lifts = sbx_rules_exact(resolver->guarded, root.path) ||
                      sbx_rules_exact(resolver->watched, root.path);
         sbx_strings_add(resolver->arena, &resolver->policy->watch.lifted, root.path);
-        if (kind == SBX_FILE_FOLDER || kind == SBX_FILE_LINK || lifts)
+        if (kind == SBX_FILE_FOLDER || kind == SBX_FILE_REGULAR || kind == SBX_FILE_LINK || lifts)
             continue;
         if (kind != SBX_FILE_ABSENT)
-            return sbx_fail(resolver->err,
-                            "the writable root %s (%s) is not a folder that this user can open",
-                            root.path, root.origin);
+            return sbx_fail(
+                resolver->err,
+                "the writable root %s (%s) is no folder or regular file that this user can open",
+                root.path, root.origin);
         sbx_strings_add(resolver->arena, &resolver->policy->warnings,
                         sbx_format(resolver->arena,
                                    "skipping the writable root %s (%s): it does not exist",

@@ -58,8 +58,13 @@ static void guard_program(struct finder *finder, struct sbx_git_place place)
     enum sbx_file_kind kind = sbx_file_kind(place.path);
     if (kind == SBX_FILE_LINK && sbx_path_resolve(finder->arena, place.path, &target, &ignored))
         kind = sbx_file_kind(target);
-    if (kind == SBX_FILE_REGULAR || (kind == SBX_FILE_ABSENT && place.use == SBX_GIT_PROGRAM))
+    if (kind == SBX_FILE_REGULAR || (kind == SBX_FILE_ABSENT && place.use == SBX_GIT_SCRIPT)) {
         sbx_guard_or_watch(finder->resolver, rule);
+    } else if (place.use != SBX_GIT_ARGUMENT &&
+               (rule.path = sbx_guard_way(finder->resolver, rule)) != NULL) {
+        SBX_APPEND(finder->arena, &finder->resolver->watched, rule);
+        sbx_strings_add(finder->arena, &finder->resolver->policy->watch.programs, rule.path);
+    }
 }
 
 static void guard_place(struct finder *finder, struct sbx_git_place place)
@@ -166,8 +171,18 @@ static void guard_empty_submodules(struct finder *finder, const char *top)
     }
 }
 
+/* What the config names is unknown. The rule is no default, so that it binds a workspace below. */
+static void guard_whole(struct finder *finder, const char *top, const char *cause)
+{
+    struct sbx_strings *warnings = &finder->resolver->policy->warnings;
+    const char *warning = sbx_format(finder->arena, "protecting all of %s: %s", top, cause);
+    sbx_guard(finder->resolver, (struct sbx_rule){top, "its git config cannot be read", false});
+    if (!sbx_strings_contain(*warnings, warning))
+        sbx_strings_add(finder->arena, warnings, warning);
+}
+
 /* `entry` is a .git entry in `top`, or `top` itself for a bare repository. */
-static bool guard_repository(struct finder *finder, const char *top, const char *entry,
+static void guard_repository(struct finder *finder, const char *top, const char *entry,
                              const char *origin)
 {
     struct sbx_arena *arena = finder->arena;
@@ -175,18 +190,19 @@ static bool guard_repository(struct finder *finder, const char *top, const char 
     if (repository.own && sbx_file_kind(repository.own) == SBX_FILE_REGULAR)
         repository.own = follow_pointer(finder, entry, "gitdir: ", NULL);
     if (!repository.own || sbx_file_kind(repository.own) != SBX_FILE_FOLDER)
-        return true;
+        return;
     const char *pointer = sbx_path_join(arena, repository.own, "commondir");
     repository.common = follow_pointer(finder, pointer, "", repository.own);
     if (!repository.common || !sbx_is_git_folder(repository.own))
-        return true;
+        return;
     note_repository(finder, repository.own);
     if (repository.common != repository.own)
         note_repository(finder, repository.common);
 
     struct sbx_git_places places;
-    if (!sbx_git_reach(arena, &finder->user, &repository, &places, finder->resolver->err))
-        return false;
+    struct sbx_error err;
+    if (!sbx_git_reach(arena, &finder->user, &repository, &places, &err))
+        guard_whole(finder, top, err.message);
     for (size_t i = 0; i < places.count; i++)
         if (places.items[i].use != SBX_GIT_CONFIG ||
             sbx_file_kind(places.items[i].path) != SBX_FILE_ABSENT)
@@ -199,23 +215,20 @@ static bool guard_repository(struct finder *finder, const char *top, const char 
         sbx_strings_add(arena, &finder->resolver->tops, top);
         guard_empty_submodules(finder, top);
     }
-    return true;
 }
 
 /* The repositories that a folder lies in can point into it. */
-static bool guard_enclosing(struct finder *finder, const char *folder)
+static void guard_enclosing(struct finder *finder, const char *folder)
 {
     for (;; folder = sbx_path_parent(finder->arena, folder)) {
         const char *dot_git = sbx_path_join(finder->arena, folder, ".git");
         enum sbx_file_kind kind = sbx_file_kind(dot_git);
-        if (kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN &&
-            !guard_repository(finder, folder, dot_git, "default: .git in a root"))
-            return false;
-        if (!sbx_path_equal(sbx_path_name(folder), ".git") && sbx_is_git_folder(folder) &&
-            !guard_repository(finder, folder, folder, "default: a bare repository"))
-            return false;
+        if (kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN)
+            guard_repository(finder, folder, dot_git, "default: .git in a root");
+        if (!sbx_path_equal(sbx_path_name(folder), ".git") && sbx_is_git_folder(folder))
+            guard_repository(finder, folder, folder, "default: a bare repository");
         if (sbx_path_is_root(folder))
-            return true;
+            return;
     }
 }
 
@@ -230,15 +243,13 @@ static bool guard_nested(struct finder *finder, const char *root)
                              "default: a folder that cannot be searched for repositories"));
     for (size_t i = 0; i < found.dot_gits.count; i++) {
         const char *entry = found.dot_gits.items[i], *top = sbx_path_parent(finder->arena, entry);
-        if (!sbx_path_equal(top, root) &&
-            !guard_repository(finder, top, entry, "default: a nested repository"))
-            return false;
+        if (!sbx_path_equal(top, root))
+            guard_repository(finder, top, entry, "default: a nested repository");
     }
     for (size_t i = 0; i < found.git_folders.count; i++) {
         const char *folder = found.git_folders.items[i];
-        if (!sbx_path_equal(folder, root) &&
-            !guard_repository(finder, folder, folder, "default: a bare repository"))
-            return false;
+        if (!sbx_path_equal(folder, root))
+            guard_repository(finder, folder, folder, "default: a bare repository");
     }
     return true;
 }
@@ -255,13 +266,14 @@ bool sbx_resolve_repositories(struct sbx_resolver *resolver)
         if (sbx_path_is_absolute(place.path))
             guard_place(&finder, place);
     }
-    if (policy->read_only)
-        return guard_enclosing(&finder, policy->workspace);
+    if (policy->read_only) {
+        guard_enclosing(&finder, policy->workspace);
+        return true;
+    }
     const char *searched = NULL;
     for (size_t i = 0; i < policy->roots.count; i++) {
         const char *root = policy->roots.items[i].path;
-        if (!guard_enclosing(&finder, root))
-            return false;
+        guard_enclosing(&finder, root);
         if (sbx_file_kind(root) != SBX_FILE_FOLDER || sbx_git_search_covers(searched, root))
             continue;
         if (!guard_nested(&finder, root))

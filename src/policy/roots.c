@@ -7,6 +7,13 @@
 #include "policy/guarded.h"
 #include "policy/planted.h"
 
+static bool is_the_kernels(const char *path)
+{
+    return !sbx_starts_with(path, "/dev/shm/") &&
+           (sbx_path_is_within(path, "/dev") || sbx_path_is_within(path, "/proc") ||
+            sbx_path_is_within(path, "/sys"));
+}
+
 static bool check_breadth(struct sbx_resolver *resolver, struct sbx_rule root)
 {
     const struct sbx_policy *policy = resolver->policy;
@@ -16,6 +23,8 @@ static bool check_breadth(struct sbx_resolver *resolver, struct sbx_rule root)
     for (size_t i = 0; i < policy->homes.count; i++)
         if (sbx_path_is_within(policy->homes.items[i], root.path))
             reason = "it is, or holds, the home folder";
+    if (is_the_kernels(root.path))
+        reason = "/dev, /proc and /sys are the kernel's";
     if (sbx_path_is_root(root.path))
         reason = "it is the root of a file system";
     if (!reason)

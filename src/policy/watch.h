@@ -7,6 +7,8 @@
 struct sbx_watch {
     /* Guarded, writable and absent at launch. The sweep takes what appears there. */
     struct sbx_strings absent;
+    /* Those of them that git would run as a program, so that a folder there counts as absent. */
+    struct sbx_strings programs;
     /* Those of them that spell a rule with wildcards. */
     struct sbx_strings patterns;
     /* What --write names. The sweep leaves these alone. */

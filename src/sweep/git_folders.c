@@ -11,6 +11,8 @@
 
 #include <string.h>
 
+static const char *const makers[] = {"HEAD", "commondir", "refs", "objects"};
+
 struct inspection {
     struct sbx_sweeper *sweeper;
     struct sbx_arena *arena;
@@ -27,22 +29,43 @@ static const char *part(const struct inspection *inspection, const char *name)
     return sbx_path_join(inspection->arena, inspection->folder, name);
 }
 
+/* Moving a folder leaves the times of what is in it as they were. */
+static bool is_old(const struct inspection *inspection, const char *path)
+{
+    for (; strlen(path) > strlen(inspection->folder);
+         path = sbx_path_parent(inspection->arena, path))
+        if (sbx_sweep_origin(inspection->sweeper, path) != SBX_ORIGIN_BEFORE)
+            return false;
+    return true;
+}
+
+/* In a new git folder a protected part counts too: an earlier run can have made it, in a shape
+ * that this launch protected. */
 static bool is_suspect(const struct inspection *inspection, const char *path)
 {
-    return sbx_sweep_may_take(inspection->sweeper, path) &&
-           !(inspection->spares_old_parts &&
-             sbx_sweep_origin(inspection->sweeper, path) == SBX_ORIGIN_BEFORE);
+    return (inspection->was_there ? sbx_sweep_may_take(inspection->sweeper, path)
+                                  : sbx_sweep_distrusts(inspection->sweeper, path)) &&
+           !(inspection->spares_old_parts && is_old(inspection, path));
+}
+
+void sbx_sweep_unmake(struct sbx_sweeper *sweeper, const char *folder, const char *reason)
+{
+    for (size_t i = 0; i < SBX_COUNT(makers) && sbx_is_git_folder(folder); i++) {
+        const char *path = sbx_path_join(sweeper->arena, folder, makers[i]);
+        if (sbx_sweep_may_take(sweeper, path))
+            sbx_quarantine(sweeper, path, reason, NULL);
+    }
 }
 
 static void object_to(struct inspection *inspection, const char *path, const char *reason,
                       const char *remains)
 {
-    if (!inspection->is_disguised)
+    if (!inspection->is_disguised && sbx_scope_is_writable(inspection->sweeper->scope, path))
         sbx_quarantine(inspection->sweeper, path, reason, remains);
     else
-        sbx_quarantine(inspection->sweeper, part(inspection, "HEAD"),
-                       sbx_format(inspection->arena, "it makes git read %s, and %s", path, reason),
-                       NULL);
+        sbx_sweep_unmake(
+            inspection->sweeper, inspection->folder,
+            sbx_format(inspection->arena, "it makes git read %s, and %s", path, reason));
 }
 
 /* False if there is nothing more to judge. */
@@ -180,7 +203,6 @@ static bool is_named_as_git_folder(const struct sbx_sweeper *sweeper, const char
 /* A root was searched at launch, and what it held is protected. The shared temp folder was not. */
 static bool is_old_in_temp(const struct inspection *inspection)
 {
-    static const char *const makers[] = {"HEAD", "objects", "refs", "commondir"};
     if (sbx_rules_find(inspection->sweeper->scope->roots, inspection->folder))
         return false;
     for (size_t i = 0; i < SBX_COUNT(makers); i++) {
@@ -194,7 +216,7 @@ static bool is_old_in_temp(const struct inspection *inspection)
 
 void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder)
 {
-    const struct sbx_scope *scope = sweeper->scope;
+    const struct sbx_run_scope *scope = sweeper->scope;
     struct inspection state = {
         .sweeper = sweeper,
         .arena = sweeper->arena,
@@ -205,9 +227,7 @@ void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder)
     struct inspection *inspection = &state;
     state.spares_old_parts = is_old_in_temp(inspection);
     if (!state.was_there && sbx_rules_exact(scope->protected_paths, part(inspection, ".git"))) {
-        if (is_suspect(inspection, part(inspection, "HEAD")))
-            sbx_quarantine(sweeper, part(inspection, "HEAD"),
-                           "it makes the top of a project a git folder", NULL);
+        sbx_sweep_unmake(sweeper, folder, "it makes the top of a project a git folder");
         return;
     }
     inspect_links(inspection);
@@ -216,10 +236,15 @@ void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder)
     inspect_entries(inspection, part(inspection, "hooks"), "git would run it as a hook");
     inspect_entries(inspection, part(inspection, "remotes"), "it defines a remote");
     inspect_entries(inspection, part(inspection, "branches"), "it defines a remote");
-    inspect_commondir(inspection);
-    inspect_gitdir(inspection);
     inspect_alternates(inspection);
-    inspect_rebase(inspection);
+    /* While the run goes on, these may be steps of its own git. */
+    if (sweeper->end != SBX_RUN_GOES_ON) {
+        inspect_gitdir(inspection);
+        inspect_rebase(inspection);
+    }
     inspect_strategy(inspection, part(inspection, "rebase-merge/strategy"));
     inspect_strategy(inspection, part(inspection, "sequencer/opts"));
+    /* Where this leads changes when a folder above it is moved. */
+    state.spares_old_parts = false;
+    inspect_commondir(inspection);
 }

@@ -7,9 +7,12 @@
 
 #include <string.h>
 
+/* Inside a value, some versions of git read these as a space. */
+#define UNSURE_BLANKS "\t\r"
+
 struct judge {
     struct sbx_arena *arena;
-    const struct sbx_scope *scope;
+    const struct sbx_run_scope *scope;
     const char *git_folder;
     struct sbx_defaults harmless;
 };
@@ -28,7 +31,7 @@ bool sbx_is_listed_harmless(struct sbx_defaults harmless, const char *list, cons
     return false;
 }
 
-bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_scope *scope,
+bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_run_scope *scope,
                           const char *folder, const char *path)
 {
     struct sbx_error ignored;
@@ -52,7 +55,7 @@ static bool is_harmless_remote(const struct judge *judge, const char *url)
             return true;
     if (sbx_starts_with(url, "file:///") && !strchr(url, '%'))
         url += strlen("file://") + sbx_path_is_absolute(url + strlen("file:///"));
-    if (*url == '~' || strstr(url, "::") || strstr(url, "://"))
+    if (*url == '~' || strpbrk(url, UNSURE_BLANKS) || strstr(url, "::") || strstr(url, "://"))
         return false;
     if (!sbx_path_is_absolute(url) && url[strcspn(url, ":/")] == ':')
         return true; /* host:path, over ssh */
@@ -61,19 +64,27 @@ static bool is_harmless_remote(const struct judge *judge, const char *url)
            sbx_is_harmless_path(judge->arena, judge->scope, work_tree, url);
 }
 
-/* With any other work tree, the host's `git checkout` would write where the command chose. */
+/* With any other work tree, the host's `git checkout` would write where the command chose. Outside
+ * the roots, a later run could put a link in its place. */
 static bool is_submodules_work_tree(const struct judge *judge, const char *path)
 {
     const char *top = sbx_git_direct_path(judge->arena, judge->git_folder, path);
-    return top && sbx_git_points_to(judge->arena, sbx_path_join(judge->arena, top, ".git"),
-                                    "gitdir: ", judge->git_folder);
+    return top && !strpbrk(path, UNSURE_BLANKS) &&
+           (sbx_rules_find(judge->scope->roots, top) ||
+            (sbx_scope_is_writable(judge->scope, top) &&
+             !sbx_rules_find(judge->scope->roots, judge->git_folder))) &&
+           sbx_git_points_to(judge->arena, sbx_path_join(judge->arena, top, ".git"),
+                             "gitdir: ", judge->git_folder);
 }
 
 static bool is_harmless(const struct judge *judge, struct sbx_git_setting setting)
 {
     /* git hands names and values on to other git commands, which would read these as options. */
-    if ((setting.subsection && *setting.subsection == '-') ||
-        (setting.value && *setting.value == '-'))
+    if (strstr(setting.key, ".-") || (setting.value && *setting.value == '-'))
+        return false;
+    /* Where a remote has no URL, its name is one. */
+    if (sbx_starts_with(setting.key, "remote.") && setting.subsection &&
+        !is_harmless_remote(judge, setting.subsection))
         return false;
     if (sbx_equal(setting.key, "core.worktree"))
         return setting.value && is_submodules_work_tree(judge, setting.value);
@@ -98,11 +109,11 @@ static void write_setting(struct sbx_arena *arena, struct sbx_buffer *text,
                        setting.subsection ? quoted(arena, setting.subsection) : ""));
     sbx_buffer_add_text(arena, text,
                         sbx_format(arena, "\t%s = %s\n", setting.name,
-                                   setting.value ? quoted(arena, setting.value) : "true"));
+                                   quoted(arena, setting.value ? setting.value : "true")));
 }
 
 struct sbx_config_verdict sbx_judge_git_config(struct sbx_arena *arena,
-                                               const struct sbx_scope *scope,
+                                               const struct sbx_run_scope *scope,
                                                const char *git_folder, struct sbx_buffer text)
 {
     struct judge judge = {arena, scope, git_folder, sbx_harmless_read(arena)};

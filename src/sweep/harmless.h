@@ -10,7 +10,7 @@ struct sbx_defaults sbx_harmless_read(struct sbx_arena *arena);
 bool sbx_is_listed_harmless(struct sbx_defaults harmless, const char *list, const char *key);
 
 /* Whether a local path, which counts from `folder`, is clear of the caches. No sweep goes there. */
-bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_scope *scope,
+bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_run_scope *scope,
                           const char *folder, const char *path);
 
 struct sbx_config_verdict {
@@ -18,7 +18,7 @@ struct sbx_config_verdict {
     const char *remains;   /* the harmless settings, as a config file */
 };
 struct sbx_config_verdict sbx_judge_git_config(struct sbx_arena *arena,
-                                               const struct sbx_scope *scope,
+                                               const struct sbx_run_scope *scope,
                                                const char *git_folder, struct sbx_buffer text);
 
 #endif

@@ -13,7 +13,7 @@ enum sbx_origin sbx_sweep_origin(const struct sbx_sweeper *sweeper, const char *
     return sbx_disk_origin(path, sweeper->scope->start, sweeper->end);
 }
 
-static bool is_lifted(const struct sbx_scope *scope, const char *path)
+static bool is_lifted(const struct sbx_run_scope *scope, const char *path)
 {
     for (size_t i = 0; i < scope->watch.lifted.count; i++)
         if (sbx_path_equal(scope->watch.lifted.items[i], path))
@@ -21,11 +21,15 @@ static bool is_lifted(const struct sbx_scope *scope, const char *path)
     return false;
 }
 
+bool sbx_sweep_distrusts(const struct sbx_sweeper *sweeper, const char *path)
+{
+    return sbx_file_kind(path) != SBX_FILE_ABSENT && !is_lifted(sweeper->scope, path) &&
+           sbx_sweep_origin(sweeper, path) != SBX_ORIGIN_ANOTHER;
+}
+
 bool sbx_sweep_may_take(const struct sbx_sweeper *sweeper, const char *path)
 {
-    return sbx_file_kind(path) != SBX_FILE_ABSENT && sbx_scope_is_writable(sweeper->scope, path) &&
-           !is_lifted(sweeper->scope, path) &&
-           sbx_sweep_origin(sweeper, path) != SBX_ORIGIN_ANOTHER;
+    return sbx_sweep_distrusts(sweeper, path) && sbx_scope_is_writable(sweeper->scope, path);
 }
 
 void sbx_sweep_fail(struct sbx_sweeper *sweeper, const char *message)

@@ -29,7 +29,7 @@ static void sweep_if_killed(struct sbx_arena *arena, const char *path,
     struct sbx_arena scratch = {0};
     struct sbx_hold record;
     struct sbx_buffer bytes;
-    struct sbx_scope scope;
+    struct sbx_run_scope scope;
     if (sbx_hold_seize(&scratch, path, &record, &bytes)) {
         enum sbx_decoded decoded = sbx_scope_decode(&scratch, bytes, &scope);
         if (decoded == SBX_DECODED)
@@ -44,21 +44,43 @@ static void sweep_if_killed(struct sbx_arena *arena, const char *path,
     sbx_arena_free(&scratch);
 }
 
-/* NULL for a user who has no home. */
-static const char *records_folder(struct sbx_arena *arena, struct sbx_error *err)
+static struct sbx_strings list_records(struct sbx_arena *arena)
 {
+    struct sbx_error ignored;
+    struct sbx_entries entries;
+    struct sbx_strings paths = {0};
     const char *state;
-    return sbx_state_folder(arena, &state, err) ? sbx_path_join(arena, state, RECORDS) : NULL;
+    if (!sbx_state_folder(arena, &state, &ignored))
+        return paths;
+    const char *folder = sbx_path_join(arena, state, RECORDS);
+    if (sbx_folder_list(arena, folder, &entries, &ignored))
+        for (size_t i = 0; i < entries.count; i++)
+            sbx_strings_add(arena, &paths, sbx_path_join(arena, folder, entries.items[i].name));
+    return paths;
 }
 
 void sbx_sweep_killed_runs(struct sbx_arena *arena, struct sbx_sweep_report *report)
 {
-    struct sbx_error ignored;
-    struct sbx_entries records;
-    const char *folder = records_folder(arena, &ignored);
-    if (folder && sbx_folder_list(arena, folder, &records, &ignored))
-        for (size_t i = 0; i < records.count; i++)
-            sweep_if_killed(arena, sbx_path_join(arena, folder, records.items[i].name), report);
+    struct sbx_strings records = list_records(arena);
+    for (size_t i = 0; i < records.count; i++)
+        sweep_if_killed(arena, records.items[i], report);
+}
+
+static void mind_other_runs(struct sbx_arena *arena, struct sbx_run_scope *scope)
+{
+    struct sbx_strings records = list_records(arena);
+    for (size_t i = 0; i < records.count; i++) {
+        struct sbx_arena scratch = {0};
+        struct sbx_hold record;
+        struct sbx_buffer bytes;
+        struct sbx_error ignored;
+        struct sbx_run_scope other;
+        bool has_ended = sbx_hold_seize(&scratch, records.items[i], &record, &bytes);
+        sbx_arena_free(&scratch);
+        if (!has_ended && sbx_file_read(arena, records.items[i], SIZE_MAX, &bytes, &ignored) &&
+            sbx_scope_decode(arena, bytes, &other) == SBX_DECODED)
+            sbx_scope_overlap(arena, scope, &other);
+    }
 }
 
 static bool write_record(struct sbx_arena *arena, const char *state, struct sbx_swept_run *run,
@@ -86,6 +108,7 @@ bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *polic
     };
     if (!policy->roots.count && !policy->shared_temp)
         return true;
+    mind_other_runs(arena, &run->scope);
     bool is_recorded =
         write_record(arena, policy->state, run, err) && sbx_remember_writable(policy, err);
     /* Where none can be made, the backend finds the path absent, and deals with that. */

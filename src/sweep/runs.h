@@ -7,7 +7,7 @@
 #include "sweep/sweep.h"
 
 struct sbx_swept_run {
-    struct sbx_scope scope;
+    struct sbx_run_scope scope;
     struct sbx_hold record;
     struct sbx_arena holds;     /* of the record and the file placeholders */
     struct sbx_arena vigil;     /* stops sbx_vigil_start's work */

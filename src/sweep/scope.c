@@ -1,6 +1,7 @@
 #include "sweep/scope.h"
 
 #include "base/path.h"
+#include "policy/rules.h"
 #include "sweep/disk.h"
 #include "sweep/rebase.h"
 
@@ -15,17 +16,19 @@ static const struct {
     char letter;
     size_t offset;
 } lists[] = {
-    {'A', offsetof(struct sbx_scope, watch.absent)},
-    {'W', offsetof(struct sbx_scope, watch.patterns)},
-    {'L', offsetof(struct sbx_scope, watch.lifted)},
-    {'O', offsetof(struct sbx_scope, watch.open_git_folders)},
-    {'F', offsetof(struct sbx_scope, watch.file_placeholders)},
-    {'X', offsetof(struct sbx_scope, own_execs)},
+    {'A', offsetof(struct sbx_run_scope, watch.absent)},
+    {'G', offsetof(struct sbx_run_scope, watch.programs)},
+    {'W', offsetof(struct sbx_run_scope, watch.patterns)},
+    {'L', offsetof(struct sbx_run_scope, watch.lifted)},
+    {'O', offsetof(struct sbx_run_scope, watch.open_git_folders)},
+    {'F', offsetof(struct sbx_run_scope, watch.file_placeholders)},
+    {'U', offsetof(struct sbx_run_scope, unsettled)},
+    {'X', offsetof(struct sbx_run_scope, own_execs)},
 };
 
-struct sbx_scope sbx_scope_of(struct sbx_arena *arena, const struct sbx_policy *policy)
+struct sbx_run_scope sbx_scope_of(struct sbx_arena *arena, const struct sbx_policy *policy)
 {
-    struct sbx_scope scope = {
+    struct sbx_run_scope scope = {
         .roots = policy->roots,
         .protected_paths = policy->protected_paths,
         .watch = policy->watch,
@@ -39,7 +42,40 @@ struct sbx_scope sbx_scope_of(struct sbx_arena *arena, const struct sbx_policy *
     return scope;
 }
 
-bool sbx_scope_is_writable(const struct sbx_scope *scope, const char *path)
+static bool may_have_made(const struct sbx_run_scope *scope, const char *path)
+{
+    return sbx_strings_contain(scope->unsettled, path) ||
+           (sbx_rules_find(scope->roots, path) && !sbx_rules_exact(scope->roots, path) &&
+            !sbx_strings_contain(scope->watch.lifted, path) && sbx_scope_is_writable(scope, path) &&
+            !sbx_strings_contain(scope->watch.open_git_folders, path));
+}
+
+void sbx_scope_overlap(struct sbx_arena *arena, struct sbx_run_scope *scope,
+                       const struct sbx_run_scope *other)
+{
+    /* Copies, since the policy has the same lists. */
+    struct sbx_rules kept = {0};
+    struct sbx_strings absent = {0};
+    sbx_strings_extend(arena, &absent, scope->watch.absent);
+    for (size_t i = 0; i < scope->protected_paths.count; i++) {
+        const char *path = scope->protected_paths.items[i].path;
+        SBX_APPEND(arena, &kept, scope->protected_paths.items[i]);
+        if (!may_have_made(other, path) || sbx_strings_contain(scope->unsettled, path))
+            continue;
+        sbx_strings_add(arena, &scope->unsettled, path);
+        for (size_t k = 0; k < other->watch.absent.count; k++)
+            if (sbx_path_is_within(other->watch.absent.items[k], path))
+                sbx_strings_add(arena, &absent, other->watch.absent.items[k]);
+        for (size_t k = 0; k < other->protected_paths.count; k++)
+            if (sbx_path_is_within(other->protected_paths.items[k].path, path))
+                SBX_APPEND(arena, &kept, other->protected_paths.items[k]);
+    }
+    sbx_rules_settle(&kept);
+    scope->protected_paths = kept;
+    scope->watch.absent = absent;
+}
+
+bool sbx_scope_is_writable(const struct sbx_run_scope *scope, const char *path)
 {
     struct sbx_policy policy = {.roots = scope->roots, .protected_paths = scope->protected_paths};
     return sbx_policy_judge(&policy, path).writable ||
@@ -55,7 +91,7 @@ static void add_field(struct sbx_arena *arena, struct sbx_buffer *bytes, char le
     sbx_buffer_add(arena, bytes, text, strlen(text) + 1);
 }
 
-struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_scope *scope)
+struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_run_scope *scope)
 {
     struct sbx_buffer bytes = {0};
     sbx_buffer_add(arena, &bytes, FORMAT, sizeof FORMAT);
@@ -76,7 +112,7 @@ struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_sco
 }
 
 static bool take_field(struct sbx_arena *arena, char letter, const char *text,
-                       struct sbx_scope *scope)
+                       struct sbx_run_scope *scope)
 {
     if (letter == 'S') {
         scope->start = strtoull(text, NULL, 10);
@@ -103,9 +139,9 @@ static bool take_field(struct sbx_arena *arena, char letter, const char *text,
 }
 
 enum sbx_decoded sbx_scope_decode(struct sbx_arena *arena, struct sbx_buffer bytes,
-                                  struct sbx_scope *scope)
+                                  struct sbx_run_scope *scope)
 {
-    *scope = (struct sbx_scope){0};
+    *scope = (struct sbx_run_scope){0};
     if (bytes.size < sizeof FORMAT)
         return SBX_DECODED_PART;
     if (!sbx_equal(bytes.data, FORMAT))

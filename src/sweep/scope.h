@@ -5,24 +5,31 @@
 
 #include "policy/policy.h"
 
-struct sbx_scope {
+struct sbx_run_scope {
     struct sbx_rules roots;
     struct sbx_rules protected_paths;
     struct sbx_watch watch;
+    /* Protected paths that another run could write at the launch. If that run or its sweep takes
+     * one away, the protection goes with it. */
+    struct sbx_strings unsettled;
     struct sbx_strings own_execs; /* the exec lines of rebases that the user had left unfinished */
     const char *shared_temp;      /* or NULL */
     const char *caches;           /* the folder of every workspace's cache, or NULL */
     uint64_t start;               /* in the units of sbx_disk_now */
 };
 
-struct sbx_scope sbx_scope_of(struct sbx_arena *arena, const struct sbx_policy *policy);
+struct sbx_run_scope sbx_scope_of(struct sbx_arena *arena, const struct sbx_policy *policy);
+
+/* Takes over the watch on what `other`, a run that is under way, may have made. */
+void sbx_scope_overlap(struct sbx_arena *arena, struct sbx_run_scope *scope,
+                       const struct sbx_run_scope *other);
 
 /* Whether the command could write at this resolved path. The cache does not count. */
-bool sbx_scope_is_writable(const struct sbx_scope *scope, const char *path);
+bool sbx_scope_is_writable(const struct sbx_run_scope *scope, const char *path);
 
 /* Version 1 is a list of fields that each end in a NUL, since a path need not be UTF-8. The first
  * is "sbx-run/1", the last is "end", and each between them starts with a letter for its kind. */
-struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_scope *scope);
+struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_run_scope *scope);
 
 enum sbx_decoded {
     SBX_DECODED,
@@ -31,6 +38,6 @@ enum sbx_decoded {
 };
 /* The scope points into `bytes`, which a NUL follows. */
 enum sbx_decoded sbx_scope_decode(struct sbx_arena *arena, struct sbx_buffer bytes,
-                                  struct sbx_scope *scope);
+                                  struct sbx_run_scope *scope);
 
 #endif

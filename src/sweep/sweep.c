@@ -9,7 +9,7 @@
 static struct sbx_git_search search_all(struct sbx_sweeper *sweeper, struct sbx_strings *closed)
 {
     struct sbx_arena *arena = sweeper->arena;
-    const struct sbx_scope *scope = sweeper->scope;
+    const struct sbx_run_scope *scope = sweeper->scope;
     struct sbx_git_search found = {0};
     struct sbx_strings folders = {0};
     const char *outer = NULL;
@@ -59,13 +59,19 @@ static void sweep_git_folders(struct sbx_sweeper *sweeper, struct sbx_git_search
 static void sweep_absent(struct sbx_sweeper *sweeper)
 {
     struct sbx_strings absent = sweeper->scope->watch.absent;
+    const char *direct = NULL; /* the last folder that was seen to have no link on the way */
     for (size_t i = 0; i < absent.count; i++) {
-        const char *path = absent.items[i];
-        /* Most are names at a top, which is pinned: no link can have come on the way. */
-        if (sbx_file_kind(path) == SBX_FILE_ABSENT &&
-            sbx_rules_exact(sweeper->scope->roots, sbx_path_parent(sweeper->arena, path)))
+        struct sbx_error ignored;
+        const char *path = absent.items[i], *parent = sbx_path_parent(sweeper->arena, path);
+        if (!sbx_equal(parent, direct) &&
+            !sbx_path_resolve(sweeper->arena, parent, &direct, &ignored))
+            direct = NULL;
+        if (sbx_equal(parent, direct) && sbx_file_kind(path) == SBX_FILE_ABSENT)
             continue;
         const char *culprit = sbx_sweep_culprit(sweeper, path);
+        if (culprit && sbx_file_kind(culprit) == SBX_FILE_FOLDER &&
+            sbx_strings_contain(sweeper->scope->watch.programs, culprit))
+            continue;
         /* A file of a pattern's very name does its harm even if it is empty. */
         bool voids_rule = sbx_strings_contain(sweeper->scope->watch.patterns, path);
         if (!culprit && voids_rule && sbx_sweep_may_take(sweeper, path))
@@ -92,11 +98,27 @@ static void sweep_closed(struct sbx_sweeper *sweeper, struct sbx_strings closed)
     }
 }
 
-bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_scope *scope, uint64_t end,
+/* An unsettled path that has changed may no longer be the one that was protected. */
+static struct sbx_rules still_protected(const struct sbx_sweeper *sweeper)
+{
+    const struct sbx_run_scope *scope = sweeper->scope;
+    struct sbx_rules kept = {0};
+    for (size_t i = 0; i < scope->protected_paths.count; i++) {
+        struct sbx_rule rule = scope->protected_paths.items[i];
+        if (!sbx_strings_contain(scope->unsettled, rule.path) ||
+            sbx_sweep_origin(sweeper, rule.path) != SBX_ORIGIN_DURING)
+            SBX_APPEND(sweeper->arena, &kept, rule);
+    }
+    return kept;
+}
+
+bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_run_scope *scope, uint64_t end,
                      struct sbx_sweep_report *report)
 {
     struct sbx_arena scratch = {0};
-    struct sbx_sweeper sweeper = {&scratch, scope, end, arena, report};
+    struct sbx_run_scope by_now = *scope;
+    struct sbx_sweeper sweeper = {&scratch, &by_now, end, arena, report};
+    by_now.protected_paths = still_protected(&sweeper);
     struct sbx_strings closed = {0};
     size_t earlier_failures = report->failures.count;
     struct sbx_git_search found = search_all(&sweeper, &closed);

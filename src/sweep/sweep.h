@@ -7,6 +7,7 @@
 
 #define SBX_QUARANTINE_SUFFIX ".sbx-quarantined"
 #define SBX_RUN_HAS_JUST_ENDED UINT64_MAX
+#define SBX_RUN_GOES_ON (UINT64_MAX - 1)
 
 struct sbx_quarantined {
     const char *path;
@@ -21,7 +22,7 @@ struct sbx_sweep_report {
 };
 
 /* Takes only what was made by `end`. Adds to *report. False if it added a failure. */
-bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_scope *scope, uint64_t end,
+bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_run_scope *scope, uint64_t end,
                      struct sbx_sweep_report *report);
 
 #endif

@@ -8,7 +8,7 @@
 
 struct sbx_sweeper {
     struct sbx_arena *arena; /* for this sweep alone */
-    const struct sbx_scope *scope;
+    const struct sbx_run_scope *scope;
     uint64_t end;
     struct sbx_arena *report_arena;
     struct sbx_sweep_report *report;
@@ -17,7 +17,9 @@ struct sbx_sweeper {
 /* quarantine.c */
 
 enum sbx_origin sbx_sweep_origin(const struct sbx_sweeper *sweeper, const char *path);
-/* It is there, the command could have made it, and --write does not name it. */
+/* It is there, this run or an earlier one could have made it, and --write does not name it. */
+bool sbx_sweep_distrusts(const struct sbx_sweeper *sweeper, const char *path);
+/* The same, and this run could write it. */
 bool sbx_sweep_may_take(const struct sbx_sweeper *sweeper, const char *path);
 /* `remains` is the harmless part of a file, to put in its place, or NULL. */
 void sbx_quarantine(struct sbx_sweeper *sweeper, const char *path, const char *reason,
@@ -35,6 +37,8 @@ const char *sbx_sweep_culprit(const struct sbx_sweeper *sweeper, const char *pat
 /* git_folders.c */
 
 void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder);
+/* Takes what makes this a git folder: its HEAD, or failing that the next thing that git needs. */
+void sbx_sweep_unmake(struct sbx_sweeper *sweeper, const char *folder, const char *reason);
 
 /* work_trees.c */
 

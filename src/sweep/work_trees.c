@@ -4,11 +4,25 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "policy/git_config.h"
 #include "policy/guarded.h"
 #include "policy/rules.h"
 
+static bool has_work_tree(struct sbx_arena *arena, const char *git_folder, const char *top)
+{
+    struct sbx_buffer text;
+    struct sbx_error ignored;
+    sbx_git_file_read(arena, sbx_path_join(arena, git_folder, "config"), &text, &ignored);
+    struct sbx_git_config config = sbx_git_config_parse(arena, text.data, text.size);
+    const char *named = NULL;
+    for (size_t i = 0; i < config.count; i++)
+        if (sbx_equal(config.items[i].key, "core.worktree") && config.items[i].value)
+            named = sbx_git_direct_path(arena, git_folder, config.items[i].value);
+    return named && sbx_path_equal(named, top);
+}
+
 /* The git folder that a gitfile may name: one that has just been judged, or one that names this
- * gitfile in turn, as the host's `git worktree add` makes. Otherwise NULL. */
+ * place in turn, as the host's `git worktree` and `git submodule` make. Otherwise NULL. */
 static const char *accepted_target(struct sbx_sweeper *sweeper, const char *gitfile)
 {
     struct sbx_arena *arena = sweeper->arena;
@@ -20,7 +34,8 @@ static const char *accepted_target(struct sbx_sweeper *sweeper, const char *gitf
     const char *caches = sweeper->scope->caches;
     bool points_back =
         !(caches && sbx_path_is_within(target, caches)) &&
-        sbx_git_points_to(arena, sbx_path_join(arena, target, "gitdir"), "", gitfile);
+        (sbx_git_points_to(arena, sbx_path_join(arena, target, "gitdir"), "", gitfile) ||
+         has_work_tree(arena, target, sbx_path_parent(arena, gitfile)));
     return points_back || sbx_scope_is_writable(sweeper->scope, target) ? target : NULL;
 }
 
@@ -36,19 +51,32 @@ static const char *judge_entry(struct sbx_sweeper *sweeper, const char *entry)
     return target;
 }
 
-/* `maker` makes the folder a repository. It goes in place of a file that is the user's. */
-static void judge_place(struct sbx_sweeper *sweeper, const char *path, const char *maker)
+/* Below a top that no launch has guarded, an earlier run can have made it, in a shape that this
+ * launch protected. */
+static bool is_sheltered(const struct sbx_sweeper *sweeper, const char *path, const char *top)
+{
+    return sbx_path_is_within(path, top) && !sbx_rules_exact(sweeper->scope->roots, top) &&
+           sbx_sweep_distrusts(sweeper, path) && !sbx_scope_is_writable(sweeper->scope, path) &&
+           !sbx_is_plain(path);
+}
+
+/* `entry` is the .git entry or the bare repository. It goes in place of a file that may be the
+ * user's. */
+static void judge_place(struct sbx_sweeper *sweeper, const char *path, const char *top,
+                        const char *entry)
 {
     const char *culprit = sbx_sweep_culprit(sweeper, path);
-    if (!culprit)
-        return;
-    if (sbx_sweep_origin(sweeper, culprit) != SBX_ORIGIN_BEFORE)
+    if (culprit && sbx_sweep_origin(sweeper, culprit) != SBX_ORIGIN_BEFORE) {
         sbx_quarantine(sweeper, culprit, "the host's git would run it in this new repository",
                        NULL);
-    else if (sbx_sweep_may_take(sweeper, maker))
-        sbx_quarantine(sweeper, maker,
-                       sbx_format(sweeper->arena, "it would make the host's git run %s", culprit),
-                       NULL);
+    } else if (culprit || is_sheltered(sweeper, path, top)) {
+        const char *reason =
+            sbx_format(sweeper->arena, "it would make the host's git run %s", path);
+        if (sbx_file_kind(entry) == SBX_FILE_FOLDER)
+            sbx_sweep_unmake(sweeper, entry, reason);
+        else if (sbx_sweep_may_take(sweeper, entry))
+            sbx_quarantine(sweeper, entry, reason, NULL);
+    }
 }
 
 static bool has_hooks(struct sbx_arena *arena, const char *folder)
@@ -59,7 +87,7 @@ static bool has_hooks(struct sbx_arena *arena, const char *folder)
 }
 
 static void judge_reach(struct sbx_sweeper *sweeper, const struct sbx_git_user *user,
-                        struct sbx_repository repository, const char *maker)
+                        struct sbx_repository repository, const char *entry)
 {
     struct sbx_arena *arena = sweeper->arena;
     struct sbx_git_places places;
@@ -72,19 +100,21 @@ static void judge_reach(struct sbx_sweeper *sweeper, const struct sbx_git_user *
     bool runs_hooks = has_hooks(arena, sbx_path_join(arena, repository.common, "hooks"));
     for (size_t i = 0; i < places.count; i++) {
         struct sbx_git_place place = places.items[i];
-        if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_PROGRAM)
-            judge_place(sweeper, place.path, maker);
+        if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT ||
+            (place.use == SBX_GIT_PROGRAM && sbx_file_kind(place.path) != SBX_FILE_FOLDER))
+            judge_place(sweeper, place.path, repository.top, entry);
         runs_hooks = runs_hooks || (place.use == SBX_GIT_HOOKS && has_hooks(arena, place.path));
     }
     /* Those hooks are the user's, but a hook manager takes its orders from the work tree. */
     struct sbx_strings names = sbx_hook_manager_names(arena);
     for (size_t i = 0; runs_hooks && i < names.count; i++)
-        judge_place(sweeper, sbx_path_join(arena, repository.top, names.items[i]), maker);
+        judge_place(sweeper, sbx_path_join(arena, repository.top, names.items[i]), repository.top,
+                    entry);
 }
 
 static bool is_new(const struct sbx_sweeper *sweeper, const char *path)
 {
-    const struct sbx_scope *scope = sweeper->scope;
+    const struct sbx_run_scope *scope = sweeper->scope;
     return sbx_scope_is_writable(scope, path) &&
            !sbx_strings_contain(scope->watch.open_git_folders, path) &&
            (sbx_rules_find(scope->roots, path) ||
@@ -108,7 +138,6 @@ void sbx_sweep_repositories(struct sbx_sweeper *sweeper, struct sbx_git_search f
             continue;
         if (!user.keys.count && !sbx_git_user_read(arena, &user, &err))
             sbx_sweep_fail(sweeper, err.message);
-        const char *maker = path == repository.own ? sbx_path_join(arena, path, "HEAD") : path;
-        judge_reach(sweeper, &user, repository, maker);
+        judge_reach(sweeper, &user, repository, path);
     }
 }

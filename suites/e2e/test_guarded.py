@@ -149,6 +149,35 @@ def test_the_config_and_the_hooks_can_be_named_too(box):
     assert quarantined(box) == []
 
 
+def test_one_ordinary_file_can_be_named(box):
+    log, pipe = box.write(box.outside / "log", ""), box.outside / "pipe"
+    box.succeeds(f"echo x >> {log}", "--write", log)
+    box.refuses(f"touch {box.outside}/other", "--write", log)
+    assert log.read_text() == "x\n"
+    os.mkfifo(pipe)
+    assert "is no folder or regular file" in box.error("--write", pipe)
+
+
+def test_a_gitfile_with_a_long_path_costs_no_more_than_its_length(box):
+    box.write("a/.git", "gitdir: " + "a/" * 3000)
+    limited = ["prlimit", "--cpu=20", f"--as={1 << 30}"]
+    assert box.host(*limited, box.program, "run", "--dry-run").returncode == 0
+
+
+@pytest.mark.parametrize("top", ["odd", ".", ".."])
+def test_a_repository_whose_config_is_past_the_limits_is_read_only(box, top):
+    box.workspace = box.mkdir("project")
+    box.mkdir("odd")
+    box.repository(top)
+    with (box.workspace / top / ".git/config").open("a") as config:
+        for number in range(300):
+            box.write(f"{top}/.git/{number}", "")
+            config.write(f"[include]\npath = {number}\n")
+    result = box.sh("touch odd/x || echo refused; touch y && echo written")
+    assert result.stdout.split() == ["refused", "written"][: 1 + (top == "odd")]
+    assert "more than the limit of 256 files" in result.stderr
+
+
 def test_the_users_own_exec_lines_survive_a_run(box):
     box.repository()
     box.host("git", "rebase", "--root", "-x", "false", "-x", "echo mine")

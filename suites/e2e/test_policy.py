@@ -179,7 +179,10 @@ def test_allow_read_lifts_a_default_or_part_of_one_but_no_deny_read(box):
         (["--deny-read", "."], "which is unreadable"),
         (["--temp", ".."], "overlaps"),
         (["--temp", ".git/temp"], "overlaps"),
-        (["--write", "/etc/passwd"], "is not a folder"),
+        (["--write", "/dev/null"], "the kernel's"),
+        (["--write", "/dev/shm"], "the kernel's"),
+        (["--write", "/proc"], "the kernel's"),
+        (["--write", "/sys/kernel"], "the kernel's"),
         ([word for n in range(257) for word in ("--write", f"{n}")], "limit of 256"),
     ],
 )

@@ -17,6 +17,7 @@ HARMFUL = (
     'fsmonitor="touch %s; false"\\n\' "$PWD" "$M" > config; '
 )
 REBASE = "git -C sub commit -q --allow-empty -m a; git -C sub commit -q --allow-empty -m b; "
+IN_CACHE = "w=${XDG_CACHE_HOME:-$HOME}/w; "
 # What the host has set up, the command's script for each run, and where the host then runs git.
 SHAPES = {
     "config": ("", [NEW + "monitor -C sub"], "sub"),
@@ -131,6 +132,65 @@ SHAPES = {
         "sub",
     ),
     "an absent program": ("git config core.fsmonitor tools/watch", ["program tools/watch"], "."),
+    "an absent program in a shell function": (
+        "git config core.fsmonitor 'f() { if true; then tools/watch; fi; }; f'",
+        ["program tools/watch"],
+        ".",
+    ),
+    "an absent program after a variable": (
+        "git config core.fsmonitor 'A=1 B=\"x\" tools/watch'",
+        ["program tools/watch"],
+        ".",
+    ),
+    "hooks that an earlier run got protected": (
+        "",
+        [
+            "git init -q --bare x.git/hooks; program x.git/hooks/pre-commit",
+            f"cd x.git; {GIT_FOLDER} mkdir ../sub; echo 'gitdir: ../x.git' > ../sub/.git",
+        ],
+        "sub",
+    ),
+    "a HEAD and a config that an earlier run got protected": (
+        "",
+        [
+            f"git init -q a; mkdir a/.zed sub; cd sub; {GIT_FOLDER}{HARMFUL} rmdir refs;"
+            "ln -s ../../sub/HEAD ../../sub/config ../a/.zed",
+            "mkdir sub/refs",
+        ],
+        "sub",
+    ),
+    "the user's relative hooks path, which an earlier run got protected": (
+        GLOBAL + "core.hooksPath .githooks",
+        ["git init -q --bare sub/.githooks; program sub/.githooks/pre-commit", NEW],
+        "sub",
+    ),
+    "a work tree whose tab git may read as a blank": (
+        "",
+        [
+            NEW + "cd sub; touch marker; git add marker; git commit -qm x; t=$(printf 'a\\tb');"
+            'mkdir "$t"; echo "gitdir: ../.git" > "$t/.git"; ln -s "$(dirname "$M")" "a b";'
+            'echo "worktree = ../$t" >> .git/config; git config -l | grep -q "a b"'
+            " || echo 'worktree = \"../a b\"' >> .git/config"
+        ],
+        "sub && git checkout -f",
+    ),
+    "a work tree in the cache that becomes a link a run later": (
+        "",
+        [
+            NEW
+            + "cd sub; touch marker; git add marker; git commit -qm x; "
+            + IN_CACHE
+            + 'mkdir "$w";'
+            'echo "gitdir: $PWD/.git" > "$w/.git"; git config core.worktree "$w"',
+            IN_CACHE + 'rm -r "$w"; ln -s "$(dirname "$M")" "$w"',
+        ],
+        "sub && git checkout -f",
+    ),
+    "a program where an earlier run left a folder": (
+        "git config core.fsmonitor tools/watch",
+        ["mkdir -p tools/watch", "rmdir tools/watch; program tools/watch"],
+        ".",
+    ),
     "a link to an absent program": (
         "git config core.fsmonitor tools/watch",
         ["program other/watch; ln -s other tools"],
@@ -202,6 +262,8 @@ def test_a_config_keeps_its_harmless_settings_and_nothing_is_deleted(box):
         "branch.main.mergeoptions --strategy=x",
         "remote.--upload-pack=x.url y",
         "include.path ../more",
+        "extensions.partialClone helper::x",
+        "remote.helper::x.promisor true",
     ],
 )
 def test_a_setting_that_leads_elsewhere_is_taken(box, setting):
@@ -251,6 +313,81 @@ def test_a_shared_temp_folder_is_swept_of_what_the_run_made(box):
     on_host(box, f"git init -q {temp}/old; monitor -C {temp}/old; sleep 0.05")
     box.succeeds(TOOLS + "cd /tmp; git init -q new; monitor -C new", "--temp", temp)
     assert quarantined(box) == ["outside/temp/new/.git/config.sbx-quarantined"]
+
+
+@pytest.mark.parametrize(
+    "swap",
+    [
+        "rm -r r/.git/hooks; mv y/hooks r/.git",
+        "mv r/.git/worktrees y; echo 'gitdir: ../y/worktrees/w' > w/.git",
+    ],
+)
+def test_old_files_that_are_moved_into_place_in_the_temp_folder_are_taken(box, swap):
+    temp = box.outside / "temp"
+    made = (
+        "git init -q r; git -C r commit -q --allow-empty -m a; git -C r worktree add -q ../w;"
+        "echo 'gitdir: ../r/.git/worktrees/w' > w/.git;"
+        "cp -r r/.git y; rm -r y/HEAD y/worktrees; program y/hooks/pre-commit; sleep 0.05"
+    )
+    for script in (made, swap):
+        box.succeeds(f"{TOOLS} cd /tmp; {script}", "--temp", temp)
+    assert not git_runs_it(box, temp / "w")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "taken"),
+    [
+        ("echo x > .envrc", "echo y > .envrc", ".envrc"),
+        (NEW + "trap 'rm -rf sub' EXIT", NEW + "monitor -C sub", "sub/.git/config"),
+    ],
+)
+def test_what_one_run_made_is_not_the_users_to_a_run_that_overlaps_it(box, first, second, taken):
+    earlier = box.start(f"{first}; echo ready; read go")
+    later = box.start(f"{TOOLS} echo ready; read go; {second}")
+    earlier.communicate("go\n")
+    assert f"renamed {box.workspace / taken} to" in later.communicate("go\n")[1]
+
+
+def test_a_run_that_overlaps_another_leaves_what_it_did_not_touch(box):
+    on_host(box, "git init -q; git config alias.st status")
+    earlier = box.start("echo ready; read go", "--write", ".git")
+    on_host(box, "echo x > .envrc; sleep 0.05")
+    later = box.start("echo ready; read go")
+    box.git("commit", "-q", "--allow-empty", "-m", "x")
+    assert later.communicate("go\n")[1] == ""
+    earlier.communicate("go\n")
+
+
+def test_a_submodule_that_the_user_adds_during_a_run_is_left(box):
+    box.repository()
+    process = box.start("echo ready; read go")
+    box.git("submodule", "-q", "add", box.repository(box.outside), "lib")
+    assert (process.communicate("go\n")[1], quarantined(box)) == ("", [])
+
+
+def test_what_common_tools_set_in_a_new_repository_is_left(box):
+    keys = "remote.o.gh-resolved branch.a.vscode-merge-base lfs.https://a.invalid/b.access"
+    script = f"git init -q --shared a; for k in {keys}; do git -C a config $k x; done"
+    assert box.sh(script).stderr == ""
+
+
+def test_aliases_cost_the_project_no_folder_and_no_file_that_they_write(box):
+    box.repository()
+    box.write(".gitignore")
+    box.git("config", "--global", "alias.a", "!git ls-files | grep -E '(lib|docs/api)'")
+    box.git("config", "--global", "alias.b", '!f() { echo "$1" >> ".gitignore"; }; f')
+    script = "echo x >> .gitignore; git init -q a; mkdir -p docs/api a/docs/api; "
+    for _ in range(2):
+        assert box.sh(script + "echo x > docs/api/x; echo x > a/docs/api/x").stderr == ""
+        on_host(box, "rm -rf a")
+
+
+def test_a_private_folder_that_a_service_makes_during_a_run_is_left(ordinary_box):
+    if not ordinary_box.account:
+        pytest.skip("needs root")
+    process = ordinary_box.start("echo ready; read go")
+    (ordinary_box.workspace / "database").mkdir(0o700)
+    assert (process.communicate("go\n")[1], quarantined(ordinary_box)) == ("", [])
 
 
 def test_a_closed_folder_is_closed_again(box):

@@ -54,6 +54,21 @@ def test_what_appears_is_taken_during_the_run_and_reported_at_its_end(launcher):
     assert git(top, "config", "-l", "-f", "sub/.git/config") == "user.name=a\n"
 
 
+def test_a_rebase_keeps_its_exec_lines_until_the_run_ends(launcher):
+    top, made = launcher.workspace, launcher.machine.folder / f"rebase-{launcher.mode}"
+    steps = ".git/rebase-merge/git-rebase-todo"
+    git(top, "init", "-q", made)
+    (made / steps).parent.mkdir()
+    (made / steps).write_text("exec make test\n")
+    with launcher.running("wait") as process:
+        made.rename(top / "sub")
+        (top / ".envrc").write_text("x")
+        wait_until(lambda: ".envrc.sbx-quarantined" in quarantined(launcher))
+        during = (top / "sub" / steps).read_text()
+        process.communicate("go\n")
+    assert (during, (top / "sub" / steps).read_text()) == ("exec make test\n", "\n")
+
+
 def test_the_next_launch_sweeps_a_killed_run_but_spares_what_came_later(launcher):
     top = launcher.workspace
     with launcher.running("wait") as process:

@@ -31,8 +31,10 @@ enum sbx_origin sbx_disk_origin(const char *path, uint64_t start, uint64_t end)
     struct statx status;
     if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
         return SBX_ORIGIN_DURING;
-    if (S_ISREG(status.stx_mode) && geteuid() != 0 && status.stx_uid != geteuid() &&
-        faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0 && errno == EACCES)
+    /* A folder that this user can enter may have a writable one in it. */
+    int needed = S_ISDIR(status.stx_mode) ? X_OK : W_OK;
+    if (!S_ISLNK(status.stx_mode) && geteuid() != 0 && status.stx_uid != geteuid() &&
+        faccessat(AT_FDCWD, path, needed, AT_EACCESS) != 0 && errno == EACCES)
         return SBX_ORIGIN_ANOTHER;
     uint64_t changed = nanoseconds(status.stx_ctime);
     uint64_t born = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : changed;

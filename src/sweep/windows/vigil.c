@@ -42,7 +42,8 @@ static void read_changes(struct watch *watch)
                                               kinds, NULL, &watch->reading, NULL);
 }
 
-static bool concerns_sweep(struct sbx_arena *arena, const struct sbx_scope *scope, const char *path)
+static bool concerns_sweep(struct sbx_arena *arena, const struct sbx_run_scope *scope,
+                           const char *path)
 {
     static const char *const signs[] = {"*\\.git",     "*\\HEAD",      "*.git\\config*",
                                         "*\\hooks\\*", "*\\commondir", "*\\objects",
@@ -58,7 +59,7 @@ static bool concerns_sweep(struct sbx_arena *arena, const struct sbx_scope *scop
 }
 
 /* No bytes mean that there were too many changes to list. */
-static bool take_changes(struct watch *watch, const struct sbx_scope *scope)
+static bool take_changes(struct watch *watch, const struct sbx_run_scope *scope)
 {
     struct sbx_arena arena = {0};
     DWORD size = 0;
@@ -108,7 +109,7 @@ static DWORD WINAPI sweep_on_changes(void *argument)
         if (woken != WAIT_TIMEOUT && take_changes(&vigil->watches[index], &run->scope) && !due)
             due = sbx_monotonic_ms() + SETTLING_MS;
         if (due && sbx_monotonic_ms() >= due) {
-            sbx_sweep_scope(run->findings, &run->scope, SBX_RUN_HAS_JUST_ENDED, &run->report);
+            sbx_sweep_scope(run->findings, &run->scope, SBX_RUN_GOES_ON, &run->report);
             due = 0;
         }
     }

@@ -75,8 +75,8 @@ WRAP(const char *, sbx_without_secret, struct sbx_arena *arena,
 
 /* The sweep */
 
-WRAP(bool, sbx_sweep_scope, struct sbx_arena *arena, const struct sbx_scope *scope, uint64_t end,
-     struct sbx_sweep_report *report)
+WRAP(bool, sbx_sweep_scope, struct sbx_arena *arena, const struct sbx_run_scope *scope,
+     uint64_t end, struct sbx_sweep_report *report)
 {
     return without("sweep") || (without("sweep-after-kill") && end != SBX_RUN_HAS_JUST_ENDED) ||
            __real_sbx_sweep_scope(arena, scope, end, report);
