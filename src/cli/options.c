@@ -21,7 +21,7 @@ static void add_policy_options(struct sbx_arena *arena, struct option_list *list
     const struct sbx_option options[] = {
         {"--cwd", "DIR", "the workspace (default: the current folder)", .value = &flags->cwd,
          .alias = "-C"},
-        {"--write", "DIR", "one more writable root, or a protected path to lift",
+        {"--write", "PATH", "one more writable folder or file, or a protected path to lift",
          .list = &flags->write},
         {"--new-project", NULL, "protect only the names that exist at launch",
          .flag = &flags->new_project},

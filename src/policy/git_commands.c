@@ -10,10 +10,10 @@
 #define ENDS_WORD STARTS_COMMAND " \t\"'=<>)"
 #define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_{}"
 
-static bool is_interpreter(struct sbx_defaults keys, const char *word)
+static bool is_listed(struct sbx_defaults keys, const char *heading, const char *word)
 {
     for (size_t i = 0; i < keys.count; i++)
-        if (sbx_equal(keys.items[i].heading, "interpreter") &&
+        if (sbx_equal(keys.items[i].heading, heading) &&
             sbx_glob_matches(keys.items[i].text, sbx_path_name(word), false))
             return true;
     return false;
@@ -75,14 +75,18 @@ static void take_word(struct scanner *scanner, const char *word, bool may_follow
         add_after_expansion(arena, scanner->places, word + 1 + strspn(word + 1, VARIABLE_LETTERS));
     else if (may_follow_expansion)
         add_after_expansion(arena, scanner->places, word);
-    bool is_program = marks && strpbrk(word, marks) && !strpbrk(word, "$%*");
+    bool is_script =
+        sbx_equal(marks, "./") && last && is_listed(scanner->keys, "interpreter", last);
+    bool is_program = marks && (is_script || strpbrk(word, marks)) && !strpbrk(word, "$%*");
     enum sbx_git_use use = SBX_GIT_ARGUMENT;
     if (is_program)
         use = sbx_equal(marks, "/") ? SBX_GIT_PROGRAM : SBX_GIT_SCRIPT;
     add(arena, scanner->places, use, word);
     if (*scanner->folder)
         add(arena, scanner->places, use, sbx_path_join(arena, scanner->folder, word));
-    scanner->marks_program = marks && is_interpreter(scanner->keys, word) ? "./" : NULL;
+    bool passes_on =
+        is_listed(scanner->keys, "interpreter", word) || is_listed(scanner->keys, "prefix", word);
+    scanner->marks_program = marks && passes_on ? "./" : NULL;
 }
 
 static size_t word_length(const char *at)

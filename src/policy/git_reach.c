@@ -99,6 +99,9 @@ static bool read_environment(struct walk *walk, const char *folder)
         if (line)
             sbx_git_command_places(arena, walk->keys, line, walk->places);
     }
+    const char *templates = sbx_env_get(arena, "GIT_TEMPLATE_DIR");
+    if (templates)
+        add(walk, SBX_GIT_TEMPLATE, templates);
     for (int i = 0;; i++) {
         const char *key = sbx_env_get(arena, sbx_format(arena, "GIT_CONFIG_KEY_%d", i));
         if (!key)

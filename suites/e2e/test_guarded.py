@@ -228,3 +228,8 @@ def test_a_file_that_git_checks_out_over_a_marker_stays(box):
     box.git("checkout", "-q", "other")
     process.communicate("go\n")
     assert box.git("status", "--porcelain") == ""
+
+
+def test_templates_that_a_variable_names_are_read_only(box):
+    box.refuses("touch t/x", env={"GIT_TEMPLATE_DIR": str(box.mkdir("t"))})
+    box.succeeds("touch t/x")

@@ -132,6 +132,7 @@ SHAPES = {
         "sub",
     ),
     "an absent program": ("git config core.fsmonitor tools/watch", ["program tools/watch"], "."),
+    "an absent script with a bare name": ("git config core.fsmonitor 'sh w'", ["program w"], "."),
     "an absent program in a shell function": (
         "git config core.fsmonitor 'f() { if true; then tools/watch; fi; }; f'",
         ["program tools/watch"],

@@ -40,8 +40,10 @@ bool sbx_hold_share(struct sbx_arena *arena, const char *path, struct sbx_buffer
     for (int tries = 1; may_work && (file = try_to_share(arena, path, content)) == NULL; tries++) {
         DWORD code = GetLastError();
         sbx_fail_native(err, code, "cannot write %s", path);
+        /* A name whose deletion is pending is refused as if access were denied. */
         may_work =
-            tries < MOST_TRIES && (code == ERROR_SHARING_VIOLATION || code == ERROR_FILE_NOT_FOUND);
+            tries < MOST_TRIES && (code == ERROR_SHARING_VIOLATION ||
+                                   code == ERROR_FILE_NOT_FOUND || code == ERROR_ACCESS_DENIED);
         if (may_work)
             Sleep(PAUSE_MS);
     }
