@@ -3,7 +3,7 @@
 import pytest
 
 from fake_machine import FakeMachine
-from windows_launch import LOGON, PATIENCE, Launcher, new_machine
+from windows_launch import LOGON, PATIENCE, PRIVATE_FOLDERS, Launcher, new_machine
 
 OWN_LOGON = "S-1-5-5-0-90210"
 READ_CONTROL = 0x20000
@@ -42,7 +42,7 @@ def remove(machine):
 
 @pytest.mark.parametrize("answer", ELEVATED)
 def test_elevated_runs_start_and_are_confined(tmp_path, answer):
-    with FakeMachine(tmp_path).switched(answer) as machine:
+    with FakeMachine(tmp_path).switched(answer, PRIVATE_FOLDERS) as machine:
         launcher = set_up(machine)
         with launcher.running("wait") as first:
             done = launcher.run("private", launcher.workspace)

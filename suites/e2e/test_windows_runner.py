@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fake_machine import USER, host_path
-from windows_launch import LOGON, PATIENCE, Launcher, new_machine
+from windows_launch import LOGON, PATIENCE, PRIVATE_FOLDERS, Launcher, new_machine
 
 READ_CONTROL = 0x20000
 
@@ -148,7 +148,8 @@ def test_a_private_folder_in_temp_is_removed(launcher):
 
 
 def test_removal_gives_back_private_folders_and_the_session(alone):
-    assert alone.run("private", alone.workspace).returncode == 0
+    with alone.machine.switched(PRIVATE_FOLDERS):
+        assert alone.run("private", alone.workspace).returncode == 0
     private = alone.workspace / "private"
     assert USER not in alone.machine.descriptors(alone.workspace)[private].split("D:")[1]
     assert alone.machine.load("session")

@@ -12,6 +12,8 @@ LOGON = "S-1-5-5-0-4711"
 EVERYONE = "S-1-1-0"
 ADMINISTRATORS = "S-1-5-32-544"
 PATIENCE = 120
+# The switch under which a command can make a folder in a root that is closed to the user.
+PRIVATE_FOLDERS = "OWNER RIGHTS does not bind a creator"
 
 
 def new_machine(folder, mode):
