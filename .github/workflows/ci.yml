@@ -38,6 +38,28 @@ jobs:
         run: echo 0 > /proc/sys/kernel/apparmor_restrict_unprivileged_userns
       - run: bash .ci/run
 
+  kernels:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 100
+    container: debian:12
+    strategy:
+      fail-fast: false
+      matrix:
+        kernel: ["6.1", "6.12"]
+    steps:
+      - run: apt-get update && apt-get install -y ca-certificates git python3
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - env:
+          KERNEL: ${{ matrix.kernel }}
+        run: python3 ci/dev.py kernels --kernel "$KERNEL"
+      - if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: kernel-${{ matrix.kernel }}
+          path: build/kernels
+
   package: # waits for nothing, so that there is something to try even if every leg is red
     runs-on: ubuntu-24.04
     timeout-minutes: 30
@@ -88,9 +110,7 @@ jobs:
           persist-credentials: false
       - if: runner.os == 'Linux'
         timeout-minutes: 335
-        run: |
-          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
-          python3 ci/dev.py leg "$LEG" --out build/reports
+        run: python3 ci/dev.py leg "$LEG" --out build/reports
       - if: runner.os == 'Windows'
         timeout-minutes: 335
         shell: cmd

@@ -16,6 +16,7 @@ COMMANDS = {
     "bench": "measure speed and memory",
     "mutate": "take out each protection in turn, and see that it is missed",
     "fuzz": "run the fuzz targets",
+    "kernels": "test sbx on Debian's kernels, in a virtual machine",
     "coverage": "measure how much of the Windows-only code runs under Wine",
     "package": "build the packages into build/dist",
     "matrix": "turn reports into an HTML page, Markdown and JUnit XML",

@@ -34,18 +34,22 @@ def of_release(codename: str) -> dict[str, str]:
     raise Unavailable(f"it needs sources from Debian {codename}, and apt has no mirror of Debian")
 
 
-def download(lists: dict[str, str], names: Iterable[str], scratch: Path) -> None:
+def private_state(lists: dict[str, str], scratch: Path) -> list[str]:
+    """The options that make apt read these lists, and keep its state in `scratch`."""
     for folder in ("parts", "lists/partial", "cache"):
         (scratch / folder).mkdir(parents=True)
     for name, text in lists.items():
         (scratch / "parts" / name).write_text(text)
-    apt = [
-        "apt-get",
+    return [
         "-oDir::Etc::SourceList=/dev/null",
         f"-oDir::Etc::SourceParts={scratch}/parts",
         f"-oDir::State::Lists={scratch}/lists",
         f"-oDir::Cache={scratch}/cache",
     ]
+
+
+def download(lists: dict[str, str], names: Iterable[str], scratch: Path) -> None:
+    apt = ["apt-get", *private_state(lists, scratch)]
     # A third party's repository may have no sources; the download says whether that matters.
     host.capture([*apt, "update"], cwd=scratch)
     host.output([*apt, "source", "--download-only", *names], cwd=scratch)

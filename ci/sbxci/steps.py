@@ -127,10 +127,11 @@ def windows_plan(leg: Leg) -> list[Step]:
 def plan(leg: Leg) -> list[Step]:
     if leg.os == "windows":
         return windows_plan(leg)
-    steps = building(leg)
+    setup = ["{sbx}", "setup"]
+    steps = [*building(leg), Step("setup", 2, setup, None, "admin")]
     for account in ACCOUNTS:
         steps += [*without_a_sandbox(leg, account), *checks_of(leg, account, "linux")]
-    return steps
+    return [*steps, Step("setup --remove", 2, [*setup, "--remove"], None, "admin", tidies=True)]
 
 
 def required_names(leg: Leg) -> list[str]:

@@ -1,11 +1,11 @@
-"""Builds every target and runs every test. A stage that fails does not stop the later ones."""
+"""Builds every target and runs the tests. A stage that fails does not stop the later ones."""
 
 import argparse
 import os
 import time
 from collections.abc import Callable
 
-from sbxci import build, fuzz, host, mutate, packages, windows_python, wine
+from sbxci import apparmor, build, fuzz, host, kernels, mutate, packages, windows_python, wine
 from sbxci.host import BadInput, Failure, Unavailable
 
 
@@ -29,7 +29,13 @@ def unit_with_ucrt() -> None:
     ctest("windows-ucrt")
 
 
+def mutants() -> None:
+    apparmor.need_no_restriction()
+    mutate.mutate_linux()
+
+
 def end_to_end() -> None:
+    apparmor.need_no_restriction()
     packages.install(packages.END_TO_END + packages.PACKAGE)
     for preset in ("native", "sanitize", "windows"):
         build.build(preset)
@@ -48,14 +54,21 @@ STAGES: dict[str, Callable[[], None]] = (
         "ucrt": unit_with_ucrt,
         "windows-python": windows_python.run_tests,
         "fuzz": fuzz.short_run,
-        "mutate": mutate.mutate_linux,
+        "mutate": mutants,
         "e2e": end_to_end,
+        "kernels": kernels.test_all,
     }
 )
+ONLY_IF_NAMED = {"kernels"}  # too slow for every run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"any of: {', '.join(STAGES)}")
+    parser.add_argument(
+        "stages",
+        nargs="*",
+        metavar="STAGE",
+        help=f"any of: {', '.join(STAGES)}; default: all but kernels",
+    )
 
 
 def main(args: argparse.Namespace) -> int:
@@ -63,7 +76,7 @@ def main(args: argparse.Namespace) -> int:
         raise BadInput(f"no stage {', '.join(sorted(unknown))}; there are {', '.join(STAGES)}")
     host.give_children_default_signals()
     failed, left_out = [], []
-    for name in args.stages or STAGES:
+    for name in args.stages or [name for name in STAGES if name not in ONLY_IF_NAMED]:
         host.say(f"Tests: {name}")
         started = time.monotonic()
         try:

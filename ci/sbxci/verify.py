@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from sbxci import build, host
+from sbxci import apparmor, build, host
 
 REPORT = host.BUILD / "report.json"
 
@@ -28,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     sbx = build.sbx_in(build.build(build.native_preset(), "programs"))
+    if not host.WINDOWS:
+        apparmor.offer_profile(sbx)
     flags = mode_flags(sbx) if host.WINDOWS else []
     flags += [word for glob in args.only for word in ("--only", glob)]
     flags += ["--strict"] if args.strict else []

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "doctor/facts.h"
+#include "doctor/migrate.h"
 #include "doctor/policy_words.h"
 #include "doctor/redact.h"
 #include "verify/host.h"
@@ -83,6 +84,7 @@ static int judge_saved_facts(struct sbx_arena *arena, const struct doctor_option
     if (!sbx_json_load(arena, options->facts_file, SBX_DIAGNOSIS_LIMIT, &document, &err) ||
         !sbx_doctor_document_check(options->facts_file, document, &err))
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
+    sbx_facts_migrate(json_object_get(document, "facts"));
     const char *os = sbx_json_get_text(json_object_get(document, "facts"), "os");
     if (!sbx_checks_select(arena, os, options->patterns, &checks, &err))
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);

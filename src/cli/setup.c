@@ -1,4 +1,5 @@
 #include "setup/setup.h"
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -39,7 +40,8 @@ static enum sbx_parse_result parse(struct sbx_arena *arena, struct sbx_strings a
         .name = "setup",
         .usage = "[--check | --remove] [--allow-loopback] [--user NAME] [--dry-run] [--json]",
         .about = "Creates or repairs the accounts and network filters of the elevated Windows "
-                 "sandbox.\nIt asks for an administrator. Linux needs no set-up.",
+                 "sandbox.\nIt asks for an administrator. On Linux, run as root, it gives sbx an "
+                 "AppArmor profile\nwhere AppArmor restricts user namespaces, as on Ubuntu 24.04.",
         .example = "sbx setup --dry-run",
         .options = options,
         .option_count = SBX_COUNT(options),
@@ -114,7 +116,7 @@ static const char *closing_line(const struct setup_command *command,
 {
     bool remove = command->order.remove;
     if (!outcome->view.applies)
-        return remove ? "Nothing needs removing on Linux." : "Nothing needs setting up on Linux.";
+        return remove ? "Nothing needs removing." : "Nothing needs setting up on this machine.";
     if (outcome->shortfalls.count > 0)
         return remove ? "The removal is not complete."
                       : "The set-up is not complete. `sbx setup` creates or repairs it.";
@@ -122,6 +124,8 @@ static const char *closing_line(const struct setup_command *command,
         return outcome->changes.count > 0 ? "Nothing was changed." : "Nothing needs changing.";
     if (remove)
         return "Nothing of sbx's is left.";
+    if (sbx_equal(sbx_os_name, "linux"))
+        return "AppArmor lets this sbx make user namespaces.";
     return outcome->view.machine.allow_loopback
                ? "The elevated sandbox is set up. Offline commands can reach loopback."
                : "The elevated sandbox is set up.";

@@ -12,7 +12,7 @@ const struct sbx_check sbx_linux_checks[] = {
      .codes = "exit code 125",
      .rules =
          {
-             {FAIL("kernel", "inside_sbx"),
+             {FAIL("surroundings", "inside_sbx"),
               .says = "this is already inside sbx, and a sandbox cannot make another",
               .fix = "Run the command directly: it is confined already. Run sbx doctor outside."},
          }},
@@ -22,10 +22,10 @@ const struct sbx_check sbx_linux_checks[] = {
      .fine = "no WSL in the way",
      .rules =
          {
-             {FAIL("kernel", "wsl=1"), .says = "this is WSL 1, which has no Linux kernel",
+             {FAIL("surroundings", "wsl=1"), .says = "this is WSL 1, which has no Linux kernel",
               .fix = "Convert the distribution. In Windows, with its name from wsl --list:\n"
                      "wsl --set-version NAME 2"},
-             {FAIL("kernel", "wsl=2 !landlock_suffices"),
+             {FAIL("surroundings", "wsl=2 !/kernel.landlock_suffices"),
               .says = "this WSL kernel is too old for sbx",
               .fix = "In Windows:\nwsl --update\nwsl --shutdown"},
          }},
@@ -43,11 +43,16 @@ const struct sbx_check sbx_linux_checks[] = {
               .says =
                   "only root may create user namespaces (kernel.unprivileged_userns_clone is 0)",
               .fix = "Allow them:\nsudo sysctl -w kernel.unprivileged_userns_clone=1"},
-             {FAIL("namespaces", "error apparmor_restriction=1"),
+             {FAIL("namespaces", "error apparmor_obstacle=restriction"),
               .says = "AppArmor restricts user namespaces: {error}",
-              .fix = "Give sbx the AppArmor profile that allows them:\nsudo sbx setup"},
+              .fix =
+                  "Give sbx the AppArmor profile that allows them:\nsudo {quoted program} setup"},
+             {FAIL("namespaces", "error apparmor_obstacle=profile"),
+              .says = "sbx runs under the AppArmor profile {apparmor_label}: {error}",
+              .fix = "Start sbx from a program that this profile does not confine. Or have the "
+                     "profile allow capability, mount, umount and, from AppArmor 4.0, userns."},
              {FAIL("namespaces", "error max_user_namespaces!=0 unprivileged_userns_clone!=0 "
-                                 "apparmor_restriction!=1"),
+                                 "!apparmor_obstacle"),
               .says = "sbx cannot build a sandbox: {error}",
               .fix = "Leave any chroot or outer sandbox, or have it allow user namespaces."},
          }},
@@ -58,11 +63,17 @@ const struct sbx_check sbx_linux_checks[] = {
      .codes = "EPERM (1), \"cannot mount the sandbox's own /proc\"",
      .rules =
          {
-             {FAIL("namespaces", "error container"),
+             {FAIL("namespaces", "error container apparmor_restriction!=1"),
               .says = "this {container} container does not allow a sandbox inside it",
               .fix =
                   "Run sbx outside it, or start it with these flags, which loosen the container's "
                   "own confinement:\n" CONTAINER_FLAGS},
+             {FAIL("namespaces", "error container apparmor_restriction=1"),
+              .says = "this {container} container does not allow a sandbox inside it, and its "
+                      "host's AppArmor restricts user namespaces",
+              .fix = "Run sbx outside it. Or start it with " CONTAINER_FLAGS ", and lift the "
+                     "restriction on the host, for every program there:\n"
+                     "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"},
          }},
     {.id = "linux.seccomp",
      .title = "The kernel has seccomp filters",

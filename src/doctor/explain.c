@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/shell.h"
 #include "base/system.h"
 #include "doctor/expression.h"
 #include "doctor/facts.h"

@@ -1,9 +1,9 @@
 #include "doctor/expression.h"
 
+#include "base/shell.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./"
 
 const json_t *sbx_fact_find(struct sbx_arena *arena, const struct sbx_scope *scope,
                             const char *path)
@@ -104,19 +104,12 @@ enum sbx_truth sbx_condition_holds(struct sbx_arena *arena, const struct sbx_sco
     return whole;
 }
 
-const char *sbx_shell_word(struct sbx_arena *arena, const char *text, bool for_powershell)
+/* A report has "~" for the home folder, which a POSIX shell expands only outside quotes. */
+static const char *as_word(struct sbx_arena *arena, const struct sbx_scope *scope, const char *text)
 {
-    const char *plain = for_powershell ? PLAIN_CHARACTERS ":\\" : PLAIN_CHARACTERS "-";
-    if (text[0] != '\0' && text[strspn(text, plain)] == '\0')
-        return text;
-    if (!for_powershell)
-        return sbx_format(arena, "'%s'", sbx_replace(arena, text, "'", "'\\''"));
-    /* PowerShell takes the four typographic single quotes for the plain one. */
-    static const char *const quotes[] = {"'", "\xE2\x80\x98", "\xE2\x80\x99", "\xE2\x80\x9A",
-                                         "\xE2\x80\x9B"};
-    for (size_t i = 0; i < SBX_COUNT(quotes); i++)
-        text = sbx_replace(arena, text, quotes[i], sbx_format(arena, "%s%s", quotes[i], quotes[i]));
-    return sbx_format(arena, "'%s'", text);
+    if (!scope->for_powershell && sbx_starts_with(text, "~/"))
+        return sbx_format(arena, "~/%s", sbx_shell_word(arena, text + 2, false));
+    return sbx_shell_word(arena, text, scope->for_powershell);
 }
 
 const char *sbx_template_fill(struct sbx_arena *arena, const struct sbx_scope *scope,
@@ -132,8 +125,7 @@ const char *sbx_template_fill(struct sbx_arena *arena, const struct sbx_scope *s
         const json_t *fact = sbx_fact_find(arena, scope, is_word ? field + strlen(quoted) : field);
         /* A newline in a fact must not start a line that looks like a command. */
         const char *value = sbx_printable(arena, fact_text(arena, fact));
-        sbx_buffer_add_text(arena, &filled,
-                            is_word ? sbx_shell_word(arena, value, scope->for_powershell) : value);
+        sbx_buffer_add_text(arena, &filled, is_word ? as_word(arena, scope, value) : value);
         text = open + length + 2;
     }
     sbx_buffer_add_text(arena, &filled, text);

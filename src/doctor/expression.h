@@ -33,7 +33,4 @@ enum sbx_truth sbx_condition_holds(struct sbx_arena *arena, const struct sbx_sco
 const char *sbx_template_fill(struct sbx_arena *arena, const struct sbx_scope *scope,
                               const char *text);
 
-/* One word for a POSIX shell or for PowerShell, with quotes only where they are needed. */
-const char *sbx_shell_word(struct sbx_arena *arena, const char *text, bool for_powershell);
-
 #endif

@@ -48,9 +48,8 @@ def shared(os, mode, workspace):
 
 
 LINUX = shared("linux", "linux", "/work") | {
+    "surroundings": {"inside_sbx": False, "wsl": 0},
     "kernel": {
-        "inside_sbx": False,
-        "wsl": 0,
         "seccomp": True,
         "landlock_abi": 9,
         "landlock_suffices": True,
@@ -59,6 +58,8 @@ LINUX = shared("linux", "linux", "/work") | {
     "hard_links": {"entries": 3, "complete": True, "leading_out": []},
     "namespaces": {
         "error": None,
+        "program": "/usr/bin/sbx",
+        "apparmor_obstacle": None,
         "apparmor_label": None,
         "container": None,
         "max_user_namespaces": 100,

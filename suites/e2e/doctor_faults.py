@@ -2,6 +2,9 @@
 
 UNELEVATED = {"policy/mode": "unelevated"}
 NO_NAMESPACE = {"namespaces/error": "no uid map"}
+RESTRICTED = NO_NAMESPACE | {"namespaces/apparmor_obstacle": "restriction"}
+CONFINED = NO_NAMESPACE | {"namespaces/apparmor_obstacle": "profile"}
+IN_DOCKER = NO_NAMESPACE | {"namespaces/container": "Docker"}
 NOT_SET_UP = ({"setup/begun": False}, "skip", "not set up")
 NOT_STARTED = ({"launch/started": False}, "skip", "no command started")
 DLL_FAILURE = {"launch/exit": "0xC0000142"}
@@ -25,18 +28,22 @@ ON_LINUX = {
         ({"policy/error": "c.toml:3: bad", "policy/fix": "Mend it."}, "fail", "c.toml:3"),
         ({"policy/warnings": ["/gone is skipped"]}, "warn", "/gone"),
     ],
-    "linux.nested": [({"kernel/inside_sbx": True}, "fail", "already inside sbx")],
+    "linux.nested": [({"surroundings/inside_sbx": True}, "fail", "already inside sbx")],
     "linux.wsl": [
-        ({"kernel/wsl": 1}, "fail", "--set-version"),
-        ({"kernel/wsl": 2, "kernel/landlock_suffices": False}, "fail", "wsl --update"),
+        ({"surroundings/wsl": 1}, "fail", "--set-version"),
+        ({"surroundings/wsl": 2, "kernel/landlock_suffices": False}, "fail", "wsl --update"),
     ],
     "linux.namespaces": [
         (NO_NAMESPACE | {"namespaces/max_user_namespaces": 0}, "fail", "max_user_namespaces=1"),
         (NO_NAMESPACE | {"namespaces/unprivileged_userns_clone": 0}, "fail", "userns_clone=1"),
-        (NO_NAMESPACE | {"namespaces/apparmor_restriction": 1}, "fail", "AppArmor"),
+        (RESTRICTED | {"namespaces/program": "~/a b/sbx"}, "fail", "sudo ~/'a b/sbx' setup"),
+        (CONFINED | {"namespaces/apparmor_label": "editor (enforce)"}, "fail", "profile editor"),
         (NO_NAMESPACE, "fail", "no uid map"),
     ],
-    "linux.container": [(NO_NAMESPACE | {"namespaces/container": "Docker"}, "fail", "Docker")],
+    "linux.container": [
+        (IN_DOCKER, "fail", "Docker"),
+        (IN_DOCKER | {"namespaces/apparmor_restriction": 1}, "fail", "on the host"),
+    ],
     "linux.seccomp": [({"kernel/seccomp": False}, "fail", "CONFIG_SECCOMP_FILTER")],
     "linux.landlock": [
         ({"kernel/landlock_suffices": False}, "fail", "lsm="),

@@ -162,7 +162,7 @@ def test_hard_links_count_only_if_they_lead_out(ordinary_box):
 def test_a_hidden_folder_on_path_is_reported(ordinary_box):
     tools = ordinary_box.mkdir(ordinary_box.home / ".docker/bin")
     env = {"PATH": f"{ordinary_box.env['PATH']}:{tools}"}
-    assert "--allow-read '~/.docker'" in diagnose(ordinary_box, env=env)["program.runnable"]["fix"]
+    assert "--allow-read ~/.docker" in diagnose(ordinary_box, env=env)["program.runnable"]["fix"]
 
 
 def test_a_workspace_that_the_user_cannot_write(ordinary_box):

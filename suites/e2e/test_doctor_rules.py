@@ -170,3 +170,27 @@ def test_a_bom_and_crlf_change_nothing(judge, tmp_path):
 def test_bad_usage(judge, words):
     result = judge(LINUX, *words)
     assert (result.returncode, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("changes", "failed", "words"),
+    [
+        ({}, [], "did not look"),
+        ({"error": "no map", "apparmor_restriction": 1}, ["linux.namespaces"], "sudo sbx setup"),
+        (
+            {"error": "no map", "container": "Docker"},
+            ["linux.namespaces", "linux.container"],
+            "map",
+        ),
+    ],
+)
+def test_facts_saved_by_the_first_release(judge, changes, failed, words):
+    settings = ("max_user_namespaces", "unprivileged_userns_clone", "apparmor_restriction")
+    facts = {name: topic for name, topic in LINUX.items() if name != "surroundings"}
+    facts["namespaces"] = dict.fromkeys(("error", "container", *settings)) | changes
+    result = judge(facts, "--json")
+    checks = checks_of(result)
+    assert [name for name, check in checks.items() if check["status"] == "fail"] == failed
+    assert checks["linux.nested"]["status"] == checks["linux.wsl"]["status"] == "skip"
+    assert words in result.stdout
+    assert "could not be checked" not in result.stdout

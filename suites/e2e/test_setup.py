@@ -12,7 +12,7 @@ from box import ROOT
 @pytest.mark.parametrize(
     "flags", [[], ["--check"], ["--remove"], ["--dry-run", "--allow-loopback"]]
 )
-def test_linux_needs_no_set_up(ordinary_box, flags):
+def test_nothing_is_set_up_where_apparmor_restricts_nothing(ordinary_box, flags):
     done = ordinary_box.sbx("setup", *flags)
     assert done.returncode == 0
     assert done.stdout.startswith("Nothing needs ")

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/shell.h"
 #include "doctor/expression.h"
 #include "doctor/facts.h"
 #include "sandbox/linux/devices.h"

@@ -1,9 +1,9 @@
 /* Facts about the kernel. */
 #include "doctor/linux/topics.h"
 
-#include "base/file.h"
 #include "base/system.h"
 #include "sandbox/linux/init.h"
+#include "sandbox/linux/obstacle.h"
 #include "sandbox/linux/support.h"
 
 #include <errno.h>
@@ -21,6 +21,13 @@ static int wsl_version(void)
     return strstr(system.release, "Microsoft") ? 1 : (strstr(system.release, "microsoft") ? 2 : 0);
 }
 
+json_t *sbx_gather_surroundings(struct sbx_examination *exam, struct sbx_error *err)
+{
+    (void)exam;
+    (void)err;
+    return json_pack("{sb si}", "inside_sbx", sbx_is_inside_sandbox(), "wsl", wsl_version());
+}
+
 json_t *sbx_gather_kernel(struct sbx_examination *exam, struct sbx_error *err)
 {
     (void)exam;
@@ -29,8 +36,7 @@ json_t *sbx_gather_kernel(struct sbx_examination *exam, struct sbx_error *err)
     bool has_seccomp =
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL, 0, 0) != 0 && errno == EFAULT;
     int abi = sbx_landlock_abi();
-    return json_pack("{sb si sb si sb sb}", "inside_sbx", sbx_is_inside_sandbox(), "wsl",
-                     wsl_version(), "seccomp", has_seccomp, "landlock_abi", abi,
+    return json_pack("{sb si sb sb}", "seccomp", has_seccomp, "landlock_abi", abi,
                      "landlock_suffices", abi >= SBX_LANDLOCK_LEAST_ABI, "landlock_guards_sockets",
                      abi >= SBX_LANDLOCK_SOCKET_ABI);
 }
@@ -42,28 +48,27 @@ static json_t *sysctl_number(struct sbx_arena *arena, const char *name)
     return value < 0 ? json_null() : json_integer(value);
 }
 
-static const char *container_kind(struct sbx_arena *arena)
+static json_t *apparmor_obstacle(struct sbx_arena *arena, const char *label)
 {
-    if (sbx_env_get(arena, "KUBERNETES_SERVICE_HOST"))
-        return "Kubernetes";
-    if (sbx_file_kind("/.dockerenv") == SBX_FILE_REGULAR)
-        return "Docker";
-    if (sbx_file_kind("/run/.containerenv") == SBX_FILE_REGULAR)
-        return "Podman";
-    return sbx_env_get(arena, "container");
+    static const char *const names[] = {
+        [SBX_APPARMOR_RESTRICTION] = "restriction", [SBX_APPARMOR_CONFINEMENT] = "profile"};
+    return sbx_json_text(names[sbx_apparmor_obstacle(arena, label)]);
 }
 
 json_t *sbx_gather_namespaces(struct sbx_examination *exam, struct sbx_error *err)
 {
     struct sbx_arena *arena = exam->arena;
-    const char *error = NULL;
+    const char *error = NULL, *label = sbx_apparmor_label(arena), *program;
     if (sbx_is_inside_sandbox())
         return sbx_topic_skip(exam, "namespaces", "this is already inside sbx");
     if (!sbx_facts_show(exam, "launch", "started") && !sbx_init_try(arena, err))
-        error = err->message;
-    return json_pack("{so so so so so so}", "error", sbx_json_text(error), "apparmor_label",
-                     sbx_json_text(sbx_apparmor_label(arena)), "container",
-                     sbx_json_text(container_kind(arena)), "max_user_namespaces",
+        error = sbx_copy(arena, err->message);
+    if (!sbx_own_path(arena, &program, err))
+        return NULL;
+    return json_pack("{so so so so so so so so}", "error", sbx_json_text(error), "program",
+                     sbx_json_text(program), "apparmor_obstacle", apparmor_obstacle(arena, label),
+                     "apparmor_label", sbx_json_text(label), "container",
+                     sbx_json_text(sbx_container_kind(arena)), "max_user_namespaces",
                      sysctl_number(arena, "user/max_user_namespaces"), "unprivileged_userns_clone",
                      sysctl_number(arena, "kernel/unprivileged_userns_clone"),
                      "apparmor_restriction",

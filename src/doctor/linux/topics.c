@@ -60,6 +60,7 @@ static json_t *gather_programs(struct sbx_examination *exam, struct sbx_error *e
 }
 
 const struct sbx_topic sbx_topics_before_launch[] = {
+    {"surroundings", sbx_gather_surroundings, 0, false},
     {"kernel", sbx_gather_kernel, 0, false},
     {"roots", gather_roots, SBX_NEEDS_POLICY, false},
     {"folders", sbx_gather_folders, SBX_NEEDS_POLICY, false},

@@ -4,6 +4,7 @@
 
 #include "doctor/facts.h"
 
+json_t *sbx_gather_surroundings(struct sbx_examination *exam, struct sbx_error *err);
 json_t *sbx_gather_kernel(struct sbx_examination *exam, struct sbx_error *err);
 json_t *sbx_gather_namespaces(struct sbx_examination *exam, struct sbx_error *err);
 json_t *sbx_gather_hard_links(struct sbx_examination *exam, struct sbx_error *err);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/posix/fd.h"
-#include "sandbox/linux/support.h"
+#include "sandbox/linux/obstacle.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -29,15 +29,8 @@ static const struct {
 
 bool sbx_namespaces_fail(struct sbx_error *err, const char *step)
 {
-    struct sbx_arena scratch = {0};
     sbx_fail_native(err, errno, "cannot %s", step);
-    sbx_advise(err, "linux.namespaces",
-               sbx_apparmor_restricts_namespaces(&scratch)
-                   ? "AppArmor restricts user namespaces here. Run once: sudo sbx setup"
-                   : "Allow user namespaces. A setting of the kernel, a container or a chroot can "
-                     "forbid them.");
-    sbx_arena_free(&scratch);
-    return false;
+    return sbx_obstacle_advise(err);
 }
 
 /* Root in a user namespace could not write a workspace that another user owns. */

@@ -37,9 +37,14 @@ bool sbx_apparmor_restricts_namespaces(struct sbx_arena *arena)
     return sbx_kernel_setting(arena, "kernel/apparmor_restrict_unprivileged_userns") > 0;
 }
 
+const char *sbx_apparmor_label_of(struct sbx_arena *arena, const char *process)
+{
+    return first_line(arena, sbx_format(arena, "/proc/%s/attr/apparmor/current", process));
+}
+
 const char *sbx_apparmor_label(struct sbx_arena *arena)
 {
-    return first_line(arena, "/proc/self/attr/apparmor/current");
+    return sbx_apparmor_label_of(arena, "self");
 }
 
 bool sbx_is_inside_sandbox(void)

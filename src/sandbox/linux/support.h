@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* The AppArmor profile that lets sbx make a user namespace where others may not. */
+/* How the names begin of the AppArmor profiles that `sbx setup` writes. */
 #define SBX_APPARMOR_PROFILE "sbx"
 
 enum {
@@ -26,6 +26,8 @@ bool sbx_apparmor_restricts_namespaces(struct sbx_arena *arena);
 /* This process's profile as the kernel words it, such as "sbx (unconfined)"; NULL without AppArmor.
  */
 const char *sbx_apparmor_label(struct sbx_arena *arena);
+/* The same for a process by its name in /proc. */
+const char *sbx_apparmor_label_of(struct sbx_arena *arena, const char *process);
 
 /* Whether this process is itself a command of sbx's. */
 bool sbx_is_inside_sandbox(void);

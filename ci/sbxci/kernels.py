@@ -1,0 +1,99 @@
+"""Boots Debian's kernels under qemu's software emulation, and tests sbx on them.
+
+What each part printed, and so each report, goes to build/kernels/SERIES/PART.out.
+"""
+
+import argparse
+import json
+import platform
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from sbxci import build, debian_kernels, guest, host, packages
+from sbxci.host import Failure, Unavailable
+
+PACKAGES = ["busybox-static", "e2fsprogs", "qemu-system-x86", "git", "python3-pytest"]
+PARTS = ("apparmor", "root", "user")
+RESULTS = host.BUILD / "kernels"
+MINUTES_FOR_A_PART = 30
+# Emulation makes a launch some twenty times slower.
+SECONDS_FOR_A_LAUNCH = 120
+
+
+def job(part: str, only: list[str]) -> list[str]:
+    if part == "apparmor":
+        return ["as_root", str(packages.DEBIAN_PYTHON), "-m", "pytest", "--tb=short", "/opt/tests"]
+    verify = ["sbx", "verify", "--json", f"--timeout={SECONDS_FOR_A_LAUNCH}"]
+    return [f"as_{part}", *verify, *(f"--only={glob}" for glob in only)]
+
+
+def describe_report(report: str) -> str:
+    results = json.loads(report)["results"]
+    counts = Counter(result["status"] for result in results)
+    lines = [", ".join(f"{count} {status}" for status, count in counts.most_common())]
+    lines += [f"{r['status']}: {r['id']}" for r in results if r["status"] in ("fail", "error")]
+    return "\n".join(lines)
+
+
+def has_passed(series: str, part: str, out: Path) -> bool:
+    """Also says what happened."""
+    if not (out / f"{part}.exit").exists():
+        host.say(f"Linux {series}, {part}: the machine stopped before this ended")
+        return False
+    printed = (out / f"{part}.out").read_text(errors="replace")
+    code = int((out / f"{part}.exit").read_text())
+    if printed.startswith("{"):
+        printed = describe_report(printed)
+    errors = (out / f"{part}.err").read_text(errors="replace") if code else ""
+    host.say(f"Linux {series}, {part}: {printed.strip()}\n{errors}".strip())
+    return code == 0
+
+
+def test(all_series: list[str], parts: list[str], only: list[str]) -> None:
+    if platform.machine() != "x86_64" or not shutil.which("apt-get"):
+        raise Unavailable("it needs Debian on x86-64")
+    packages.install(PACKAGES + packages.PACKAGE)
+    built = build.build("native", "programs")
+    failed = []
+    with tempfile.TemporaryDirectory(dir=built) as staging:
+        files = {"sbx/bin": build.SBX.parent}
+        if "apparmor" in parts:
+            host.output(["cpack", "-G", "DEB", "-B", staging], cwd=built)
+            files["sbx.deb"] = next(Path(staging).glob("*.deb"))
+            files["tests"] = host.ROOT / "suites" / "kernels"
+        for series in all_series:
+            kernel, out = debian_kernels.fetch(series), RESULTS / series
+            shutil.rmtree(out, ignore_errors=True)
+            out.mkdir(parents=True)
+            jobs = {part: job(part, only) for part in parts}
+            guest.run(kernel, files, jobs, out, MINUTES_FOR_A_PART * len(parts))
+            failed += [f"{series} {part}" for part in parts if not has_passed(series, part, out)]
+    if failed:
+        raise Failure(f"failed: {', '.join(failed)}. See {RESULTS}")
+
+
+def test_all() -> None:
+    test(list(debian_kernels.RELEASES), list(PARTS), [])
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--kernel", action="append", choices=debian_kernels.RELEASES, help="default: each"
+    )
+    parser.add_argument(
+        "--part",
+        action="append",
+        choices=PARTS,
+        help="the AppArmor tests, or `sbx verify` as root or as an ordinary user; default: each",
+    )
+    parser.add_argument(
+        "--only", action="append", default=[], metavar="GLOB", help="verify only matching cases"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    parts = [part for part in PARTS if part in (args.part or PARTS)]
+    test(args.kernel or list(debian_kernels.RELEASES), parts, args.only)
+    return 0

@@ -1,0 +1,21 @@
+#include "doctor/migrate.h"
+
+static void migrate_linux(json_t *facts)
+{
+    if (json_object_get(facts, "kernel") && !json_object_get(facts, "surroundings"))
+        json_object_set_new(json_object_get(facts, "skipped"), "surroundings",
+                            json_string("the sbx that saved these facts did not look"));
+    json_t *namespaces = json_object_get(facts, "namespaces");
+    bool was_restricted =
+        json_integer_value(json_object_get(namespaces, "apparmor_restriction")) == 1 &&
+        !sbx_json_get_text(namespaces, "container");
+    json_object_update_missing_new(namespaces, json_pack("{ss sn ss?}", "program", "sbx",
+                                                         "apparmor_label", "apparmor_obstacle",
+                                                         was_restricted ? "restriction" : NULL));
+}
+
+void sbx_facts_migrate(json_t *facts)
+{
+    if (sbx_equal(sbx_json_get_text(facts, "os"), "linux"))
+        migrate_linux(facts);
+}
