@@ -45,7 +45,50 @@ MORE_CREDENTIALS = [
     ".claude.json.backup",
     ".config/Code/User/globalStorage/state.vscdb",
 ]
-SHORT_LISTS = "50a28aa"  # the last commit before the default lists grew
+BEFORE_LONG_LISTS = "50a28aa"
+SHORT_CREDENTIALS = "[any]\n" + "\n".join(
+    [
+        ".ssh",
+        ".gnupg",
+        ".aws",
+        ".azure",
+        ".kube",
+        ".docker",
+        ".netrc",
+        ".git-credentials",
+        ".config/git/credentials",
+        ".npmrc",
+        ".pypirc",
+        ".cargo/credentials",
+        ".cargo/credentials.toml",
+        ".config/gh",
+        ".config/gcloud",
+        ".codex/auth.json",
+        ".codex/.credentials.json",
+        ".claude/.credentials.json",
+        ".claude.json",
+        ".gemini/oauth_creds.json",
+        ".config/github-copilot",
+        ".local/share/opencode/auth.json",
+        ".local/share/keyrings",
+        ".local/share/kwalletd",
+        ".password-store",
+        ".pki",
+        ".mozilla",
+        ".thunderbird",
+        ".config/mozilla",
+        ".config/google-chrome",
+        ".config/chromium",
+        ".config/BraveSoftware",
+        ".config/microsoft-edge",
+        ".config/vivaldi",
+        ".config/opera",
+        "snap/firefox/common/.mozilla",
+        "snap/chromium/common/chromium",
+        ".var/app/org.mozilla.firefox",
+        ".var/app/com.google.Chrome",
+    ]
+)
 PEERS = {
     "codex": ["codex", "sandbox", "-c", "sandbox_mode=workspace-write", "--", "true"],
     "srt": ["srt", "true"],
@@ -90,7 +133,7 @@ class Bench:
     def launch(self) -> None:
         sbx = (self.small, [*RUN, "true"])
         times = medians(300, self.env, sbx=sbx, bare=(self.small, bubblewrap(self.small)))
-        self.compare("launch / bare bubblewrap", times["sbx"], times["bare"], 1.6)
+        self.compare("launch / bare bubblewrap", times["sbx"], times["bare"], 0.9)
         for name, command in PEERS.items():
             if not shutil.which(name):
                 print(f"{name} is not on PATH")
@@ -100,12 +143,20 @@ class Bench:
                 f"launch / {name}", times["sbx"], times["peer"], 0.333 if name == "codex" else None
             )
 
-    def lists(self) -> None:
-        source = self.scratch / "short-lists"
+    def variant(self, name: str, commit: str, short_lists: bool) -> Path:
+        source = self.scratch / name
         host.output(["git", "clone", "-q", host.ROOT, source])
-        host.output(["git", "checkout", "-q", SHORT_LISTS], source)
+        host.output(["git", "checkout", "-q", commit], source)
+        if short_lists:
+            (source / "src/policy/defaults/credentials.txt").write_text(SHORT_CREDENTIALS)
+            (source / "src/policy/defaults/guarded.txt").write_text(".codex\n.agents\n")
         host.output(["cmake", "--preset", "native"], source)
         host.output(["cmake", "--build", "build/native", "-t", "sbx"], source)
+        return source / "build/native/bin/sbx"
+
+    def lists(self) -> None:
+        earlier = self.variant("earlier", BEFORE_LONG_LISTS, False)
+        short = self.variant("short-lists", "HEAD", True)
         home = self.scratch / "full-home"
         for name in CREDENTIALS + MORE_CREDENTIALS:
             touch(home / name)
@@ -113,11 +164,12 @@ class Bench:
             300,
             self.env | {"HOME": str(home)},
             long=(self.small, [*RUN, "true"]),
-            short=(self.small, [source / "build/native/bin/sbx", *RUN[1:], "true"]),
+            earlier=(self.small, [earlier, *RUN[1:], "true"]),
+            short=(self.small, [short, *RUN[1:], "true"]),
         )
-        self.compare(
-            "launch with 30 credential paths / the short lists", times["long"], times["short"], 1.1
-        )
+        what = "launch with 30 credential paths"
+        self.compare(f"{what} / 0.1.0", times["long"], times["earlier"], 1.1)
+        self.compare(f"{what} / this code with short lists", times["long"], times["short"])
 
     def tree(self, folders: int) -> Path:
         """Ten files and up to ten subfolders in each folder."""

@@ -97,6 +97,7 @@ static void hide(struct sbx_hiding *hiding, struct visit found, enum sbx_file_ki
     found.is_hidden =
         kind != SBX_FILE_FOLDER || !(sbx_rules_below(policy->allow_read, path) ||
                                      (found.is_linked && sbx_rules_below(hiding->needed, path)));
+    found.rule.is_known_absent = kind == SBX_FILE_ABSENT;
     if (found.is_hidden)
         SBX_APPEND(arena, &policy->deny_read, found.rule);
     if (kind == SBX_FILE_FOLDER && !sbx_strings_contain(hiding->tops, path)) {

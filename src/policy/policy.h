@@ -38,6 +38,7 @@ struct sbx_rule {
     const char *origin; /* "--write", "<config file>:<line>" or "default: <why>" */
     bool is_default;
     const char *stand_in; /* what a hidden file shows on Linux, if not nothing */
+    bool is_known_absent; /* as most credentials are; spares a backend a second look */
 };
 
 /* Sorted by path, so a folder comes before what is in it. No path stands twice. */

@@ -16,17 +16,8 @@ static int rank(char byte, bool ignore_case)
 
 int sbx_path_order(const char *a, const char *b)
 {
-    /* Most paths share a long beginning. */
-    size_t left = strnlen(b, strlen(a));
-    for (; left >= sizeof(uint64_t) && memcmp(a, b, sizeof(uint64_t)) == 0;
-         left -= sizeof(uint64_t)) {
-        a += sizeof(uint64_t);
-        b += sizeof(uint64_t);
-    }
-    for (; *a && *a == *b; a++)
-        b++;
     bool ignore_case = sbx_path_separator == '\\';
-    for (; *a && rank(*a, ignore_case) == rank(*b, ignore_case); a++)
+    for (; *a && (*a == *b || rank(*a, ignore_case) == rank(*b, ignore_case)); a++)
         b++;
     return rank(*a, ignore_case) - rank(*b, ignore_case);
 }

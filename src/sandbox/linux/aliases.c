@@ -44,11 +44,13 @@ struct sbx_host_mounts sbx_host_mounts_read(struct sbx_arena *arena)
     return mounts;
 }
 
+/* Asked for every credential, so the first letter rules most mounts out. */
 static const struct sbx_host_mount *mount_of(struct sbx_host_mounts mounts, const char *path)
 {
     const struct sbx_host_mount *deepest = NULL;
     for (size_t i = 0; i < mounts.count; i++)
-        if (sbx_path_is_within(path, mounts.items[i].point) &&
+        if ((mounts.items[i].point[1] == path[1] || !mounts.items[i].point[1]) &&
+            sbx_path_is_within(path, mounts.items[i].point) &&
             (!deepest || strlen(mounts.items[i].point) >= strlen(deepest->point)))
             deepest = &mounts.items[i];
     return deepest;

@@ -19,9 +19,10 @@ bool sbx_capabilities_drop(bool is_root, struct sbx_error *err)
     if (syscall(SYS_capget, &header, held) != 0)
         return sbx_fail_native(err, errno, "cannot read the capabilities");
     uint32_t kept = is_root ? held[0].permitted & KEPT_BY_ROOT : 0;
-    for (int number = 0; prctl(PR_CAPBSET_READ, number) >= 0; number++)
-        if (number >= 32 || !(kept & 1U << number))
-            prctl(PR_CAPBSET_DROP, number); /* a second line, and not every root may */
+    /* A second line, which not every root may draw. The last number is followed by EINVAL. */
+    for (int number = 0;
+         (number < 32 && kept & 1U << number) || prctl(PR_CAPBSET_DROP, number) == 0;)
+        number++;
     wanted[0].permitted = wanted[0].effective = kept;
     if (syscall(SYS_capset, &header, wanted) != 0 || syscall(SYS_capget, &header, held) != 0)
         return sbx_fail_native(err, errno, "cannot drop the capabilities");

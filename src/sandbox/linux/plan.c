@@ -128,7 +128,7 @@ static void want_unreadable(struct planner *planner, struct sbx_rule rule, const
 {
     SBX_APPEND(planner->arena, &planner->wanted,
                (struct sbx_mount){rule.is_default ? SBX_MOUNT_EMPTY : SBX_MOUNT_CLOSED, path, NULL,
-                                  rule.origin, rule.stand_in});
+                                  rule.origin, rule.stand_in, rule.is_known_absent});
 }
 
 static void want_rules(struct planner *planner)
@@ -223,7 +223,8 @@ static void choose_mounts(struct planner *planner, struct sbx_linux_plan *plan)
         if (!has_effect(mount, outer))
             continue;
         if (mount->kind >= SBX_MOUNT_EMPTY) {
-            enum sbx_file_kind kind = sbx_file_kind(mount->path);
+            enum sbx_file_kind kind =
+                mount->is_known_absent ? SBX_FILE_ABSENT : sbx_file_kind(mount->path);
             if (!outer)
                 sbx_strings_add(arena, &plan->unreadable, mount->path);
             if (kind == SBX_FILE_ABSENT || kind == SBX_FILE_HIDDEN)

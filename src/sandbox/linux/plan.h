@@ -22,6 +22,7 @@ struct sbx_mount {
     const char *source;   /* the host's path that is shown here, or NULL */
     const char *origin;   /* as in struct sbx_rule */
     const char *stand_in; /* likewise */
+    bool is_known_absent; /* likewise */
 };
 
 struct sbx_mounts {
