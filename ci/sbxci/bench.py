@@ -46,49 +46,16 @@ MORE_CREDENTIALS = [
     ".config/Code/User/globalStorage/state.vscdb",
 ]
 BEFORE_LONG_LISTS = "50a28aa"
-SHORT_CREDENTIALS = "[any]\n" + "\n".join(
-    [
-        ".ssh",
-        ".gnupg",
-        ".aws",
-        ".azure",
-        ".kube",
-        ".docker",
-        ".netrc",
-        ".git-credentials",
-        ".config/git/credentials",
-        ".npmrc",
-        ".pypirc",
-        ".cargo/credentials",
-        ".cargo/credentials.toml",
-        ".config/gh",
-        ".config/gcloud",
-        ".codex/auth.json",
-        ".codex/.credentials.json",
-        ".claude/.credentials.json",
-        ".claude.json",
-        ".gemini/oauth_creds.json",
-        ".config/github-copilot",
-        ".local/share/opencode/auth.json",
-        ".local/share/keyrings",
-        ".local/share/kwalletd",
-        ".password-store",
-        ".pki",
-        ".mozilla",
-        ".thunderbird",
-        ".config/mozilla",
-        ".config/google-chrome",
-        ".config/chromium",
-        ".config/BraveSoftware",
-        ".config/microsoft-edge",
-        ".config/vivaldi",
-        ".config/opera",
-        "snap/firefox/common/.mozilla",
-        "snap/chromium/common/chromium",
-        ".var/app/org.mozilla.firefox",
-        ".var/app/com.google.Chrome",
-    ]
-)
+SHORT_CREDENTIALS = """
+[any] .join(     [          .gnupg .aws .azure .kube .docker .netrc .git-credentials
+.config/git/credentials .npmrc .pypirc .cargo/credentials .cargo/credentials.toml .config/gh
+.config/gcloud .codex/auth.json .codex/.credentials.json .claude/.credentials.json .claude.json
+.gemini/oauth_creds.json .config/github-copilot .local/share/opencode/auth.json
+.local/share/keyrings .local/share/kwalletd .password-store .pki .mozilla .thunderbird
+.config/mozilla .config/google-chrome .config/chromium .config/BraveSoftware
+.config/microsoft-edge .config/vivaldi .config/opera snap/firefox/common/.mozilla
+snap/chromium/common/chromium .var/app/org.mozilla.firefox .var/app/com.google.Chrome
+"""
 PEERS = {
     "codex": ["codex", "sandbox", "-c", "sandbox_mode=workspace-write", "--", "true"],
     "srt": ["srt", "true"],
@@ -148,7 +115,9 @@ class Bench:
         host.output(["git", "clone", "-q", host.ROOT, source])
         host.output(["git", "checkout", "-q", commit], source)
         if short_lists:
-            (source / "src/policy/defaults/credentials.txt").write_text(SHORT_CREDENTIALS)
+            (source / "src/policy/defaults/credentials.txt").write_text(
+                SHORT_CREDENTIALS.replace(" ", "\n")
+            )
             (source / "src/policy/defaults/guarded.txt").write_text(".codex\n.agents\n")
         host.output(["cmake", "--preset", "native"], source)
         host.output(["cmake", "--build", "build/native", "-t", "sbx"], source)
