@@ -47,7 +47,7 @@ MORE_CREDENTIALS = [
 ]
 BEFORE_LONG_LISTS = "50a28aa"
 SHORT_CREDENTIALS = """
-[any] .join(     [          .gnupg .aws .azure .kube .docker .netrc .git-credentials
+[any] .ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials
 .config/git/credentials .npmrc .pypirc .cargo/credentials .cargo/credentials.toml .config/gh
 .config/gcloud .codex/auth.json .codex/.credentials.json .claude/.credentials.json .claude.json
 .gemini/oauth_creds.json .config/github-copilot .local/share/opencode/auth.json
