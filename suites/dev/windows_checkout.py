@@ -10,9 +10,11 @@ from sbxci import host, vcpkg, windows_python, windows_tools, wine
 BUILT = host.BUILD / "windows"
 PYTHON = windows_python.FOLDER / "python.exe"
 # Wine sets some variables itself, so they are replaced from inside. So are the streams: Python
-# refuses a file that Linux opened, and Wine's own processes would keep a pipe open.
+# refuses a file that Linux opened, and Wine's own processes would keep a pipe open. For that reason
+# too, Wine's desktop is started here, and not by a program whose output dev.py waits for.
 PRELUDE = """
-import json, os, sys
+import ctypes, json, os, sys
+ctypes.windll.user32.GetDesktopWindow()
 os.environ.update(json.loads(os.environ["WANTED"]))
 printed = os.open("printed", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_BINARY)
 for stream in (1, 2):
