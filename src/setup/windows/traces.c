@@ -96,6 +96,9 @@ static bool hand_over(const struct sbx_machine *machine, struct sbx_strings fold
     /* A logon that failed halfway may have left this thread acting as the account. */
     if (!handed_over && !RevertToSelf())
         return sbx_fail_native(err, GetLastError(), "sbx cannot return to its own token");
+    /* It may also have left its lock file. */
+    if (!handed_over && !sbx_runs_end_all(machine->arena, err))
+        return false;
     struct sbx_error closed;
     if (handed_over || is_all_open_to_user(folders, &closed))
         return true;
