@@ -126,10 +126,10 @@ def test_a_repository_that_git_moves_into_the_outer_one_stays_protected(world, w
 
 
 def test_lifting_a_protection_changes_no_other_run(world, workspace):
-    hook = (workspace / ".git/hooks/hook", WRITE)
+    index = (plant(workspace, ".git/index") / ".git/index", WRITE)
     for flags, allowed in (((), False), (("--write", workspace / ".git"), True), ((), False)):
         world.launch(workspace, *flags)
-        assert world.allows(hook) == [allowed]
+        assert world.allows(index) == [allowed]
 
 
 def test_a_root_inside_a_protected_path_is_writable(world, workspace):
