@@ -132,6 +132,13 @@ def test_a_pseudoconsole_that_fails_gives_way_to_pipes(terminal):
     assert len(terminal.launcher.log()) == 1
 
 
+def test_a_console_that_refuses_the_command_gives_way_to_pipes(terminal):
+    with terminal.launcher.machine.switched("a console admits by its creator's default DACL"):
+        terminal.start("exit", "7", stderr=subprocess.PIPE)
+        errors = terminal.sbx.communicate(timeout=PATIENCE)[1]
+    assert terminal.sbx.returncode == 7 and "plain pipes" in errors, errors
+
+
 def test_the_user_can_choose_pipes(terminal):
     terminal.start("converse", env={"SBX_NO_PSEUDOCONSOLE": "1"})
     terminal.expect("consoles=000")

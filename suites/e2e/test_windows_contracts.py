@@ -212,6 +212,7 @@ SWITCHES = {
     "the logon service's job allows no breakaway": "logon.breakaway",
     "a runner cannot join a second job": "logon.job-nests",
     "a runner cannot create a pseudoconsole": "logon.pseudoconsole",
+    "a console admits by its creator's default DACL": "logon.console",
     "a restricted thread cannot make a socket": "socket.restricted",
     "Windows adds to a DACL and reorders it": "process.dacl-read-back",
     "a child's token gets its creator's default DACL": "process.born-token",

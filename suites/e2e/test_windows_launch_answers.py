@@ -1,5 +1,7 @@
 """Set-up, launch and removal where Windows answers otherwise than the fake does by default."""
 
+import signal
+
 import pytest
 
 from fake_machine import FakeMachine
@@ -15,6 +17,9 @@ NO_SOCKET = "a restricted thread cannot make a socket"
 OWN_LOGON_ONLY = "a logon has its own logon SID"
 ANOTHERS_SESSION = "the session is another user's"
 FIXED_STATION = "the window station cannot be changed"
+CLOSED_CONSOLE = "a console admits by its creator's default DACL"
+USER_WRITES = "the user can only write to the desktop"
+LOGON_WRITES = "the logon can only write to the desktop"
 
 # The answer, and the logon SIDs that a runner then has.
 ELEVATED = {
@@ -63,7 +68,7 @@ def test_elevated_runs_start_and_are_confined(tmp_path, answer):
 
 
 @pytest.mark.parametrize(
-    "answer", [REARRANGED, CREATORS_DACL, "the user's desktop is closed to the user"]
+    "answer", [REARRANGED, CREATORS_DACL, "the user's desktop is closed to the user", USER_WRITES]
 )
 def test_an_unelevated_run_starts_and_is_confined(tmp_path, answer):
     with FakeMachine(tmp_path).switched(answer) as machine:
@@ -116,3 +121,41 @@ def test_a_process_that_does_not_load_is_explained(tmp_path):
             station,
             "[stage: loading the runner]",
         )
+
+
+@pytest.mark.parametrize(
+    "answers", [[LOGON_WRITES], [LOGON_WRITES, "a restricted thread opens no desktop"]]
+)
+def test_a_desktop_that_stays_open_to_the_command_stops_the_launch(tmp_path, answers):
+    with FakeMachine(tmp_path).switched(*answers) as machine:
+        Launcher(machine, "unelevated").assert_refused("the user's desktop", "ERROR_ACCESS_DENIED")
+
+
+def test_an_unelevated_run_starts_where_sbx_has_no_console(tmp_path):
+    launcher = Launcher(FakeMachine(tmp_path), "unelevated")
+    launcher.quirks(caller="without a console")
+    done = launcher.run("copy", stdin="through")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "through", "through")
+    assert not launcher.log()[0]["detached"]
+
+
+def test_a_command_that_the_runners_console_refuses_starts_without_one(tmp_path):
+    launcher = Launcher(new_machine(tmp_path, "elevated"), "elevated")
+    with launcher.machine.switched(CLOSED_CONSOLE):
+        done = launcher.run("copy", stdin="through")
+        assert (done.returncode, done.stdout, done.stderr) == (0, "through", "through")
+        *trials, command = launcher.log()
+        assert command["detached"]
+        assert trials and all(trial["restricting"] == command["restricting"] for trial in trials)
+        with launcher.running("survive") as sbx:
+            sbx.send_signal(signal.SIGINT)
+            sbx.communicate(timeout=PATIENCE)
+        assert launcher.status()["exit"] == 0xC000013A
+
+
+def test_a_command_keeps_a_console_that_it_can_only_inherit(tmp_path):
+    launcher = Launcher(new_machine(tmp_path, "elevated"), "elevated")
+    with launcher.machine.switched("a command cannot open its console by name"):
+        done = launcher.run("exit", "7")
+    assert (done.returncode, done.stderr) == (7, "")
+    assert [start["detached"] for start in launcher.log()] == [False, False]

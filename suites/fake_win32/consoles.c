@@ -1,4 +1,4 @@
-/* Where Wine's pseudoconsoles differ from those of Windows. */
+/* Where Wine's consoles differ from those of Windows. */
 #include "fake_win32/processes.h"
 
 typedef HRESULT(WINAPI *create_function)(COORD, HANDLE, HANDLE, DWORD, void **);
@@ -60,3 +60,64 @@ __attribute__((constructor(104))) static void fill_empty_streams(void)
             SetStdHandle(names[i], handle);
     }
 }
+
+static bool has_allocated;
+
+/* Under Wine, whether a process has a console depends on how the tests were started. */
+static bool has_console(void)
+{
+    return has_allocated || !fake_quirk("caller", "without a console");
+}
+
+static UINT WINAPI fake_GetConsoleCP(void)
+{
+    return has_console() ? CP_UTF8 : 0;
+}
+FAKE_IMPORT(GetConsoleCP);
+
+static BOOL WINAPI fake_AllocConsole(void)
+{
+    if (has_console())
+        return fake_refuse(ERROR_ACCESS_DENIED);
+    has_allocated = true;
+    /* Like the new console's handles, these lead away from the caller. */
+    SetStdHandle(STD_INPUT_HANDLE, NULL);
+    SetStdHandle(STD_OUTPUT_HANDLE, NULL);
+    SetStdHandle(STD_ERROR_HANDLE, NULL);
+    return TRUE;
+}
+FAKE_IMPORT(AllocConsole);
+
+static bool creators_dacl_admits(const json_t *token)
+{
+    const json_t *own = json_object_get(fake_process_load(GetCurrentProcessId()), "token");
+    struct sbx_descriptor dacl = fake_descriptor_of_hex(sbx_json_get_text(own, "default_dacl"));
+    const char *hex = fake_stored("Pipe", sbx_json_get_text(own, "owner"), dacl);
+    return fake_granted("Pipe", hex, token) & FILE_WRITE_DATA;
+}
+
+static bool console_admits(const json_t *token)
+{
+    return !fake_switch("a console admits by its creator's default DACL") ||
+           creators_dacl_admits(token);
+}
+
+/* Making a console under a write-restricted token has been seen to fail on Windows. */
+bool fake_gets_console(const json_t *token, DWORD flags)
+{
+    return (flags & DETACHED_PROCESS) || (has_console() && console_admits(token));
+}
+
+static HANDLE WINAPI fake_CreateFileA(LPCSTR name, DWORD access, DWORD sharing,
+                                      SECURITY_ATTRIBUTES *attributes, DWORD disposition,
+                                      DWORD flags, HANDLE model)
+{
+    if (sbx_equal(name, "CONOUT$") && (!console_admits(fake_effective_token()) ||
+                                       fake_switch("a command cannot open its console by name"))) {
+        SetLastError(ERROR_ACCESS_DENIED);
+        return INVALID_HANDLE_VALUE;
+    }
+    return FAKE_REAL(L"kernel32.dll", CreateFileA)(name, access, sharing, attributes, disposition,
+                                                   flags, model);
+}
+FAKE_IMPORT(CreateFileA);

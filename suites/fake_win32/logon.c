@@ -100,10 +100,12 @@ void fake_note_start(const char *list, const json_t *record, const wchar_t *prog
     uint32_t users_desktop = fake_granted("Desktop", fake_session_descriptor("Desktop"), token);
     json_object_set_new(entry, "users_desktop", json_integer(users_desktop));
     json_object_set(entry, "parent", json_object_get(record, "parent"));
+    json_object_set_new(entry, "detached", json_boolean(flags & DETACHED_PROCESS));
     fake_process_save(created->dwProcessId, record);
     fake_log(list, entry);
     /* A runner is judged when it is resumed, since its desktop changes before that. */
-    if (!json_object_get(record, "is_runner") && !fake_can_attach(token, desktop_of(record)))
+    if (!json_object_get(record, "is_runner") &&
+        !(fake_can_attach(token, desktop_of(record)) && fake_gets_console(token, flags)))
         TerminateProcess(created->hProcess, STATUS_DLL_INIT_FAILED);
     if (!(flags & CREATE_SUSPENDED))
         ResumeThread(created->hThread);

@@ -55,6 +55,10 @@ static const char *stock_descriptor(const char *type)
         return fake_hex_of_sddl("D:(A;;0x2037f;;;WD)");
     if (sbx_equal(type, "Desktop") && fake_switch("the user's desktop is closed to the user"))
         return fake_hex_of_sddl("D:(A;;0x20041;;;" FAKE_LOGON_SID ")(A;;0xf01ff;;;SY)");
+    if (sbx_equal(type, "Desktop") && fake_switch("the user can only write to the desktop"))
+        return fake_hex_of_sddl("D:(A;;0x201ff;;;S-1-5-21-0-0-0-1000)(A;;0xf01ff;;;SY)");
+    if (sbx_equal(type, "Desktop") && fake_switch("the logon can only write to the desktop"))
+        return fake_hex_of_sddl("D:(A;;0x201ff;;;" FAKE_LOGON_SID ")(A;;0xf01ff;;;SY)");
     if (sbx_equal(type, "Desktop"))
         return fake_hex_of_sddl("D:(A;;0xf01ff;;;" FAKE_LOGON_SID ")(A;;0xf01ff;;;SY)");
     return fake_hex_of_sddl(
@@ -273,11 +277,15 @@ static HDESK WINAPI fake_OpenDesktopW(LPCWSTR name, DWORD flags, BOOL inherit, A
     const DWORD objects = DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS;
     if (fake_fails("OpenDesktopW"))
         return NULL;
-    if (wcscmp(name, L"Default") != 0 || flags || inherit ||
+    const char *hex = wcscmp(name, L"Default") == 0 ? fake_session_descriptor("Desktop")
+                                                    : fake_desktop_descriptor(name);
+    if (!hex || flags || inherit ||
         ((rights & STANDARD_RIGHTS_REQUIRED) && (rights & objects) != objects))
         fake_misuse("OpenDesktopW is not faked for these arguments");
-    const char *hex = fake_session_descriptor("Desktop");
-    if (rights & ~fake_granted("Desktop", hex, fake_effective_token())) {
+    const json_t *token = fake_effective_token();
+    if ((rights & ~fake_granted("Desktop", hex, token)) ||
+        (json_is_true(json_object_get(token, "write_restricted")) &&
+         fake_switch("a restricted thread opens no desktop"))) {
         SetLastError(ERROR_ACCESS_DENIED);
         return NULL;
     }

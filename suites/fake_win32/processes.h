@@ -2,7 +2,8 @@
  *
  *   state/quirks.json     set by tests: {"ignores": what the machine accepts and does not do,
  *                         "runner": how the runner misbehaves,
- *                         "caller": "administrator"|"service"|"in a job with UI limits",
+ *                         "caller": "administrator"|"service"|"in a job with UI limits"|
+ *                         "without a console",
  *                         "console": "before 1809",
  *                         "offspring": what goes wrong with a runner's child, see offspring.c}
  *   state/launches.json   a log: "launches" (commands), "runners", "jobs" and "connects"
@@ -66,6 +67,8 @@ BOOL fake_create_offspring(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *pr
 void fake_check_runner_loads(const json_t *record);
 /* Whether a process with this token can attach to the window station and to that desktop. */
 bool fake_can_attach(const json_t *token, const char *desktop);
+/* Whether this process's child, with that token and those creation flags, gets past its console. */
+bool fake_gets_console(const json_t *token, DWORD flags);
 /* What Windows makes of a DACL that it is given for an object other than a file. */
 void fake_rearrange(struct sbx_acl *dacl);
 

@@ -53,8 +53,10 @@ bool sbx_console_open(struct sbx_arena *arena, const struct sbx_message *start,
 
 void sbx_console_interrupt(const struct sbx_runner_console *console, uint32_t event)
 {
-    /* To a pseudoconsole, Ctrl+C travels as a key. */
-    if (!console->pseudoconsole)
+    /* No event reaches a process without a console. To a pseudoconsole, Ctrl+C travels as a key. */
+    if (console->detached)
+        TerminateProcess(console->detached, STATUS_CONTROL_C_EXIT);
+    else if (!console->pseudoconsole)
         GenerateConsoleCtrlEvent(event, 0);
 }
 

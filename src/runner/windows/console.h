@@ -7,6 +7,7 @@
 
 struct sbx_runner_console {
     void *pseudoconsole; /* or NULL */
+    HANDLE detached;     /* the command's process, if it has no console at all */
 };
 
 /* Takes over the terminal handles of a START message. The arena closes the console. */

@@ -1,6 +1,7 @@
 #include "runner/windows/serve.h"
 
 #include "runner/windows/console.h"
+#include "runner/windows/console_trial.h"
 #include "runner/windows/reopen.h"
 #include "sandbox/windows/launch/channel.h"
 #include "sandbox/windows/launch/command.h"
@@ -44,6 +45,20 @@ static bool make_token(const struct service *service, const struct sbx_start_req
     return sbx_token_restrict(service->arena, &inputs, token, err);
 }
 
+/* After a failure here, sbx asks a new runner for pipes in place of a pseudoconsole. */
+static bool choose_console(struct service *service, const struct sbx_message *message,
+                           struct sbx_command_start *start, struct sbx_error *err)
+{
+    if (!sbx_console_trial(service->arena, start, err))
+        return false;
+    if (start->is_detached && message->start.terminal[0])
+        return sbx_fail(err, "the command cannot attach to a console of the runner's");
+    if (!sbx_console_open(service->arena, message, &service->console, err))
+        return false;
+    start->pseudoconsole = service->console.pseudoconsole;
+    return true;
+}
+
 /* `given` gets the handles from sbx. While this process held them, a pipe would not reach its end,
  * and the job would not close with sbx. */
 static bool create_command(struct service *service, struct sbx_arena *given,
@@ -68,11 +83,11 @@ static bool create_command(struct service *service, struct sbx_arena *given,
          !sbx_stage("checking the network",
                     sbx_network_check_connect(given, token.handle, request->blocked_ports, err),
                     err)) ||
-        !sbx_stage(SBX_CONSOLE_STAGE,
-                   sbx_console_open(service->arena, message, &service->console, err), err))
+        !sbx_stage(SBX_CONSOLE_STAGE, choose_console(service, message, &start, err), err) ||
+        !sbx_command_create(service->arena, &start, created, err))
         return false;
-    start.pseudoconsole = service->console.pseudoconsole;
-    return sbx_command_create(service->arena, &start, created, err);
+    service->console.detached = start.is_detached ? created->hProcess : NULL;
+    return true;
 }
 
 static bool start_command(struct service *service, const struct sbx_message *message,

@@ -155,7 +155,8 @@ static bool create_suspended(struct sbx_arena *scratch, const struct sbx_command
     SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS);
     /* Handles are inherited only where a list names them. */
     BOOL inherit = !start->pseudoconsole || start->streams[2];
-    DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
+    DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
+                  (start->is_detached ? DETACHED_PROCESS : 0);
     const wchar_t *application = sbx_spawn_application(scratch, command->application);
     wchar_t *block = sbx_environment_block(scratch, command->env);
     /* Where this process's job allows no breakaway, the command's job nests in it. */

@@ -19,6 +19,7 @@ struct sbx_command_start {
     const struct sbx_restricted_token *token;
     HANDLE job;
     bool breaks_away; /* from this process's own jobs, as far as they allow it */
+    bool is_detached; /* it gets no console */
     HANDLE streams[3];
     void *pseudoconsole; /* set: it supplies input and output, and errors if those are NULL */
 };

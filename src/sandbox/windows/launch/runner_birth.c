@@ -21,7 +21,8 @@ bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char
     const char *system = NULL;
     if (!sbx_system_folder(arena, &system, err))
         return false;
-    /* Inherited: a runner that cannot load then exits, and does not wait behind a dialog. */
+    /* A runner that inherits this exits if it cannot load, and does not wait behind a dialog. One
+     * from CreateProcessWithLogonW is documented not to: SBX_RUNNER_PATIENCE_MS ends its wait. */
     SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
     birth->program = sbx_wide(arena, birth->logon->setup->runner);
     birth->line = sbx_wide(arena, sbx_format(arena, "sbx-runner.exe %s %lu %s", pipe,

@@ -1,5 +1,6 @@
 #include "sandbox/windows/launch/user_desktop.h"
 
+#include "base/path.h"
 #include "sandbox/token_plan.h"
 #include "sandbox/windows/launch/object_dacl.h"
 
@@ -44,33 +45,51 @@ static bool set_entry(struct sbx_arena *arena, struct sbx_securable desktop, boo
     return sbx_dacl_write(arena, desktop, &descriptor, err);
 }
 
-/* A command has no right that its user lacks. The standard rights need DESKTOP_WRITEOBJECTS. */
-static bool is_closed_to_user(void)
+/* 0, or why this thread cannot open it. */
+static DWORD try_open(const wchar_t *name, DWORD rights)
 {
-    for (DWORD right = 1; right <= DESKTOP_WRITEOBJECTS; right <<= 1) {
-        if (!(right & DENIED))
-            continue;
-        HDESK handle = OpenDesktopW(L"Default", 0, FALSE, right);
-        if (handle)
-            CloseDesktop(handle);
-        if (handle || GetLastError() != ERROR_ACCESS_DENIED)
+    HDESK handle = OpenDesktopW(name, 0, FALSE, rights);
+    if (!handle)
+        return GetLastError();
+    CloseDesktop(handle);
+    return ERROR_SUCCESS;
+}
+
+/* The standard rights need DESKTOP_WRITEOBJECTS. */
+static bool is_closed_to_thread(void)
+{
+    for (DWORD right = 1; right <= DESKTOP_WRITEOBJECTS; right <<= 1)
+        if ((right & DENIED) && try_open(L"Default", right) != ERROR_ACCESS_DENIED)
             return false;
-    }
     return true;
 }
 
-static bool edit(struct sbx_arena *arena, bool closed, struct sbx_error *err)
+/* A command has no right that its user lacks, and lacks those that its user has by name alone. */
+static bool is_closed_to_command(HANDLE token, const wchar_t *own_desktop)
+{
+    if (is_closed_to_thread())
+        return true;
+    if (!ImpersonateLoggedOnUser(token))
+        return false;
+    /* Refusals show nothing if such a thread is refused its own desktop too. */
+    bool is_closed =
+        try_open(own_desktop, DESKTOP_WRITEOBJECTS) == ERROR_SUCCESS && is_closed_to_thread();
+    return RevertToSelf() && is_closed;
+}
+
+/* Succeeds with *may_edit false where this user is not allowed to. */
+static bool edit(struct sbx_arena *arena, bool closed, bool *may_edit, struct sbx_error *err)
 {
     HDESK handle = OpenDesktopW(L"Default", 0, FALSE, EDITING);
+    DWORD code = handle ? ERROR_SUCCESS : GetLastError();
+    *may_edit = code != ERROR_ACCESS_DENIED;
     if (handle) {
         struct sbx_securable desktop = {sbx_defer(arena, close_desktop, handle),
                                         "the user's desktop", true};
         return set_entry(arena, desktop, closed, err);
     }
-    DWORD code = GetLastError();
-    /* A window station may have none; and where this user may not edit, sbx has added nothing. */
-    return code == ERROR_FILE_NOT_FOUND ||
-           (code == ERROR_ACCESS_DENIED && (!closed || is_closed_to_user())) ||
+    /* A window station may have none. */
+    return code == ERROR_FILE_NOT_FOUND || !*may_edit ||
            sbx_fail_native(err, code, "cannot open the user's desktop to change its DACL");
 }
 
@@ -80,12 +99,23 @@ static bool advise(struct sbx_error *err)
                       "Run sbx in a logon session whose desktop this user may change.");
 }
 
-bool sbx_user_desktop_close(struct sbx_arena *arena, struct sbx_error *err)
+bool sbx_user_desktop_close(struct sbx_arena *arena, HANDLE token, const struct sbx_desktop *own,
+                            struct sbx_error *err)
 {
-    return edit(arena, true, err) || advise(err);
+    bool may_edit = false;
+    if (!edit(arena, true, &may_edit, err))
+        return advise(err);
+    if (may_edit || is_closed_to_command(token, sbx_wide(arena, sbx_path_name(own->name))))
+        return true;
+    sbx_fail_native(
+        err, ERROR_ACCESS_DENIED,
+        "the command could write to the user's desktop, and sbx cannot change its DACL");
+    return advise(err);
 }
 
+/* Where this user may not edit, sbx has added nothing. */
 bool sbx_user_desktop_restore(struct sbx_arena *arena, struct sbx_error *err)
 {
-    return edit(arena, false, err) || advise(err);
+    bool may_edit = false;
+    return edit(arena, false, &may_edit, err) || advise(err);
 }
