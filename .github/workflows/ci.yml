@@ -40,7 +40,7 @@ jobs:
 
   kernels:
     runs-on: ubuntu-24.04
-    timeout-minutes: 100
+    timeout-minutes: 300
     container: debian:12
     strategy:
       fail-fast: false

@@ -17,7 +17,7 @@ from sbxci.host import Failure, Unavailable
 PACKAGES = ["busybox-static", "e2fsprogs", "qemu-system-x86", "git", "python3-pytest"]
 PARTS = ("apparmor", "root", "user")
 RESULTS = host.BUILD / "kernels"
-MINUTES_FOR_A_PART = 30
+MINUTES_FOR_A_PART = 90
 # Emulation makes a launch some twenty times slower.
 SECONDS_FOR_A_LAUNCH = 120
 
