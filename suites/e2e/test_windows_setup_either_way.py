@@ -12,6 +12,7 @@ HIDDEN = (
     "a standard user cannot read firewall rules",
     "a standard user cannot read filters",
     "a standard user cannot open the filter engine",
+    "a filter cannot have a descriptor of its own",
 )
 # The switch, and what the warning about it says.
 OPTIONAL = {
@@ -48,6 +49,14 @@ def test_an_optional_item_that_fails_is_a_warning(machine, switch):
         succeeded(machine.launch())
         succeeded(machine.setup("--remove"))
     assert machine.everything() == before
+
+
+def test_a_firewall_rule_that_would_block_every_user_does_not_stay(machine):
+    with machine.switched("the firewall drops a rule's user"):
+        done = succeeded(machine.setup())
+    assert "the read-back failed for the firewall rule" in done.stderr
+    assert machine.load("firewall") == {}
+    succeeded(machine.launch())
 
 
 def test_filters_that_are_hidden_and_gone_still_stop_a_launch(machine):

@@ -220,6 +220,8 @@ static DWORD add_filter(struct fake_call *call, struct engine *engine, const FWP
         return (DWORD)FWP_E_SUBLAYER_NOT_FOUND;
     if (given->flags & ~fake_number(sublayer, "flags") & PERSISTENT)
         return (DWORD)FWP_E_LIFETIME_MISMATCH;
+    if (descriptor && fake_switch("a filter cannot have a descriptor of its own"))
+        return (DWORD)HRESULT_FROM_WIN32(ERROR_INVALID_SECURITY_DESCR);
     json_t *filter = new_object(call, given->displayData.name, given->flags, descriptor);
     json_object_set_new(filter, "layer", json_string(layer));
     json_object_set_new(filter, "sublayer", json_string(sublayer_key));

@@ -155,7 +155,10 @@ static DWORD add_rule(struct fake_call *call, const json_t *settings)
     json_t *rules = fake_load(&call->arena, "firewall");
     if (!json_object_get(rules, name))
         json_object_set_new(rules, name, json_array());
-    json_array_append_new(json_object_get(rules, name), json_deep_copy(settings));
+    json_t *stored = json_deep_copy(settings);
+    if (fake_switch("the firewall drops a rule's user"))
+        json_object_del(stored, "LocalUserAuthorizedList");
+    json_array_append_new(json_object_get(rules, name), stored);
     fake_commit(call, "firewall", rules);
     return 0;
 }

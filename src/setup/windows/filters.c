@@ -56,25 +56,22 @@ static bool readable_by_user(const struct sbx_machine *machine, struct sbx_buffe
     return sbx_descriptor_write(machine->arena, &descriptor, bytes, err);
 }
 
-static bool add_all(const struct sbx_machine *machine, HANDLE engine,
-                    const struct sbx_filter_plan *plan, struct sbx_error *err)
+static bool add_all(HANDLE engine, const struct sbx_filter_plan *plan, void *descriptor,
+                    struct sbx_error *err)
 {
-    struct sbx_buffer descriptor = {0};
-    if (!readable_by_user(machine, &descriptor, err) ||
-        !succeeded(FwpmSubLayerAdd0(engine, &plan->sublayer, descriptor.data), "FwpmSubLayerAdd0",
-                   err))
+    if (!succeeded(FwpmSubLayerAdd0(engine, &plan->sublayer, descriptor), "FwpmSubLayerAdd0", err))
         return false;
     for (size_t i = 0; i < SBX_FILTER_SLOTS; i++) {
         const FWPM_FILTER0 *filter = &plan->filters[i];
         if (filter->numFilterConditions > 0 &&
-            !succeeded(FwpmFilterAdd0(engine, filter, descriptor.data, NULL), "FwpmFilterAdd0",
-                       err))
+            !succeeded(FwpmFilterAdd0(engine, filter, descriptor, NULL), "FwpmFilterAdd0", err))
             return false;
     }
     return true;
 }
 
-static bool replace(const struct sbx_machine *machine, bool with_new, struct sbx_error *err)
+static bool replace(const struct sbx_machine *machine, bool with_new, void *descriptor,
+                    struct sbx_error *err)
 {
     const struct sbx_filter_plan *plan = plan_for(machine);
     struct sbx_arena session = {0};
@@ -82,20 +79,34 @@ static bool replace(const struct sbx_machine *machine, bool with_new, struct sbx
     bool done = sbx_filter_engine_open(&session, &engine, err) &&
                 succeeded(FwpmTransactionBegin0(engine, 0), "FwpmTransactionBegin0", err) &&
                 delete_all(engine, plan, err) &&
-                (!with_new || add_all(machine, engine, plan, err)) &&
+                (!with_new || add_all(engine, plan, descriptor, err)) &&
                 succeeded(FwpmTransactionCommit0(engine), "FwpmTransactionCommit0", err);
     sbx_arena_free(&session);
     return done;
 }
 
+/* The documentation gives the first of these as an HRESULT. */
+static bool objects_to_descriptor(uint32_t code)
+{
+    if (HRESULT_FACILITY(code) == FACILITY_WIN32)
+        code = HRESULT_CODE(code);
+    return code == ERROR_INVALID_SECURITY_DESCR || code == ERROR_INVALID_ACL ||
+           code == ERROR_INVALID_OWNER || code == ERROR_INVALID_PRIMARY_GROUP ||
+           code == ERROR_INVALID_PARAMETER || code == ERROR_ACCESS_DENIED;
+}
+
+/* No promise rests on the descriptor: filters that a launch cannot read, it still tries live. */
 static bool filters_make(const struct sbx_step *step, struct sbx_error *err)
 {
-    return replace(step->machine, true, err);
+    struct sbx_buffer descriptor = {0};
+    return readable_by_user(step->machine, &descriptor, err) &&
+           (replace(step->machine, true, descriptor.data, err) ||
+            (objects_to_descriptor(err->code) && replace(step->machine, true, NULL, err)));
 }
 
 static bool filters_remove(const struct sbx_step *step, struct sbx_error *err)
 {
-    return replace(step->machine, false, err);
+    return replace(step->machine, false, NULL, err);
 }
 
 const struct sbx_part sbx_part_filters = {"filters",     false,        filters_title,

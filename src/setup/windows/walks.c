@@ -28,7 +28,12 @@ static bool install_step(const struct sbx_step *step, struct sbx_error *err)
         return fail_at(step, "cannot check", err);
     if (!step->part->make(step, err))
         return fail_at(step, "cannot set up", err);
-    return check(step, err) == SBX_ITEM_PRESENT || fail_at(step, "the read-back failed for", err);
+    status = check(step, err);
+    /* Set-up goes on without it, and a firewall rule that lost its user blocks every user. */
+    struct sbx_error ignored;
+    if (status == SBX_ITEM_WRONG && step->part->is_optional)
+        step->part->remove(step, &ignored);
+    return status == SBX_ITEM_PRESENT || fail_at(step, "the read-back failed for", err);
 }
 
 bool sbx_machine_install(struct sbx_machine *machine, struct sbx_error *err)
