@@ -20,14 +20,18 @@ bool sbx_name_may_be_key(const char *name)
     return !sbx_glob_matches("?*.*", name, false);
 }
 
-bool sbx_text_is_private_key(const char *text)
+bool sbx_bytes_are_private_key(const char *bytes, size_t size)
 {
-    if (sbx_starts_with(text, "PuTTY-User-Key-File-"))
-        return true;
-    /* A certificate, or words about the key, may come first. */
+    /* The markers are ASCII, so these are their letters in UTF-16 and after a byte order mark too.
+     */
     struct sbx_arena arena = {0};
+    char *text = sbx_alloc(&arena, size + 1, 1);
+    for (size_t i = 0, length = 0; i < size; i++)
+        if (bytes[i] && (unsigned char)bytes[i] < 0x80)
+            text[length++] = bytes[i];
+    bool found = sbx_starts_with(text, "PuTTY-User-Key-File-");
+    /* A certificate, or words about the key, may come first. */
     struct sbx_strings lines = sbx_split(&arena, text, '\n');
-    bool found = false;
     for (size_t i = 0; i < lines.count && !found; i++)
         found = sbx_glob_matches("-----BEGIN *PRIVATE KEY-----*", lines.items[i], false);
     sbx_arena_free(&arena);

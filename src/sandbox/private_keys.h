@@ -11,7 +11,7 @@ enum {
 
 /* Whether a file with this name is worth a look inside. */
 bool sbx_name_may_be_key(const char *name);
-bool sbx_text_is_private_key(const char *text);
+bool sbx_bytes_are_private_key(const char *bytes, size_t size);
 
 /* Adds the resolved paths of what .ssh/config in `home` names as an IdentityFile or includes. */
 void sbx_ssh_named_files(struct sbx_arena *arena, const char *home, struct sbx_strings *files);

@@ -176,6 +176,16 @@ def test_keys_outside_the_ssh_folder_get_no_entry(world, workspace):
     assert_ssh_accepts(world, *keys, *later, world.home / "Downloads")
 
 
+def test_a_key_that_was_saved_with_a_byte_order_mark_gets_no_entry(world, workspace):
+    documents = plant(world.home / "Documents", "./")
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
+        (documents / f"{encoding}.pem").write_bytes(f"\ufeff{KEY}".encode(encoding))
+        (documents / f"{encoding}.txt").write_bytes(f"\ufeff{CERTIFICATE}".encode(encoding))
+    world.launch(workspace)
+    assert readable(world, *documents.glob("*.pem")) == [False] * 3
+    assert readable(world, *documents.glob("*.txt")) == [True] * 3
+
+
 def test_what_the_ssh_config_names_gets_no_entry(world, workspace):
     names = ("Documents/my key.bin", "Documents/é.bin", "w/ssh/a.conf", "w/third.bin")
     named = write(world.home, dict.fromkeys(names, "decoy"))

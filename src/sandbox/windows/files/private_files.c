@@ -31,11 +31,11 @@ bool sbx_object_is_private_key(const struct sbx_object *object)
     struct sbx_arena arena = {0};
     struct sbx_object file;
     struct sbx_error ignored;
-    char *text = sbx_alloc(&arena, SBX_LARGEST_KEY + 1, 1);
+    char *bytes = sbx_alloc(&arena, SBX_LARGEST_KEY, 1);
     DWORD size = 0;
     bool is_key = !sbx_object_reopen(&arena, object, FILE_READ_DATA, &file, &ignored) ||
-                  !ReadFile(file.handle, text, SBX_LARGEST_KEY, &size, NULL) ||
-                  sbx_text_is_private_key(text);
+                  !ReadFile(file.handle, bytes, SBX_LARGEST_KEY, &size, NULL) ||
+                  sbx_bytes_are_private_key(bytes, size);
     sbx_arena_free(&arena);
     return is_key;
 }
