@@ -1,6 +1,8 @@
 """The file side of a Windows launch, through the real code on the fake machine."""
 
+import fcntl
 import os
+import shutil
 
 import pytest
 
@@ -294,6 +296,22 @@ def test_a_large_folder_that_everyone_may_write_is_fenced_in_the_background(worl
     assert ("sbx.exe", "CreateProcessW") in world.calls()
     assert not any(world.allows(*((file, WRITE) for file in tools.iterdir())))
     assert all(grant["done"] for grant in world.ledger())
+
+
+def test_a_fence_that_a_launch_left_unfinished_is_set_or_named_by_the_next(world, workspace):
+    small, large = plant(world.disk / "small", "tool"), world.disk / "large"
+    plant(large, *(str(n) for n in range(1020)))
+    for folder in (large, small):
+        world.seed(folder, f"{OWN}P(A;OICI;FA;;;WD)")
+    plant(small, "second")
+    path = {"WINEPATH": f"{windows_path(large)};{windows_path(small)}"}
+    with (plant(world.state, "ledger.lock") / "ledger.lock").open("w") as locks:
+        fcntl.lockf(locks, fcntl.LOCK_EX, 1, 1)  # as a background stage does that is busy elsewhere
+        world.launch(workspace, env=path)
+        assert f"Everyone may write in {windows_path(large)}" in world.launch(workspace).stderr
+        shutil.rmtree(large)
+        assert world.launch(workspace).stderr == ""
+        assert not any(world.allows(*((file, WRITE) for file in small.iterdir())))
 
 
 CLOUD_PROVIDER_NOT_RUNNING, VIRUS_INFECTED, FILE_CORRUPT = 0xC000CF01, 0xC0000906, 0xC0000102

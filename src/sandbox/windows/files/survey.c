@@ -81,13 +81,14 @@ static bool add_planned(struct sbx_survey *survey, const struct sbx_grant *grant
     return sbx_survey_add(survey, SBX_GRANT_FENCE, grant->path, &descriptor, err);
 }
 
-/* The background stage finishes the others. */
-static void resume_workspace_fence(struct sbx_survey *survey)
+/* The background stage may be busy, or ended with each run, so each launch does its share of an
+ * unfinished fence, and warns of the rest. */
+static void resume_fences(struct sbx_survey *survey)
 {
     for (size_t i = 0; i < survey->ledger->count; i++) {
         struct sbx_grant entry = survey->ledger->items[i];
         if (entry.kind == SBX_GRANT_FENCE && !entry.done &&
-            sbx_path_equal(entry.path, survey->request->policy->workspace) &&
+            sbx_object_locate(survey->arena, &entry.id, &entry.path) == SBX_OBJECT_FOUND &&
             !sbx_survey_has(survey, entry.kind, entry.path))
             SBX_APPEND(survey->arena, &survey->now, entry);
     }
@@ -145,8 +146,8 @@ bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err)
     if (elevated && !sbx_survey_reads(survey, err))
         return false;
     recheck_protected(survey);
-    resume_workspace_fence(survey);
     bool had_no_root = sbx_plan_writable(survey->arena, survey->ledger).count == 0;
     sbx_survey_fences(survey, had_no_root || has_new_root(&survey->now));
+    resume_fences(survey);
     return true;
 }
