@@ -81,6 +81,35 @@ def test_a_launch_takes_the_ledger_the_caches_and_a_killed_run_over(world, works
     assert world.descriptors() == before
 
 
+def test_a_former_folder_that_was_moved_and_linked_is_found(world, workspace):
+    before = world.descriptors(workspace)
+    world.launch(workspace)
+    former = as_released(world)
+    former.symlink_to(former.rename(world.disk / "moved"))
+    world.remove()
+    assert world.descriptors(workspace) == before
+
+
+def test_a_state_folder_that_leads_to_the_former_one_keeps_its_ledger(world, workspace):
+    before = world.descriptors(workspace)
+    world.launch(workspace)
+    world.state.parent.symlink_to(as_released(world))
+    world.launch(plant(world.home / "other", "file"))
+    assert windows_path(workspace) in {grant["path"] for grant in world.ledger()}
+    world.remove()
+    assert world.descriptors(workspace) == before
+
+
+def test_a_packaged_copy_is_taken_before_the_ledger_that_it_may_hide(world, workspace):
+    world.launch(workspace)
+    hidden = as_released(world)
+    private = shutil.copytree(hidden, world.local_app_data / PLACES[1])
+    for name in ("ledger.json", "ledger.copy.json"):
+        (private / "state" / name).write_text("{")
+    world.refusal(workspace)
+    assert (hidden / "state/ledger.json").exists()
+
+
 def test_a_former_ledger_that_is_in_use_or_damaged_is_named_and_kept(world, workspace):
     world.launch(workspace)
     state = as_released(world) / "state"

@@ -7,11 +7,37 @@
 #include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/run_notes.h"
 
-static void add_existing(struct sbx_arena *arena, struct sbx_strings *folders, const char *parent)
+/* The user may have moved the folder and left a link, or have linked the present one to it. */
+static const char *unpackaged_folder(struct sbx_arena *arena, const char *app_data,
+                                     const char *state)
 {
-    const char *folder = sbx_path_join(arena, parent, "sbx");
-    if (sbx_file_kind(folder) == SBX_FILE_FOLDER)
-        sbx_strings_add(arena, folders, folder);
+    const char *folder = sbx_path_join(arena, app_data, "sbx");
+    const char *its_state;
+    struct sbx_error ignored;
+    if (sbx_file_kind(folder) == SBX_FILE_LINK &&
+        !sbx_path_resolve(arena, folder, &folder, &ignored))
+        return NULL;
+    return sbx_file_kind(folder) == SBX_FILE_FOLDER &&
+                   sbx_path_resolve(arena, sbx_former_state(arena, folder), &its_state, &ignored) &&
+                   !sbx_path_equal(its_state, state)
+               ? folder
+               : NULL;
+}
+
+static void add_packaged_folders(struct sbx_arena *arena, const char *app_data,
+                                 struct sbx_strings *folders)
+{
+    const char *packages = sbx_path_join(arena, app_data, "Packages");
+    struct sbx_entries apps = {0};
+    struct sbx_error ignored;
+    if (!sbx_folder_list(arena, packages, &apps, &ignored))
+        return;
+    for (size_t i = 0; i < apps.count; i++) {
+        const char *folder =
+            sbx_format(arena, "%s\\%s\\LocalCache\\Local\\sbx", packages, apps.items[i].name);
+        if (sbx_file_kind(folder) == SBX_FILE_FOLDER)
+            sbx_strings_add(arena, folders, folder);
+    }
 }
 
 struct sbx_strings sbx_former_folders(struct sbx_arena *arena, const char *state, bool widely)
@@ -23,14 +49,12 @@ struct sbx_strings sbx_former_folders(struct sbx_arena *arena, const char *state
     if (!usual || !app_data || !sbx_path_resolve(arena, usual, &usual, &ignored) ||
         !sbx_path_equal(usual, state))
         return folders;
-    add_existing(arena, &folders, app_data);
-    const char *packages = sbx_path_join(arena, app_data, "Packages");
-    struct sbx_entries apps = {0};
-    if (widely && sbx_folder_list(arena, packages, &apps, &ignored))
-        for (size_t i = 0; i < apps.count; i++)
-            add_existing(
-                arena, &folders,
-                sbx_format(arena, "%s\\%s\\LocalCache\\Local", packages, apps.items[i].name));
+    const char *unpackaged = unpackaged_folder(arena, app_data, state);
+    /* First: under a packaged app, its copy hides the real ledger, which would go unread. */
+    if (widely || unpackaged)
+        add_packaged_folders(arena, app_data, &folders);
+    if (unpackaged)
+        sbx_strings_add(arena, &folders, unpackaged);
     return folders;
 }
 
@@ -91,18 +115,25 @@ static bool take_state(const struct sbx_applier *applier, const char *state, str
     return true;
 }
 
-bool sbx_former_take_over(const struct sbx_applier *applier, const char *former,
+static void take_caches(struct sbx_arena *arena, const char *own, const char *former)
+{
+    MoveFileExW(sbx_wide_path(arena, sbx_path_join(arena, former, SBX_CACHES_NAME)),
+                sbx_wide_path(arena, sbx_path_join(arena, own, SBX_CACHES_NAME)), 0);
+    RemoveDirectoryW(sbx_wide_path(arena, former));
+}
+
+bool sbx_former_take_over(const struct sbx_applier *applier, struct sbx_strings formers,
                           struct sbx_error *err)
 {
     struct sbx_arena arena = {0};
-    const char *state = sbx_former_state(&arena, former);
-    bool taken = sbx_file_kind(state) != SBX_FILE_FOLDER || take_state(applier, state, err);
-    if (taken) {
-        const char *own = sbx_path_parent(&arena, applier->store.folder);
-        MoveFileExW(sbx_wide_path(&arena, sbx_path_join(&arena, former, SBX_CACHES_NAME)),
-                    sbx_wide_path(&arena, sbx_path_join(&arena, own, SBX_CACHES_NAME)), 0);
-        RemoveDirectoryW(sbx_wide_path(&arena, former));
+    bool taken = true;
+    for (size_t i = 0; taken && i < formers.count; i++) {
+        const char *state = sbx_former_state(&arena, formers.items[i]);
+        taken = sbx_file_kind(state) != SBX_FILE_FOLDER || take_state(applier, state, err);
     }
+    /* Only one folder of caches can move, and the unpackaged one has been used most. */
+    for (size_t i = formers.count; taken && i-- > 0;)
+        take_caches(&arena, sbx_path_parent(&arena, applier->store.folder), formers.items[i]);
     sbx_arena_free(&arena);
     return taken;
 }

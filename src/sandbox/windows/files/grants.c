@@ -47,10 +47,8 @@ static bool register_run(struct sbx_run_record *record, struct sbx_survey *surve
     struct sbx_noted_runs runs;
     struct sbx_strings formers =
         sbx_former_folders(arena, policy->state, !sbx_store_has_ledger(&applier->store));
-    for (size_t i = 0; i < formers.count; i++)
-        if (!sbx_former_take_over(applier, formers.items[i], err))
-            return false;
-    if (!sbx_store_load(arena, &applier->store, ledger, err) ||
+    if (!sbx_former_take_over(applier, formers, err) ||
+        !sbx_store_load(arena, &applier->store, ledger, err) ||
         !sbx_notes_list(arena, policy->state, &runs, err))
         return false;
     /* What cannot be tidied now keeps its note, and `sbx doctor` shows it. */

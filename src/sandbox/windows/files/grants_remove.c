@@ -236,10 +236,8 @@ static bool remove_locked(struct removal *removal, struct sbx_plan *rest, struct
     struct sbx_plan ledger;
     struct sbx_noted_runs runs;
     struct sbx_strings tidied = {0};
-    for (size_t i = 0; i < removal->formers.count; i++)
-        if (!sbx_former_take_over(&removal->applier, removal->formers.items[i], err))
-            return false;
-    if (!sbx_store_load(arena, store, &ledger, err) ||
+    if (!sbx_former_take_over(&removal->applier, removal->formers, err) ||
+        !sbx_store_load(arena, store, &ledger, err) ||
         !sbx_notes_list(arena, store->folder, &runs, err))
         return false;
     /* Taking the deny entries from under a command would set it free. */
