@@ -139,6 +139,19 @@ def test_a_key_that_the_former_version_opened_is_closed(tmp_path):
     assert world.allows((key, READ), (key.parent, READ)) == [False, True]
 
 
+def test_a_key_in_a_closed_folder_that_the_former_version_opened_is_closed(tmp_path):
+    world = World(tmp_path, "elevated")
+    key = plant(world.home, "keys/server.pem") / "keys/server.pem"
+    key.write_text("-----BEGIN RSA PRIVATE KEY-----\ndecoy\n")
+    world.seed(key.parent, f"O:{USER}G:{USER}D:P(A;OICI;FA;;;{USER})")
+    world.launch(key.parent, "--read-only")  # opens it as 0.1.0 did each folder of the profile
+    plant(world.state.parent, "workspaces/")
+    as_released(world)
+    assert world.allows((key, READ)) == [True]
+    world.launch(plant(world.home / "w", ".git/"))
+    assert world.allows((key, READ)) == [False]
+
+
 def test_a_former_set_up_is_named_and_brought_up_to_date(tmp_path):
     machine = SetupMachine(tmp_path)
     succeeded(machine.setup())

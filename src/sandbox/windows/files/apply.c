@@ -99,9 +99,11 @@ static enum sbx_edit add_entries(void *context, struct sbx_walk_step *step, stru
         return remove_entries(context, step, err);
     if (sbx_grant_opens_writing(job->grant) && !step->site.is_top && is_for_ssh(job, step))
         return SBX_EDIT_NONE;
-    /* What stopped inheriting was closed on purpose, unless it is a folder that a run needs. */
+    /* What stopped inheriting was closed on purpose, unless it is a folder that a run needs. One
+     * that has the entry already may hold keys that have it too. */
     bool is_needed = step->site.is_top && step->site.is_folder && !job->applier->in_background;
-    if (only_reads && stopped_inheriting(step) && !is_needed)
+    if (only_reads && stopped_inheriting(step) && !is_needed &&
+        !sbx_grant_is_on(job->grant, &job->applier->user, step->object, &step->descriptor))
         return SBX_EDIT_PASS_TREE;
     struct sbx_descriptor edited = step->descriptor;
     if (needs_dacl) {
