@@ -6,6 +6,7 @@
 #include "policy/git_config.h"
 #include "policy/git_reach.h"
 #include "policy/guarded.h"
+#include "policy/placeholder.h"
 
 struct finder {
     struct sbx_resolver *resolver;
@@ -89,14 +90,15 @@ static void guard_place(struct finder *finder, struct sbx_git_place place)
     }
 }
 
-/* A git folder is open if it is a root, or lies in a root that is one, as a submodule's does. */
+/* A git folder is open if it is a root, or lies in a root that is one, as a submodule's does. A
+ * .git is open only if --write names it, and then even if it is not whole. */
 static bool is_open(struct finder *finder, const char *folder)
 {
     const struct sbx_rule *root = sbx_rules_find(finder->resolver->policy->roots, folder);
-    if (!root || !sbx_is_git_folder(root->path))
-        return false;
-    return !sbx_path_equal(sbx_path_name(folder), ".git") ||
-           sbx_rules_exact(finder->resolver->named, folder);
+    if (sbx_path_equal(sbx_path_name(folder), ".git"))
+        return sbx_rules_exact(finder->resolver->named, folder) &&
+               sbx_file_kind(folder) == SBX_FILE_FOLDER && !sbx_is_placeholder(folder);
+    return root && sbx_is_git_folder(folder) && sbx_is_git_folder(root->path);
 }
 
 static void guard_steering_parts(struct finder *finder, const char *folder)
@@ -126,7 +128,7 @@ static const char *guard_git_entry(struct finder *finder, const char *path, cons
 {
     struct sbx_resolver *resolver = finder->resolver;
     const char *target = sbx_guard_way(resolver, by_default(path, origin));
-    if (target && sbx_is_git_folder(target) && is_open(finder, target))
+    if (target && is_open(finder, target))
         guard_steering_parts(finder, target);
     else if (target)
         SBX_APPEND(finder->arena, &resolver->guarded, by_default(target, origin));

@@ -233,3 +233,9 @@ def test_a_file_that_git_checks_out_over_a_marker_stays(box):
 def test_templates_that_a_variable_names_are_read_only(box):
     box.refuses("touch t/x", env={"GIT_TEMPLATE_DIR": str(box.mkdir("t"))})
     box.succeeds("touch t/x")
+
+
+def test_the_hooks_of_a_git_folder_that_is_not_whole_are_the_users_too(box):
+    box.write(".git/hooks/pre-commit")
+    box.refuses("echo x > .git/hooks/pre-commit", "--write", ".git")
+    assert quarantined(box) == []
