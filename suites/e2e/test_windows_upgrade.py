@@ -98,6 +98,7 @@ def test_a_state_folder_that_leads_to_the_former_one_keeps_its_ledger(world, wor
     assert windows_path(workspace) in {grant["path"] for grant in world.ledger()}
     world.remove()
     assert world.descriptors(workspace) == before
+    assert world.state.parent.is_symlink()
 
 
 def test_a_packaged_copy_is_taken_before_the_ledger_that_it_may_hide(world, workspace):

@@ -10,6 +10,7 @@ enum {
     CALL_CLOSE = 3,
     CALL_LSEEK = 8,
     CALL_FLOCK = 73,
+    CALL_UNLINK = 87,
     CALL_STATX = 332,
     TO_CREATE = 0x41,
     TO_TRUNCATE = 0x200,
@@ -88,6 +89,14 @@ void fake_write(const char *path, const void *bytes, size_t size)
 size_t fake_host_append(const char *path, const void *bytes, size_t size)
 {
     return put(path, TO_APPEND, bytes, size);
+}
+
+bool fake_host_unlink(const char *path)
+{
+    struct sbx_arena arena = {0};
+    bool is_gone = call(CALL_UNLINK, host_path(&arena, path), 0, 0, 0, 0) == 0;
+    sbx_arena_free(&arena);
+    return is_gone;
 }
 
 void fake_host_lock(bool take)

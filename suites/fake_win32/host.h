@@ -7,6 +7,8 @@
 
 /* Returns the size of the file afterwards. */
 size_t fake_host_append(const char *path, const void *bytes, size_t size);
+/* Removes a file or a link, not what the link leads to. */
+bool fake_host_unlink(const char *path);
 /* Takes or releases the lock on the machine's one lock file. */
 void fake_host_lock(bool take);
 /* A name that no other file has had or will have; NULL if the path does not exist. */

@@ -2,7 +2,9 @@
  * prompt always brings another user than the one who asked. */
 #include "fake_win32/machine_call.h"
 
+#include "base/file.h"
 #include "base/path.h"
+#include "fake_win32/host.h"
 
 #include <objbase.h>
 #include <shellapi.h>
@@ -135,9 +137,19 @@ static BOOL WINAPI fake_DeleteFileW(LPCWSTR path)
 }
 FAKE_IMPORT(DeleteFileW);
 
+/* Unlike Wine, Windows removes a junction whatever its target holds. */
+static BOOL WINAPI remove_folder(LPCWSTR wide)
+{
+    struct sbx_arena arena = {0};
+    const char *path = sbx_narrow_path(&arena, wide);
+    bool was_link = sbx_file_kind(path) == SBX_FILE_LINK && fake_host_unlink(path);
+    sbx_arena_free(&arena);
+    return was_link || FAKE_REAL(L"kernel32.dll", RemoveDirectoryW)(wide);
+}
+
 static BOOL WINAPI fake_RemoveDirectoryW(LPCWSTR path)
 {
-    return delete_entry("RemoveDirectoryW", FAKE_REAL(L"kernel32.dll", RemoveDirectoryW), path);
+    return delete_entry("RemoveDirectoryW", remove_folder, path);
 }
 FAKE_IMPORT(RemoveDirectoryW);
 

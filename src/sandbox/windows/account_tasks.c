@@ -9,6 +9,13 @@
 #include "sandbox/windows/launch/session.h"
 #include "sandbox/windows/launch/user_desktop.h"
 
+/* A junction would go whatever it leads to, and with it the way to the ledger. */
+static void remove_if_empty(struct sbx_arena *arena, const char *folder)
+{
+    if (sbx_file_kind(folder) == SBX_FILE_FOLDER)
+        RemoveDirectoryW(sbx_wide_path(arena, folder));
+}
+
 static bool clear_logon_folder(struct sbx_arena *arena, struct sbx_error *err)
 {
     const char *folder = NULL;
@@ -16,8 +23,8 @@ static bool clear_logon_folder(struct sbx_arena *arena, struct sbx_error *err)
         !sbx_runner_notes_clear(folder, err))
         return false;
     /* They are empty if the state folder is elsewhere. */
-    RemoveDirectoryW(sbx_wide_path(arena, folder));
-    RemoveDirectoryW(sbx_wide_path(arena, sbx_path_parent(arena, folder)));
+    remove_if_empty(arena, folder);
+    remove_if_empty(arena, sbx_path_parent(arena, folder));
     return true;
 }
 
