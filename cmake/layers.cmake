@@ -1,18 +1,16 @@
 # Turns the folders of src/ into libraries and programs.
 
 if(WIN32)
-    set(SBX_OS_FOLDERS windows)
+    set(SBX_OS_FOLDER windows)
 else()
-    set(SBX_OS_FOLDERS linux posix)
+    set(SBX_OS_FOLDER linux)
 endif()
 
 # The sources in `folder` and in its subfolders for this OS, but for main.c.
 function(sbx_glob_sources out folder)
     file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c" "${folder}/*.cpp")
-    foreach(os IN LISTS SBX_OS_FOLDERS)
-        file(GLOB_RECURSE os_sources CONFIGURE_DEPENDS "${folder}/${os}/*.c")
-        list(APPEND sources ${os_sources})
-    endforeach()
+    file(GLOB_RECURSE os_sources CONFIGURE_DEPENDS "${folder}/${SBX_OS_FOLDER}/*.c")
+    list(APPEND sources ${os_sources})
     list(FILTER sources EXCLUDE REGEX "/main\\.c$")
     set(${out} "${sources}" PARENT_SCOPE)
 endfunction()

@@ -20,7 +20,7 @@ LAYERS = [
     "policy",
     "base",
 ]
-OS_FOLDERS = {"windows", "linux", "posix"}
+OS_FOLDERS = {"windows", "linux"}
 MOST_LINES = 500
 
 

@@ -1,8 +1,8 @@
 #include "sandbox/linux/devices.h"
 
 #include "base/file.h"
+#include "base/linux/fd.h"
 #include "base/path.h"
-#include "base/posix/fd.h"
 #include "base/sha256.h"
 #include "sandbox/linux/mount_calls.h"
 

@@ -1,7 +1,7 @@
 /* seccomp closes the routes that neither namespaces nor Landlock cover. */
 #include "sandbox/linux/confine.h"
 
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "sandbox/linux/support.h"
 
 #include <errno.h>

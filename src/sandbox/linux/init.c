@@ -2,7 +2,7 @@
  * every process when the command or sbx is gone. */
 #include "sandbox/linux/init.h"
 
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
 #include "sandbox/sandbox.h"

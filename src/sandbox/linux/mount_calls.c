@@ -1,6 +1,6 @@
 #include "sandbox/linux/mount_calls.h"
 
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 
 #include <fcntl.h>
 

@@ -2,9 +2,9 @@
 #include "sandbox/linux/confine.h"
 
 #include "base/file.h"
+#include "base/linux/exact_open.h"
+#include "base/linux/fd.h"
 #include "base/path.h"
-#include "base/posix/exact_open.h"
-#include "base/posix/fd.h"
 #include "sandbox/linux/devices.h"
 #include "sandbox/linux/mount_calls.h"
 

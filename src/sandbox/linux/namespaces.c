@@ -1,7 +1,7 @@
 #include "sandbox/linux/namespaces.h"
 
 #include "base/file.h"
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "sandbox/linux/obstacle.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "sandbox/linux/placeholders.h"
 
 #include "base/file.h"
+#include "base/linux/exact_open.h"
+#include "base/linux/fd.h"
 #include "base/path.h"
-#include "base/posix/exact_open.h"
-#include "base/posix/fd.h"
 #include "base/system.h"
 #include "policy/placeholder.h"
 #include "policy/rules.h"

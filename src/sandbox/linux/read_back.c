@@ -1,7 +1,7 @@
 /* Looks at what the mounts really left, whatever their calls returned. */
 #include "sandbox/linux/confine.h"
 
-#include "base/posix/exact_open.h"
+#include "base/linux/exact_open.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>

@@ -3,7 +3,7 @@
 
 #include "base/environment.h"
 #include "base/file.h"
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"

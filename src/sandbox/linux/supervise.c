@@ -1,6 +1,6 @@
 #include "sandbox/linux/supervise.h"
 
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
 

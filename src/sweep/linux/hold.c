@@ -1,8 +1,8 @@
 #include "sweep/hold.h"
 
+#include "base/linux/exact_open.h"
+#include "base/linux/fd.h"
 #include "base/path.h"
-#include "base/posix/exact_open.h"
-#include "base/posix/fd.h"
 
 #include <errno.h>
 #include <fcntl.h>

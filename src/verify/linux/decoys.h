@@ -2,7 +2,7 @@
 #ifndef SBX_VERIFY_LINUX_DECOYS_H
 #define SBX_VERIFY_LINUX_DECOYS_H
 
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "verify/decoy.h"
 
 typedef bool sbx_decoy_opener(struct sbx_arena *arena, const struct sbx_decoy_request *request,

@@ -2,8 +2,8 @@
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/linux/fd.h"
 #include "base/path.h"
-#include "base/posix/fd.h"
 #include "base/system.h"
 #include "sandbox/linux/support.h"
 

@@ -1,6 +1,6 @@
 #include "verify/process.h"
 
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "verify/linux/keeper.h"
 
 #include <errno.h>

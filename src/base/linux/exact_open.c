@@ -1,4 +1,4 @@
-#include "base/posix/exact_open.h"
+#include "base/linux/exact_open.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>

@@ -1,4 +1,4 @@
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
  * the caller lets go of its leash, as the caller's death does too. */
 #include "base/child.h"
 
-#include "base/posix/fd.h"
+#include "base/linux/fd.h"
 #include "base/system.h"
 
 #include <errno.h>
