@@ -5,7 +5,6 @@
 #include "cli/output.h"
 #include "doctor/facts.h"
 #include "doctor/migrate.h"
-#include "doctor/policy_words.h"
 #include "doctor/redact.h"
 #include "verify/host.h"
 #include "verify/platform.h"
@@ -145,7 +144,7 @@ int sbx_command_doctor(struct sbx_arena *arena, struct sbx_strings args)
     if (parsed != SBX_PARSED)
         return parsed == SBX_PARSED_HELP ? SBX_EXIT_FINE
                                          : sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
-    bool is_about_here = options.fix || sbx_policy_words(arena, &options.policy).count > 0;
+    bool is_about_here = options.fix || options.policy.typed.count > 0;
     if (options.list ? options.fix || options.facts_file : options.facts_file && is_about_here) {
         sbx_fail(&err, "%s does not look at this machine, so it takes no %s",
                  options.list ? "--list" : "--facts",

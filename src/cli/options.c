@@ -3,90 +3,105 @@
 #include <stdio.h>
 #include <string.h>
 
-struct option_list {
-    struct sbx_option *items;
+/* One of the command's own options, or else a POLICY option. */
+struct choice {
+    struct sbx_option option;
+    struct sbx_layer *layer;
+    struct sbx_setting setting; /* that it adds to the layer, but for the text */
+};
+
+struct choices {
+    struct choice *items;
     size_t count;
 };
 
-static void add_options(struct sbx_arena *arena, struct option_list *list,
-                        const struct sbx_option *options, size_t count)
+static void add_policy_option(struct sbx_arena *arena, struct choices *choices,
+                              struct sbx_layer *layer, enum sbx_option_id id, bool is_off)
 {
-    for (size_t i = 0; i < count; i++)
-        SBX_APPEND(arena, list, options[i]);
+    const struct sbx_policy_option *row = &sbx_policy_options[id];
+    const char *flag = sbx_option_flag(arena, id, is_off);
+    SBX_APPEND(arena, choices,
+               (struct choice){{flag, row->argument, row->help, .alias = row->alias},
+                               layer,
+                               {id, NULL, flag, is_off}});
 }
 
-static void add_policy_options(struct sbx_arena *arena, struct option_list *list,
-                               struct sbx_policy_flags *flags)
+static struct choices list_choices(struct sbx_arena *arena, const struct sbx_syntax *syntax)
 {
-    const struct sbx_option options[] = {
-        {"--cwd", "DIR", "the workspace (default: the current folder)", .value = &flags->cwd,
-         .alias = "-C"},
-        {"--write", "PATH", "one more writable folder or file, or a protected path to lift",
-         .list = &flags->write},
-        {"--new-project", NULL, "protect only the names that exist at launch",
-         .flag = &flags->new_project},
-        {"--read-only", NULL, "nothing is writable but the temp folder", .flag = &flags->read_only},
-        {"--network", NULL, "allow the network", .flag = &flags->network},
-        {"--protect", "PATH", "one more read-only path in a root; * and ** are wildcards",
-         .list = &flags->protect},
-        {"--deny-read", "PATH", "one more unreadable path; * and ** are wildcards",
-         .list = &flags->deny_read},
-        {"--allow-read", "PATH", "lift a default credential rule", .list = &flags->allow_read},
-        {"--unset-env", "GLOB", "remove variables from the environment", .list = &flags->unset_env},
-        {"--keep-env", "GLOB", "pass on variables that look like secrets",
-         .list = &flags->keep_env},
-        {"--set-env", "NAME=VALUE", "set a variable", .list = &flags->set_env},
-        {"--temp", "DIR", "a temp folder that several runs share", .value = &flags->temp},
-        {"--mode", "MODE", "on Windows: elevated (default) or unelevated", .value = &flags->mode},
-        {"--config", "FILE", "read this config.toml instead of the user's",
-         .value = &flags->config},
-    };
-    add_options(arena, list, options, SBX_COUNT(options));
+    struct choices choices = {0};
+    for (size_t i = 0; i < syntax->option_count; i++)
+        SBX_APPEND(arena, &choices, (struct choice){syntax->options[i]});
+    for (enum sbx_option_id id = 0; syntax->policy && id < SBX_OPTION_COUNT; id++) {
+        add_policy_option(arena, &choices, &syntax->policy->typed, id, false);
+        if (sbx_policy_options[id].kind == SBX_SWITCH)
+            add_policy_option(arena, &choices, &syntax->policy->typed, id, true);
+    }
+    return choices;
 }
 
 static void print_help(struct sbx_arena *arena, const struct sbx_syntax *syntax,
-                       struct option_list options)
+                       struct choices choices)
 {
     printf("Usage: sbx %s %s\n\n%s\n", syntax->name, syntax->usage, syntax->about);
-    for (size_t i = 0; i < options.count; i++) {
-        const struct sbx_option *option = &options.items[i];
+    for (size_t i = 0; i < choices.count; i++) {
+        const struct sbx_option *option = &choices.items[i].option;
         if (i == 0 || i == syntax->option_count)
             puts(i < syntax->option_count ? "\nOptions:" : "\nPOLICY:");
         const char *spelling = sbx_format(arena, "%s%s%s %s", option->alias ? option->alias : "",
                                           option->alias ? ", " : "", option->name,
                                           option->argument ? option->argument : "");
-        printf("  %-20s %s\n", spelling, option->help);
+        printf("  %-20s %s\n", spelling,
+               choices.items[i].setting.is_off ? "turn that off again" : option->help);
     }
     printf("\nExample:\n  %s\n", syntax->example);
 }
 
+/* What a second use of the option would contradict, or NULL. */
+static const char *earlier_value(const struct choice *choice)
+{
+    if (!choice->layer)
+        return choice->option.value ? *choice->option.value : NULL;
+    enum sbx_option_id id = choice->setting.option;
+    return sbx_option_repeats(id) ? NULL : sbx_layer_text(choice->layer, id);
+}
+
+static void store(struct sbx_arena *arena, struct choice choice, const char *value)
+{
+    choice.setting.text = value;
+    if (choice.layer)
+        SBX_APPEND(arena, choice.layer, choice.setting);
+    else if (choice.option.list)
+        sbx_strings_add(arena, choice.option.list, value);
+    else if (choice.option.value)
+        *choice.option.value = value;
+    else if (choice.option.flag)
+        *choice.option.flag = true;
+}
+
 /* Takes the option at *next, and its value. */
-static bool take_option(struct sbx_arena *arena, struct option_list options,
-                        struct sbx_strings args, size_t *next, struct sbx_error *err)
+static bool take_option(struct sbx_arena *arena, struct choices choices, struct sbx_strings args,
+                        size_t *next, struct sbx_error *err)
 {
     const char *word = args.items[*next];
     const char *name = sbx_copy_part(arena, word, strcspn(word, "="));
     const char *value = word[strlen(name)] ? word + strlen(name) + 1 : NULL;
-    const struct sbx_option *option = NULL;
-    for (size_t i = 0; i < options.count; i++)
-        if (sbx_equal(options.items[i].name, name) || sbx_equal(options.items[i].alias, name))
-            option = &options.items[i];
-    if (!option)
+    const struct choice *choice = NULL;
+    for (size_t i = 0; i < choices.count; i++)
+        if (sbx_equal(choices.items[i].option.name, name) ||
+            sbx_equal(choices.items[i].option.alias, name))
+            choice = &choices.items[i];
+    if (!choice)
         return sbx_fail(err, "unknown option %s", name);
-    if (option->flag) {
-        *option->flag = true;
-        return !value || sbx_fail(err, "%s takes no value", name);
-    }
-    if (!value && *next + 1 < args.count && !sbx_equal(args.items[*next + 1], "--"))
+    const char *argument = choice->option.argument;
+    if (!argument && value)
+        return sbx_fail(err, "%s takes no value", name);
+    if (argument && !value && *next + 1 < args.count && !sbx_equal(args.items[*next + 1], "--"))
         value = args.items[++*next];
-    if (!value || !*value)
-        return sbx_fail(err, "%s needs a value: %s %s", name, name, option->argument);
-    if (option->list)
-        sbx_strings_add(arena, option->list, value);
-    else if (*option->value && !sbx_equal(*option->value, value))
+    if (argument && (!value || !*value))
+        return sbx_fail(err, "%s needs a value: %s %s", name, name, argument);
+    if (earlier_value(choice) && !sbx_equal(earlier_value(choice), value))
         return sbx_fail(err, "%s is given twice", name);
-    else
-        *option->value = value;
+    store(arena, *choice, value);
     return true;
 }
 
@@ -115,23 +130,19 @@ static bool take_rest(struct sbx_arena *arena, const struct sbx_syntax *syntax,
 enum sbx_parse_result sbx_options_parse(struct sbx_arena *arena, const struct sbx_syntax *syntax,
                                         struct sbx_strings args, struct sbx_error *err)
 {
-    struct option_list options = {0};
-    add_options(arena, &options, syntax->options, syntax->option_count);
-    if (syntax->policy)
-        add_policy_options(arena, &options, syntax->policy);
-
+    struct choices choices = list_choices(arena, syntax);
     bool is_valid = true;
     for (size_t i = 0; is_valid && i < args.count; i++) {
         const char *word = args.items[i];
         if (sbx_equal(word, "--help") || sbx_equal(word, "-h")) {
-            print_help(arena, syntax, options);
+            print_help(arena, syntax, choices);
             return SBX_PARSED_HELP;
         }
         if (sbx_equal(word, "--")) {
             is_valid = take_rest(arena, syntax, args, i + 1, err);
             break;
         }
-        is_valid = word[0] == '-' && word[1] ? take_option(arena, options, args, &i, err)
+        is_valid = word[0] == '-' && word[1] ? take_option(arena, choices, args, &i, err)
                                              : take_operand(arena, syntax, word, err);
     }
     if (is_valid)

@@ -106,13 +106,16 @@ static json_t *describe_policy(const struct sbx_policy *policy)
 
 static json_t *describe_policy_error(struct sbx_examination *exam, const struct sbx_error *err)
 {
+    const struct sbx_layer *typed = &exam->flags->typed;
+    const struct sbx_setting *network = sbx_layer_last(typed, SBX_OPTION_NETWORK);
     struct sbx_error ignored;
-    if (!sbx_mode_parse(exam->flags->mode, &exam->mode, &ignored))
+    if (!sbx_mode_parse(sbx_layer_text(typed, SBX_OPTION_MODE), &exam->mode, &ignored))
         sbx_mode_parse(NULL, &exam->mode, &ignored);
     if (err->check)
         sbx_refusal_add(exam, err->check, err->message, err->fix);
     return json_pack("{ss sb s[] so so}", "mode", sbx_mode_name(exam->mode), "network",
-                     exam->flags->network, "warnings", "error", sbx_json_text(err->message), "fix",
+                     network && !network->is_off, "warnings", "error", sbx_json_text(err->message),
+                     "fix",
                      sbx_json_text(err->fix[0] ? err->fix : "Correct what the message names."));
 }
 

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
-#include "doctor/policy_words.h"
 #include "doctor/trials.h"
 #include "verify/platform.h"
 
@@ -31,15 +30,29 @@ static const char *reason_not_to_launch(const struct sbx_examination *exam)
     return NULL;
 }
 
-/* A run makes the cache folder and the one that --temp names; the doctor must leave neither. */
+/* A run makes the folder that --temp names, and the doctor must not leave it. */
+static struct sbx_strings policy_words(struct sbx_arena *arena, const struct sbx_examination *exam,
+                                       const char *scratch)
+{
+    const struct sbx_layer *typed = &exam->flags->typed;
+    const char *temp = exam->policy->shared_temp;
+    if (!temp || sbx_file_kind(temp) != SBX_FILE_ABSENT)
+        return sbx_layer_words(arena, typed);
+    struct sbx_layer flags = {0};
+    for (size_t i = 0; i < typed->count; i++)
+        if (typed->items[i].option != SBX_OPTION_TEMP)
+            SBX_APPEND(arena, &flags, typed->items[i]);
+    SBX_APPEND(arena, &flags,
+               (struct sbx_setting){SBX_OPTION_TEMP, sbx_path_join(arena, scratch, "temp")});
+    return sbx_layer_words(arena, &flags);
+}
+
+/* Nor must it leave the cache folder. */
 static bool make_request(struct sbx_arena *arena, const struct sbx_examination *exam,
                          const struct sbx_trials *trials, const char *status_file,
                          struct sbx_child_request *request, struct sbx_error *err)
 {
     const struct sbx_policy *policy = exam->policy;
-    struct sbx_policy_flags flags = *exam->flags;
-    if (policy->shared_temp && sbx_file_kind(policy->shared_temp) == SBX_FILE_ABSENT)
-        flags.temp = NULL;
     *request = (struct sbx_child_request){.env = sbx_env_all(arena),
                                           .timeout_ms = LIMIT_SECONDS * 1000,
                                           .output_limit = OUTPUT_LIMIT};
@@ -57,7 +70,7 @@ static bool make_request(struct sbx_arena *arena, const struct sbx_examination *
         return false;
     const char *start[] = {own, "run", "--status-file", status_file};
     sbx_strings_extend(arena, &request->argv, (struct sbx_strings){start, SBX_COUNT(start)});
-    sbx_strings_extend(arena, &request->argv, sbx_policy_words(arena, &flags));
+    sbx_strings_extend(arena, &request->argv, policy_words(arena, exam, trials->scratch));
     sbx_strings_add(arena, &request->argv, "--");
     sbx_strings_extend(arena, &request->argv, sbx_trials_command(arena, trials));
     return true;

@@ -4,7 +4,6 @@
 #include "policy/config_topics.h"
 #include "policy/toml.h"
 
-#include <stddef.h>
 #include <string.h>
 
 #define WRITE_TABLE "sandbox_workspace_write"
@@ -16,195 +15,248 @@ struct reader {
     const char *file;
     struct sbx_config *config;
     struct sbx_error *err;
+    struct {
+        struct key *items;
+        size_t count;
+    } keys;
 };
 
-struct setting {
+/* A key and its value, where the file has them. */
+struct entry {
     const char *key;
     const json_t *value;
     const char *origin;
+    enum sbx_option_id option; /* that it sets, if any */
 };
 
 struct key {
     const char *table; /* "" for the top level */
     const char *name;
-    bool (*read)(struct reader *reader, const struct setting *setting, void *field);
-    size_t field; /* its offset in struct sbx_config, for the readers that use one */
+    bool (*read)(struct reader *reader, const struct entry *entry);
+    enum sbx_option_id option;
 };
 
 static bool read_table(struct reader *reader, const char *table, const json_t *values);
 
-static struct setting setting_of(struct reader *reader, const char *key, const json_t *node)
+static struct entry entry_of(struct reader *reader, const char *key, const json_t *node,
+                             enum sbx_option_id option)
 {
     int line = (int)json_integer_value(json_object_get(node, "line"));
-    return (struct setting){key, json_object_get(node, "value"),
-                            sbx_format(reader->arena, "%s:%d", reader->file, line)};
+    return (struct entry){key, json_object_get(node, "value"),
+                          sbx_format(reader->arena, "%s:%d", reader->file, line), option};
 }
 
-static bool must_be(struct reader *reader, const struct setting *setting, const char *what)
+static bool must_be(struct reader *reader, const struct entry *entry, const char *what)
 {
-    return sbx_fail(reader->err, "%s: %s must be %s", setting->origin, setting->key, what);
+    return sbx_fail(reader->err, "%s: %s must be %s", entry->origin, entry->key, what);
 }
 
-static bool check_flag(struct reader *reader, const struct setting *setting, void *field)
+static bool set(struct reader *reader, const struct entry *entry, const char *text, bool is_off)
 {
-    (void)field;
-    return json_is_boolean(setting->value) || must_be(reader, setting, "true or false");
+    SBX_APPEND(reader->arena, &reader->config->layer,
+               (struct sbx_setting){entry->option, text, entry->origin, is_off});
+    return true;
 }
 
-static bool read_flag(struct reader *reader, const struct setting *setting, void *field)
+static bool check_switch(struct reader *reader, const struct entry *entry)
 {
-    *(bool *)field = json_is_true(setting->value);
-    return check_flag(reader, setting, field);
+    return json_is_boolean(entry->value) || must_be(reader, entry, "true or false");
 }
 
-static bool read_text(struct reader *reader, const struct setting *setting, void *field)
+static bool read_switch(struct reader *reader, const struct entry *entry)
 {
-    const char *text = json_string_value(setting->value);
-    if (!text || !json_string_length(setting->value))
-        return must_be(reader, setting, "text in quotes, and not empty");
+    return check_switch(reader, entry) && set(reader, entry, NULL, json_is_false(entry->value));
+}
+
+static bool check_text(struct reader *reader, const struct entry *entry)
+{
+    const char *text = json_string_value(entry->value);
+    if (!text || !json_string_length(entry->value))
+        return must_be(reader, entry, "text in quotes, and not empty");
     /* "C:\temp\new" is valid TOML, but not what was meant. */
-    for (size_t i = 0; i < json_string_length(setting->value); i++) {
+    for (size_t i = 0; i < json_string_length(entry->value); i++) {
         if ((unsigned char)text[i] < ' ') {
             sbx_fail(reader->err, "%s: %s has a control character, from a backslash escape: %s",
-                     setting->origin, setting->key, text);
+                     entry->origin, entry->key, text);
             return sbx_advise(reader->err, NULL, BACKSLASH_ADVICE);
         }
     }
-    *(struct sbx_rule *)field = (struct sbx_rule){text, setting->origin, false};
     return true;
 }
 
-static bool read_list(struct reader *reader, const struct setting *setting, void *field)
+static bool read_text(struct reader *reader, const struct entry *entry)
 {
-    if (!json_is_array(setting->value))
-        return must_be(reader, setting, "a list of strings, as in [\"a\", \"b\"]");
-    const char *key = sbx_format(reader->arena, "each item of %s", setting->key);
-    for (size_t i = 0; i < json_array_size(setting->value); i++) {
-        struct setting item = setting_of(reader, key, json_array_get(setting->value, i));
-        struct sbx_rule rule;
-        if (!read_text(reader, &item, &rule))
+    return check_text(reader, entry) && set(reader, entry, json_string_value(entry->value), false);
+}
+
+static bool read_each(struct reader *reader, const struct entry *entry,
+                      bool (*read)(struct reader *reader, const struct entry *item))
+{
+    if (!json_is_array(entry->value))
+        return must_be(reader, entry, "a list of strings, as in [\"a\", \"b\"]");
+    const char *key = sbx_format(reader->arena, "each item of %s", entry->key);
+    for (size_t i = 0; i < json_array_size(entry->value); i++) {
+        struct entry item = entry_of(reader, key, json_array_get(entry->value, i), entry->option);
+        if (!read(reader, &item))
             return false;
-        SBX_APPEND(reader->arena, (struct sbx_rules *)field, rule);
     }
     return true;
 }
 
-static bool read_sandbox_mode(struct reader *reader, const struct setting *setting, void *field)
+static bool read_list(struct reader *reader, const struct entry *entry)
 {
-    const char *mode = json_string_value(setting->value);
-    *(bool *)field = sbx_equal(mode, "read-only");
-    if (*(bool *)field || sbx_equal(mode, "workspace-write"))
-        return true;
-    return must_be(reader, setting,
+    return read_each(reader, entry, read_text);
+}
+
+/* A value may be a secret, so no message shows one. */
+static bool read_variable(struct reader *reader, const struct entry *entry)
+{
+    const char *value = json_string_value(entry->value);
+    if (!*entry->key || strchr(entry->key, '='))
+        return sbx_fail(reader->err,
+                        "%s: a variable's name cannot be empty, or hold =", entry->origin);
+    if (!value || strlen(value) != json_string_length(entry->value))
+        return must_be(reader, entry, "text in quotes, with no NUL");
+    if (*value && value[1] == ':' && strpbrk(value, "\b\f\n\r\t")) {
+        sbx_fail(reader->err, "%s: %s has a control character, from a backslash escape",
+                 entry->origin, entry->key);
+        return sbx_advise(reader->err, NULL, BACKSLASH_ADVICE);
+    }
+    return set(reader, entry, sbx_format(reader->arena, "%s=%s", entry->key, value), false);
+}
+
+static bool read_variables(struct reader *reader, const struct entry *entry)
+{
+    if (!json_is_object(entry->value))
+        return must_be(reader, entry, "a table, as in { NAME = \"value\" }");
+    if (json_object_size(entry->value) > SBX_MOST_SET_VARIABLES)
+        return sbx_fail(reader->err, "%s: %s has more variables than the limit of %d",
+                        entry->origin, entry->key, SBX_MOST_SET_VARIABLES);
+    const char *name;
+    json_t *node;
+    json_object_foreach((json_t *)entry->value, name, node)
+    {
+        struct entry variable = entry_of(reader, name, node, entry->option);
+        if (!read_variable(reader, &variable))
+            return false;
+    }
+    return true;
+}
+
+/* They go before the settings so far, so that those of [sbx] win wherever they stand. */
+static bool read_codex_variables(struct reader *reader, const struct entry *entry)
+{
+    struct sbx_layer *layer = &reader->config->layer, so_far = *layer;
+    *layer = (struct sbx_layer){0};
+    bool is_read = read_variables(reader, entry);
+    for (size_t i = 0; i < so_far.count; i++)
+        SBX_APPEND(reader->arena, layer, so_far.items[i]);
+    return is_read;
+}
+
+static bool read_sandbox_mode(struct reader *reader, const struct entry *entry)
+{
+    const char *mode = json_string_value(entry->value);
+    bool is_off = sbx_equal(mode, "workspace-write");
+    if (is_off || sbx_equal(mode, "read-only"))
+        return set(reader, entry, NULL, is_off);
+    return must_be(reader, entry,
                    sbx_equal(mode, "danger-full-access")
                        ? "\"workspace-write\" or \"read-only\": sbx has no danger-full-access"
                        : "\"workspace-write\" or \"read-only\"");
 }
 
-static bool read_subtable(struct reader *reader, const struct setting *setting, void *field)
+static bool read_subtable(struct reader *reader, const struct entry *entry)
 {
-    (void)field;
-    return json_is_object(setting->value) ? read_table(reader, setting->key, setting->value)
-                                          : must_be(reader, setting, "a table");
+    return json_is_object(entry->value) ? read_table(reader, entry->key, entry->value)
+                                        : must_be(reader, entry, "a table");
 }
 
-static bool refuse(struct reader *reader, const struct setting *setting, void *field)
+static bool refuse(struct reader *reader, const struct entry *entry)
 {
-    (void)field;
     sbx_fail(reader->err, "%s: sbx cannot honour this %s, and ignoring it could loosen the sandbox",
-             setting->origin, setting->key);
+             entry->origin, entry->key);
     return sbx_advise(reader->err, NULL,
                       "Use a config without it: [sbx] has protect, deny_read and unset_env.");
 }
 
-static bool accept_inherit_all(struct reader *reader, const struct setting *setting, void *field)
+static bool accept_inherit_all(struct reader *reader, const struct entry *entry)
 {
-    return sbx_equal(json_string_value(setting->value), "all") || refuse(reader, setting, field);
+    return sbx_equal(json_string_value(entry->value), "all") || refuse(reader, entry);
 }
 
-static bool read_default_excludes(struct reader *reader, const struct setting *setting, void *field)
+static bool read_exclusion(struct reader *reader, const struct entry *entry)
 {
-    struct sbx_default_excludes *excludes = field;
-    excludes->origin = setting->origin;
-    return read_flag(reader, setting, &excludes->ignored);
-}
-
-/* A value may be a secret, so no message shows one. */
-static bool read_variable(struct reader *reader, const struct setting *setting,
-                          struct sbx_rules *variables)
-{
-    const char *value = json_string_value(setting->value);
-    if (!*setting->key || strchr(setting->key, '='))
-        return sbx_fail(reader->err,
-                        "%s: a variable's name cannot be empty, or hold =", setting->origin);
-    if (!value || strlen(value) != json_string_length(setting->value))
-        return must_be(reader, setting, "text in quotes, with no NUL");
-    if (*value && value[1] == ':' && strpbrk(value, "\b\f\n\r\t")) {
-        sbx_fail(reader->err, "%s: %s has a control character, from a backslash escape",
-                 setting->origin, setting->key);
-        return sbx_advise(reader->err, NULL, BACKSLASH_ADVICE);
-    }
-    const char *entry = sbx_format(reader->arena, "%s=%s", setting->key, value);
-    SBX_APPEND(reader->arena, variables, (struct sbx_rule){entry, setting->origin, false});
+    if (!check_text(reader, entry))
+        return false;
+    sbx_strings_add(reader->arena, &reader->config->excluded_env, json_string_value(entry->value));
     return true;
 }
 
-static bool read_variables(struct reader *reader, const struct setting *setting, void *field)
+static bool read_exclusions(struct reader *reader, const struct entry *entry)
 {
-    if (!json_is_object(setting->value))
-        return must_be(reader, setting, "a table, as in { NAME = \"value\" }");
-    if (json_object_size(setting->value) > SBX_MOST_SET_VARIABLES)
-        return sbx_fail(reader->err, "%s: %s has more variables than the limit of %d",
-                        setting->origin, setting->key, SBX_MOST_SET_VARIABLES);
-    const char *name;
-    json_t *node;
-    json_object_foreach((json_t *)setting->value, name, node)
-    {
-        struct setting variable = setting_of(reader, name, node);
-        if (!read_variable(reader, &variable, field))
-            return false;
-    }
-    return true;
+    return read_each(reader, entry, read_exclusion);
 }
 
-#define FIELD(name) offsetof(struct sbx_config, name)
+static bool read_default_excludes(struct reader *reader, const struct entry *entry)
+{
+    reader->config->default_excludes =
+        (struct sbx_default_excludes){entry->origin, json_is_true(entry->value)};
+    return check_switch(reader, entry);
+}
 
-static const struct key keys[] = {
-    {"", "sandbox_mode", read_sandbox_mode, FIELD(read_only)},
-    {"", "default_permissions", refuse, 0},
-    {"", WRITE_TABLE, read_subtable, 0},
-    {"", ENV_TABLE, read_subtable, 0},
-    {"", "sbx", read_subtable, 0},
-    {"", "windows", read_subtable, 0},
-    {WRITE_TABLE, "writable_roots", read_list, FIELD(writable_roots)},
-    {WRITE_TABLE, "network_access", read_flag, FIELD(network)},
-    {WRITE_TABLE, "exclude_tmpdir_env_var", check_flag, 0},
-    {WRITE_TABLE, "exclude_slash_tmp", check_flag, 0},
-    {"sbx", "protect", read_list, FIELD(protect)},
-    {"sbx", "deny_read", read_list, FIELD(deny_read)},
-    {"sbx", "allow_read", read_list, FIELD(allow_read)},
-    {"sbx", "unset_env", read_list, FIELD(unset_env)},
-    {"sbx", "keep_env", read_list, FIELD(keep_env)},
-    {"sbx", "set_env", read_variables, FIELD(set_env)},
-    {"windows", "sandbox", read_text, FIELD(windows_mode)},
-    {ENV_TABLE, "exclude", read_list, FIELD(excluded_env)},
-    {ENV_TABLE, "inherit", accept_inherit_all, 0},
-    {ENV_TABLE, "ignore_default_excludes", read_default_excludes, FIELD(default_excludes)},
-    {ENV_TABLE, "set", read_variables, FIELD(codex_set_env)},
+/* The tables, and those of Codex's keys that are not simply an option. */
+static const struct key other_keys[] = {
+    {"", "sandbox_mode", read_sandbox_mode, SBX_OPTION_READ_ONLY},
+    {"", "default_permissions", refuse},
+    {"", WRITE_TABLE, read_subtable},
+    {"", ENV_TABLE, read_subtable},
+    {"", "sbx", read_subtable},
+    {"", "windows", read_subtable},
+    {WRITE_TABLE, "exclude_tmpdir_env_var", check_switch},
+    {WRITE_TABLE, "exclude_slash_tmp", check_switch},
+    {ENV_TABLE, "exclude", read_exclusions},
+    {ENV_TABLE, "inherit", accept_inherit_all},
+    {ENV_TABLE, "ignore_default_excludes", read_default_excludes},
+    {ENV_TABLE, "set", read_codex_variables, SBX_OPTION_SET_ENV},
 };
+
+static struct key key_of(enum sbx_option_id id)
+{
+    const struct sbx_policy_option *option = &sbx_policy_options[id];
+    struct key key = {option->config_table ? option->config_table : "sbx",
+                      option->config_key ? option->config_key : option->name,
+                      sbx_option_repeats(id) ? read_list : read_text, id};
+    if (option->kind == SBX_SWITCH)
+        key.read = read_switch;
+    if (option->kind == SBX_VARIABLES)
+        key.read = read_variables;
+    return key;
+}
+
+static void list_keys(struct reader *reader)
+{
+    for (size_t i = 0; i < SBX_COUNT(other_keys); i++)
+        SBX_APPEND(reader->arena, &reader->keys, other_keys[i]);
+    for (enum sbx_option_id id = 0; id < SBX_OPTION_COUNT; id++)
+        if (!sbx_policy_options[id].has_no_key)
+            SBX_APPEND(reader->arena, &reader->keys, key_of(id));
+}
 
 static const struct key *find_lookalike(struct reader *reader, const char *name)
 {
     const char *plain = sbx_replace(reader->arena, name, "-", "_");
-    for (size_t i = 0; i < SBX_COUNT(keys); i++)
-        if (sbx_equal_ignoring_case(keys[i].name, plain))
-            return &keys[i];
+    for (size_t i = 0; i < reader->keys.count; i++)
+        if (sbx_equal_ignoring_case(reader->keys.items[i].name, plain))
+            return &reader->keys.items[i];
     return NULL;
 }
 
 /* Deep in other tables these words have other meanings: a server called sbx, or its variables. */
 static bool is_common_word(const struct key *key, const char *table)
 {
+    if (key->option == SBX_OPTION_TEMP)
+        return !sbx_equal(table, key->table);
     if (sbx_equal(key->name, "sbx") || sbx_equal(key->name, "windows"))
         return *table != '\0';
     if (sbx_equal(key->table, ENV_TABLE))
@@ -213,36 +265,36 @@ static bool is_common_word(const struct key *key, const char *table)
            (sbx_ends_with(table, ".env") || sbx_equal(table, "mcp_servers"));
 }
 
-static bool read_unknown(struct reader *reader, const char *table, const struct setting *setting)
+static bool read_unknown(struct reader *reader, const char *table, const struct entry *entry)
 {
-    const struct key *meant = find_lookalike(reader, setting->key);
+    const struct key *meant = find_lookalike(reader, entry->key);
     if (meant && !is_common_word(meant, table)) {
-        sbx_fail(reader->err, "%s: %s%s%s would have no effect", setting->origin, table,
-                 *table ? "." : "", setting->key);
+        sbx_fail(reader->err, "%s: %s%s%s would have no effect", entry->origin, table,
+                 *table ? "." : "", entry->key);
         if (*meant->table)
             return sbx_advise(reader->err, NULL, "Write it as %s, under [%s].", meant->name,
                               meant->table);
         return sbx_advise(reader->err, NULL, "Write it as %s, at the top level.", meant->name);
     }
     if (sbx_equal(table, ENV_TABLE)) {
-        struct setting named = *setting;
-        named.key = sbx_format(reader->arena, "%s.%s", table, setting->key);
-        return refuse(reader, &named, NULL);
+        struct entry named = *entry;
+        named.key = sbx_format(reader->arena, "%s.%s", table, entry->key);
+        return refuse(reader, &named);
     }
     if (sbx_equal(table, WRITE_TABLE) || sbx_equal(table, "sbx")) {
-        sbx_fail(reader->err, "%s: unknown key %s in [%s]", setting->origin, setting->key, table);
-        sbx_config_advise_on_hosts(setting->key, reader->err);
+        sbx_fail(reader->err, "%s: unknown key %s in [%s]", entry->origin, entry->key, table);
+        sbx_config_advise_on_hosts(entry->key, reader->err);
         return false;
     }
 
     /* Only the last two names of a foreign table are kept, so that the work stays linear. */
     const char *last = strrchr(table, '.');
     const char *inner = sbx_format(reader->arena, "%.64s%s%.64s", last ? last + 1 : table,
-                                   *table || !*setting->key ? "." : "", setting->key);
-    for (size_t i = 0; i < json_array_size(setting->value); i++)
-        if (!read_table(reader, inner, json_object_get(json_array_get(setting->value, i), "value")))
+                                   *table || !*entry->key ? "." : "", entry->key);
+    for (size_t i = 0; i < json_array_size(entry->value); i++)
+        if (!read_table(reader, inner, json_object_get(json_array_get(entry->value, i), "value")))
             return false;
-    return read_table(reader, inner, setting->value);
+    return read_table(reader, inner, entry->value);
 }
 
 /* Does nothing if `values` is not a table. */
@@ -252,11 +304,10 @@ static bool read_table(struct reader *reader, const char *table, const json_t *v
     json_t *node;
     json_object_foreach((json_t *)values, name, node)
     {
-        struct setting setting = setting_of(reader, name, node);
         const struct key *key = find_lookalike(reader, name);
+        struct entry entry = entry_of(reader, name, node, key ? key->option : SBX_OPTION_COUNT);
         bool is_known = key && sbx_equal(key->name, name) && sbx_equal(key->table, table);
-        if (is_known ? !key->read(reader, &setting, (char *)reader->config + key->field)
-                     : !read_unknown(reader, table, &setting))
+        if (is_known ? !key->read(reader, &entry) : !read_unknown(reader, table, &entry))
             return false;
     }
     return true;
@@ -277,6 +328,7 @@ bool sbx_config_parse(struct sbx_arena *arena, const char *name, const char *tex
     json_t *document = sbx_json_keep(arena, sbx_toml_parse(text, size, &problem));
     if (document) {
         struct reader reader = {arena, name, config, err};
+        list_keys(&reader);
         const json_t *values = json_object_get(document, "value");
         return read_table(&reader, "", values) && sbx_config_check_topics(name, values, err);
     }

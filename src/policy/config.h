@@ -10,20 +10,10 @@ struct sbx_default_excludes {
     bool ignored;
 };
 
-/* In these lists a rule's path is the text as it stands in the file. */
 struct sbx_config {
-    bool read_only;
-    bool network;
-    struct sbx_rule windows_mode;
-    struct sbx_rules writable_roots;
-    struct sbx_rules protect;
-    struct sbx_rules deny_read;
-    struct sbx_rules allow_read;
-    struct sbx_rules unset_env;
-    struct sbx_rules excluded_env; /* globs that ignore case, as Codex's do */
-    struct sbx_rules keep_env;
-    struct sbx_rules set_env; /* NAME=value */
-    struct sbx_rules codex_set_env;
+    struct sbx_layer layer;
+    /* Codex's ways to remove variables, which no option has. */
+    struct sbx_strings excluded_env; /* globs that ignore case */
     struct sbx_default_excludes default_excludes;
 };
 

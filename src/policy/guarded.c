@@ -97,7 +97,7 @@ void sbx_guard_settings(struct sbx_resolver *resolver, const char *top)
                                 "default: settings that the host's tools run", true};
         if (sbx_file_kind(rule.path) != SBX_FILE_ABSENT)
             guard_with_links(resolver, rule);
-        else if (resolver->flags->new_project)
+        else if (sbx_policy_is_on(resolver->policy, SBX_OPTION_NEW_PROJECT))
             continue;
         else if (strchr(names.items[i].text, '/'))
             sbx_guard_or_watch(resolver, rule);

@@ -4,6 +4,11 @@
 #include "base/path.h"
 #include "policy/variables.h"
 
+bool sbx_policy_is_on(const struct sbx_policy *policy, enum sbx_option_id id)
+{
+    return policy->given[id].count > 0;
+}
+
 struct sbx_policy_verdict sbx_policy_judge(const struct sbx_policy *policy, const char *path)
 {
     const struct sbx_rule *denied = sbx_rules_find(policy->deny_read, path);
@@ -23,19 +28,39 @@ static json_t *paths_of(struct sbx_rules rules)
     return paths;
 }
 
+/* A new reference. A variable's value may be a secret, and is left to sbx_variables_to_json. */
+static json_t *given_to_json(enum sbx_option_id id, struct sbx_rules given)
+{
+    enum sbx_option_kind kind = sbx_policy_options[id].kind;
+    if (kind == SBX_SWITCH)
+        return json_boolean(given.count);
+    if (kind == SBX_VARIABLES)
+        return json_null();
+    return sbx_option_repeats(id) ? paths_of(given)
+                                  : sbx_json_text(given.count ? given.items[0].path : NULL);
+}
+
+static void show(json_t *object, enum sbx_option_id id, json_t *value)
+{
+    const struct sbx_policy_option *option = &sbx_policy_options[id];
+    json_object_set_new(object, option->shown_as ? option->shown_as : option->name, value);
+}
+
 json_t *sbx_policy_to_json(const struct sbx_policy *policy)
 {
-    json_t *object = json_object();
-    json_object_set_new(object, "schema", json_string("sbx-policy/1"));
-    json_object_set_new(object, "mode", json_string(sbx_mode_name(policy->mode)));
-    json_object_set_new(object, "workspace", sbx_json_text(policy->workspace));
-    json_object_set_new(object, "config", sbx_json_text(policy->config_file));
-    json_object_set_new(object, "writable_roots", paths_of(policy->roots));
-    json_object_set_new(object, "protected", paths_of(policy->protected_paths));
-    json_object_set_new(object, "deny_read", paths_of(policy->deny_read));
-    json_object_set_new(object, "allow_read", paths_of(policy->allow_read));
-    json_object_set_new(object, "network", json_boolean(policy->network));
-    json_object_set_new(object, "temp", sbx_json_text(policy->shared_temp));
+    json_t *object = json_pack("{ss}", "schema", "sbx-policy/1");
+    for (enum sbx_option_id id = 0; id < SBX_OPTION_COUNT; id++)
+        show(object, id, given_to_json(id, policy->given[id]));
+
+    /* For these, the defaults and the disk have a say too. */
+    show(object, SBX_OPTION_CWD, sbx_json_text(policy->workspace));
+    show(object, SBX_OPTION_WRITE, paths_of(policy->roots));
+    show(object, SBX_OPTION_PROTECT, paths_of(policy->protected_paths));
+    show(object, SBX_OPTION_DENY_READ, paths_of(policy->deny_read));
+    show(object, SBX_OPTION_ALLOW_READ, paths_of(policy->allow_read));
+    show(object, SBX_OPTION_TEMP, sbx_json_text(policy->shared_temp));
+    show(object, SBX_OPTION_MODE, json_string(sbx_mode_name(policy->mode)));
+    show(object, SBX_OPTION_CONFIG, sbx_json_text(policy->config_file));
     json_object_set_new(object, "cache", sbx_json_text(policy->cache));
     sbx_variables_to_json(policy, object);
     return object;

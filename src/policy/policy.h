@@ -3,6 +3,7 @@
 #define SBX_POLICY_POLICY_H
 
 #include "base/json.h"
+#include "policy/options.h"
 #include "policy/own_folders.h"
 #include "policy/watch.h"
 
@@ -12,22 +13,9 @@ enum sbx_mode {
     SBX_MODE_UNELEVATED,
 };
 
-/* The POLICY flags, as typed. */
+/* What the command line says of the policy. */
 struct sbx_policy_flags {
-    const char *cwd;
-    const char *temp;
-    const char *mode;
-    const char *config;
-    struct sbx_strings write;
-    struct sbx_strings protect;
-    struct sbx_strings deny_read;
-    struct sbx_strings allow_read;
-    struct sbx_strings unset_env;
-    struct sbx_strings keep_env;
-    struct sbx_strings set_env;
-    bool new_project;
-    bool read_only;
-    bool network;
+    struct sbx_layer typed;
     const char *status_file; /* of `sbx run`; protected, so that the command cannot forge it */
 };
 
@@ -60,6 +48,10 @@ struct sbx_variables {
 /* A path is unreadable, and unwritable, if it is within a deny_read path. Otherwise the deepest
  * root or protected path that it is within decides on writing. With none, it is read-only. */
 struct sbx_policy {
+    /* What the layers come to for each option, in their order. Paths are absolute, but not
+     * resolved. A switch has one rule, with no path, if it is on. */
+    struct sbx_rules given[SBX_OPTION_COUNT];
+
     enum sbx_mode mode;
     const char *workspace; /* the command's current folder */
     bool read_only;        /* then there are no roots and no cache */
@@ -90,6 +82,8 @@ struct sbx_policy {
 
 bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
                         struct sbx_policy *policy, struct sbx_error *err);
+
+bool sbx_policy_is_on(const struct sbx_policy *policy, enum sbx_option_id id);
 
 /* What the policy says of one resolved path. The temp and cache folders are the backend's. */
 struct sbx_policy_verdict {

@@ -181,7 +181,7 @@ static void choose_protected(struct sbx_resolver *resolver)
         if (root->path == last_root &&
             sbx_path_is_within(guard.path, chosen->items[chosen->count - 1].path))
             continue;
-        if (resolver->flags->new_project && is_absent(guard.path))
+        if (sbx_policy_is_on(resolver->policy, SBX_OPTION_NEW_PROJECT) && is_absent(guard.path))
             continue;
         guard.path = holder_of(resolver->arena, guard.path, root->path);
         if (sbx_strings_contain(resolver->needs_file, guard.path) && is_absent(guard.path))
@@ -218,8 +218,8 @@ static void choose_watched(struct sbx_resolver *resolver)
 bool sbx_resolve_protection(struct sbx_resolver *resolver)
 {
     struct sbx_policy *policy = resolver->policy;
-    for (size_t i = 0; i < resolver->protect.count; i++)
-        sbx_guard(resolver, resolver->protect.items[i]);
+    for (size_t i = 0; i < resolver->policy->given[SBX_OPTION_PROTECT].count; i++)
+        sbx_guard(resolver, resolver->policy->given[SBX_OPTION_PROTECT].items[i]);
     for (size_t i = 0; i < policy->roots.count; i++)
         if (is_project(resolver, policy->roots.items[i].path))
             guard_project(resolver, policy->roots.items[i].path);

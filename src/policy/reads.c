@@ -147,8 +147,8 @@ bool sbx_resolve_reads(struct sbx_resolver *resolver)
 {
     struct sbx_arena *arena = resolver->arena;
     struct sbx_policy *policy = resolver->policy;
-    for (size_t i = 0; i < resolver->allow_read.count; i++) {
-        struct sbx_rule rule = resolver->allow_read.items[i];
+    for (size_t i = 0; i < resolver->policy->given[SBX_OPTION_ALLOW_READ].count; i++) {
+        struct sbx_rule rule = resolver->policy->given[SBX_OPTION_ALLOW_READ].items[i];
         if (!sbx_follow_rule(resolver, &rule))
             return false;
         SBX_APPEND(arena, &policy->allow_read, rule);
@@ -157,8 +157,8 @@ bool sbx_resolve_reads(struct sbx_resolver *resolver)
 
     if (!hide_credentials(resolver))
         return false;
-    for (size_t i = 0; i < resolver->deny_read.count; i++) {
-        struct sbx_rule rule = resolver->deny_read.items[i];
+    for (size_t i = 0; i < resolver->policy->given[SBX_OPTION_DENY_READ].count; i++) {
+        struct sbx_rule rule = resolver->policy->given[SBX_OPTION_DENY_READ].items[i];
         if (!sbx_follow_rule(resolver, &rule))
             return false;
         SBX_APPEND(arena, &policy->deny_read, rule);

@@ -1,4 +1,4 @@
-/* Merges flags and config, then runs the steps that look at the disk. */
+/* Merges the layers, then runs the steps that look at the disk. */
 #include "policy/resolver.h"
 
 #include "base/file.h"
@@ -34,11 +34,10 @@ static bool find_homes(struct sbx_resolver *resolver)
     return sbx_state_folder(resolver->arena, &resolver->policy->state, resolver->err);
 }
 
-/* Sets *folder to the one that the config's relative paths count from. */
-static bool load_config(struct sbx_resolver *resolver, struct sbx_config *config,
-                        const char **folder)
+static bool load_config(struct sbx_resolver *resolver, struct sbx_config *config)
 {
     struct sbx_arena *arena = resolver->arena;
+    const char *typed = sbx_layer_text(&resolver->flags->typed, SBX_OPTION_CONFIG);
     const char *base = sbx_user_folder(arena, SBX_FOLDER_CONFIG), *path = NULL;
     if (base) {
         const char *own = sbx_path_join(arena, base, "sbx");
@@ -46,8 +45,8 @@ static bool load_config(struct sbx_resolver *resolver, struct sbx_config *config
         path = sbx_path_join(arena, own, "config.toml");
         sbx_guard(resolver, (struct sbx_rule){path, "default: sbx's own config", true});
     }
-    if (resolver->flags->config) {
-        if (!sbx_flag_path(arena, resolver->flags, resolver->flags->config, &path, resolver->err))
+    if (typed) {
+        if (!sbx_flag_path(arena, resolver->flags, typed, &path, resolver->err))
             return false;
         sbx_guard(resolver, (struct sbx_rule){path, "default: the config file in use", true});
     } else if (!path || sbx_file_kind(path) == SBX_FILE_ABSENT) {
@@ -55,86 +54,61 @@ static bool load_config(struct sbx_resolver *resolver, struct sbx_config *config
     }
     struct sbx_buffer text;
     resolver->policy->config_file = path;
-    *folder = sbx_path_parent(arena, path);
-    return sbx_file_read_text(arena, path, SBX_MOST_CONFIG_BYTES, &text, resolver->err) &&
-           sbx_config_parse(arena, path, text.data, text.size, config, resolver->err);
+    if (!sbx_file_read_text(arena, path, SBX_MOST_CONFIG_BYTES, &text, resolver->err) ||
+        !sbx_config_parse(arena, path, text.data, text.size, config, resolver->err))
+        return false;
+    config->layer.folder = sbx_path_parent(arena, path);
+    return true;
 }
 
-static bool choose_mode(struct sbx_resolver *resolver, struct sbx_rule configured)
+/* A config may serve both systems, so Linux ignores its mode. */
+static bool choose_mode(struct sbx_resolver *resolver)
 {
     enum sbx_mode *mode = &resolver->policy->mode;
-    if (!sbx_mode_parse(resolver->flags->mode, mode, resolver->err))
+    const char *typed = sbx_layer_text(&resolver->layers[SBX_LAYER_FLAGS], SBX_OPTION_MODE);
+    const struct sbx_setting *configured =
+        sbx_layer_last(&resolver->layers[SBX_LAYER_CONFIG], SBX_OPTION_MODE);
+    if (!sbx_mode_parse(typed, mode, resolver->err))
         return false;
-    if (resolver->flags->mode || *mode == SBX_MODE_LINUX ||
-        sbx_mode_parse(configured.path, mode, resolver->err))
+    if (typed || !configured || *mode == SBX_MODE_LINUX ||
+        sbx_mode_parse(configured->text, mode, resolver->err))
         return true;
     sbx_fail(resolver->err, "%s: sandbox must be \"elevated\" or \"unelevated\"",
-             configured.origin);
+             configured->origin);
     resolver->err->check = "config.valid";
     return false;
 }
 
-struct sources {
-    const char *current_folder;
-    const char *config_folder;
-    struct sbx_config config;
-};
-
-static bool merge(struct sbx_resolver *resolver, struct sources *sources)
+static bool stack_layers(struct sbx_resolver *resolver, struct sbx_config *config)
 {
-    struct sbx_arena *arena = resolver->arena;
-    const struct sbx_policy_flags *flags = resolver->flags;
-    const struct sbx_config *config = &sources->config;
-    struct sbx_policy *policy = resolver->policy;
-    struct sbx_error *err = resolver->err;
-    if (!sbx_current_folder(arena, &sources->current_folder, err))
+    struct sbx_layer *typed = &resolver->layers[SBX_LAYER_FLAGS];
+    *typed = resolver->flags->typed;
+    if (!sbx_current_folder(resolver->arena, &typed->folder, resolver->err))
         return false;
-    if (!load_config(resolver, &sources->config, &sources->config_folder)) {
-        err->check = "config.valid";
+    if (!load_config(resolver, config)) {
+        resolver->err->check = "config.valid";
         return false;
     }
-    policy->read_only = flags->read_only || config->read_only;
-    policy->network = flags->network || config->network;
-    const struct sbx_policy_flags from_here = {0};
-    return sbx_flag_path(arena, &from_here, flags->cwd ? flags->cwd : "", &policy->workspace,
-                         err) &&
-           (!flags->temp || sbx_flag_path(arena, flags, flags->temp, &policy->shared_temp, err)) &&
-           choose_mode(resolver, config->windows_mode) &&
-           sbx_resolve_variables(arena, flags, config, policy, err);
+    resolver->layers[SBX_LAYER_CONFIG] = config->layer;
+    return true;
 }
 
-static struct sbx_written_paths written(const struct sources *sources, struct sbx_rules configured,
-                                        struct sbx_strings typed, const char *flag,
-                                        bool has_wildcards)
+/* All but the patterns, which may count from each root. */
+static bool merge_layers(struct sbx_resolver *resolver)
 {
-    return (struct sbx_written_paths){
-        configured, sources->config_folder, typed, sources->current_folder, flag, has_wildcards};
-}
-
-static bool merge_grants(struct sbx_resolver *resolver, const struct sources *sources)
-{
-    const struct sbx_policy_flags *flags = resolver->flags;
-    const struct sbx_config *config = &sources->config;
-    return sbx_resolve_written(
-               resolver, written(sources, config->writable_roots, flags->write, "--write", false),
-               &resolver->write) &&
-           sbx_resolve_written(
-               resolver,
-               written(sources, config->allow_read, flags->allow_read, "--allow-read", false),
-               &resolver->allow_read);
-}
-
-/* After the roots, since a pattern may count from each of them. */
-static bool merge_restrictions(struct sbx_resolver *resolver, const struct sources *sources)
-{
-    const struct sbx_policy_flags *flags = resolver->flags;
-    const struct sbx_config *config = &sources->config;
-    return sbx_resolve_written(resolver,
-                               written(sources, config->protect, flags->protect, "--protect", true),
-                               &resolver->protect) &&
-           sbx_resolve_written(
-               resolver, written(sources, config->deny_read, flags->deny_read, "--deny-read", true),
-               &resolver->deny_read);
+    struct sbx_policy *policy = resolver->policy;
+    struct sbx_config config = {0};
+    const char *workspace = sbx_layer_text(&resolver->flags->typed, SBX_OPTION_CWD);
+    if (!stack_layers(resolver, &config) ||
+        !sbx_flag_path(resolver->arena, &(struct sbx_policy_flags){0}, workspace ? workspace : "",
+                       &policy->workspace, resolver->err))
+        return false;
+    for (enum sbx_option_kind kind = SBX_SWITCH; kind < SBX_PATTERNS; kind++)
+        if (!sbx_resolve_given(resolver, kind))
+            return false;
+    policy->read_only = sbx_policy_is_on(policy, SBX_OPTION_READ_ONLY);
+    policy->network = sbx_policy_is_on(policy, SBX_OPTION_NETWORK);
+    return choose_mode(resolver) && sbx_resolve_variables(resolver, &config);
 }
 
 static bool check_count(struct sbx_resolver *resolver, size_t count, size_t most, const char *what)
@@ -150,19 +124,24 @@ static bool check_counts(struct sbx_resolver *resolver, size_t roots, size_t gua
     return check_count(resolver, roots, SBX_MOST_ROOTS, "writable roots") &&
            check_count(resolver, guards, SBX_MOST_PROTECTED, "protected paths") &&
            check_count(resolver, denials, SBX_MOST_UNREADABLE, "unreadable paths") &&
-           check_count(resolver, resolver->allow_read.count, SBX_MOST_ROOTS, "allow_read paths");
+           check_count(resolver, resolver->policy->given[SBX_OPTION_ALLOW_READ].count,
+                       SBX_MOST_ROOTS, "allow_read paths");
+}
+
+static bool resolve_shared_temp(struct sbx_resolver *resolver)
+{
+    struct sbx_rules given = resolver->policy->given[SBX_OPTION_TEMP];
+    return !given.count || sbx_path_resolve(resolver->arena, given.items[0].path,
+                                            &resolver->policy->shared_temp, resolver->err);
 }
 
 /* The temp folder is writable throughout, so nothing that needs protection may share it. */
 static bool check_shared_temp(struct sbx_resolver *resolver)
 {
     struct sbx_policy *policy = resolver->policy;
-    if (!policy->shared_temp)
-        return true;
-    if (!sbx_path_resolve(resolver->arena, policy->shared_temp, &policy->shared_temp,
-                          resolver->err))
-        return false;
     const char *temp = policy->shared_temp;
+    if (!temp)
+        return true;
     const struct sbx_rule *clashes[] = {
         sbx_rules_below(policy->roots, temp),     sbx_rules_below(resolver->guarded, temp),
         sbx_rules_below(policy->deny_read, temp), sbx_rules_find(policy->deny_read, temp),
@@ -184,17 +163,18 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
     *policy = (struct sbx_policy){0};
     struct sbx_resolver state = {.arena = arena, .flags = flags, .policy = policy, .err = err};
     struct sbx_resolver *resolver = &state;
-    struct sources sources = {0};
-    bool resolved =
-        find_homes(resolver) && merge(resolver, &sources) && merge_grants(resolver, &sources) &&
-        check_counts(resolver, state.write.count, 0, 0) && sbx_resolve_roots(resolver) &&
-        merge_restrictions(resolver, &sources) &&
-        check_counts(resolver, state.write.count, state.protect.count, state.deny_read.count) &&
-        sbx_resolve_cache(resolver) && sbx_resolve_reads(resolver) &&
-        sbx_resolve_repositories(resolver) && sbx_resolve_protection(resolver) &&
-        check_counts(resolver, policy->roots.count, policy->protected_paths.count,
-                     policy->deny_read.count) &&
-        check_shared_temp(resolver);
+    const struct sbx_rules *given = policy->given;
+    bool resolved = find_homes(resolver) && merge_layers(resolver) &&
+                    check_counts(resolver, given[SBX_OPTION_WRITE].count, 0, 0) &&
+                    sbx_resolve_roots(resolver) && resolve_shared_temp(resolver) &&
+                    sbx_resolve_given(resolver, SBX_PATTERNS) &&
+                    check_counts(resolver, 0, given[SBX_OPTION_PROTECT].count,
+                                 given[SBX_OPTION_DENY_READ].count) &&
+                    sbx_resolve_cache(resolver) && sbx_resolve_reads(resolver) &&
+                    sbx_resolve_repositories(resolver) && sbx_resolve_protection(resolver) &&
+                    check_counts(resolver, policy->roots.count, policy->protected_paths.count,
+                                 policy->deny_read.count) &&
+                    check_shared_temp(resolver);
     if (!resolved && !err->check)
         err->check = "workspace.roots";
     return resolved;

@@ -9,18 +9,13 @@ struct sbx_resolver {
     const struct sbx_policy_flags *flags;
     struct sbx_policy *policy;
     struct sbx_error *err;
+    struct sbx_layer layers[SBX_LAYER_COUNT];
 
-    /* From flags and config: absolute, but not resolved. */
-    struct sbx_rules write;
-    struct sbx_rules protect;
-    struct sbx_rules deny_read;
-    struct sbx_rules allow_read;
-
-    struct sbx_rules named;        /* what `write` names, as the link and as its target */
+    struct sbx_rules named;        /* what --write names, as the link and as its target */
     struct sbx_rules guarded;      /* every path that wants protection, inside a root or not */
     struct sbx_rules watched;      /* the same, for absent paths that get no placeholder */
     struct sbx_strings needs_file; /* the guarded paths where git would fail on a folder */
-    struct sbx_rules linked_roots; /* where `write` leads through a link that may be planted */
+    struct sbx_rules linked_roots; /* where --write leads through a link that may be planted */
     struct sbx_strings tops;       /* the work trees that are there at launch */
 };
 

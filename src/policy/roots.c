@@ -65,16 +65,16 @@ static bool check_links(struct sbx_resolver *resolver, struct sbx_rules direct,
 static bool check_all_links(struct sbx_resolver *resolver, struct sbx_strings targets)
 {
     struct sbx_arena *arena = resolver->arena;
-    struct sbx_rules direct = {0};
+    struct sbx_rules typed = resolver->policy->given[SBX_OPTION_WRITE], direct = {0};
     struct sbx_rule workspace = {resolver->policy->workspace, "", true};
     SBX_APPEND(arena, &direct, workspace);
     for (size_t i = 0; i < targets.count; i++) {
         struct sbx_rule root = {targets.items[i], "", false};
-        if (!sbx_links_on_the_way(arena, resolver->write.items[i].path).count)
+        if (!sbx_links_on_the_way(arena, typed.items[i].path).count)
             SBX_APPEND(arena, &direct, root);
     }
     for (size_t i = 0; i < targets.count; i++)
-        if (!check_links(resolver, direct, resolver->write.items[i], targets.items[i]))
+        if (!check_links(resolver, direct, typed.items[i], targets.items[i]))
             return false;
     return true;
 }
@@ -113,22 +113,23 @@ static bool check_typed_places(struct sbx_resolver *resolver, const char *typed_
 {
     struct sbx_arena *arena = resolver->arena;
     const struct sbx_policy *policy = resolver->policy;
-    struct sbx_rules places = {0};
-    if (!sbx_check_planted(arena, "the workspace",
-                           resolver->flags->cwd ? typed_workspace
-                                                : as_entered(arena, typed_workspace),
-                           NULL, resolver->err))
+    if (!policy->given[SBX_OPTION_CWD].count)
+        typed_workspace = as_entered(arena, typed_workspace);
+    if (!sbx_check_planted(arena, "the workspace", typed_workspace, NULL, resolver->err))
         return false;
-    if (policy->shared_temp)
-        SBX_APPEND(arena, &places, (struct sbx_rule){policy->shared_temp, "--temp"});
-    if (resolver->flags->config)
-        SBX_APPEND(arena, &places, (struct sbx_rule){policy->config_file, "--config"});
-    for (size_t i = 0; i < resolver->allow_read.count; i++)
-        SBX_APPEND(arena, &places, resolver->allow_read.items[i]);
-    for (size_t i = 0; i < places.count; i++)
-        if (!sbx_check_planted(arena, places.items[i].origin, places.items[i].path,
-                               policy->workspace, resolver->err))
-            return false;
+    /* Roots have rules of their own for links, and a restriction covers the link as well. */
+    for (enum sbx_option_id id = 0; id < SBX_OPTION_COUNT; id++) {
+        enum sbx_option_kind kind = sbx_policy_options[id].kind;
+        if (id == SBX_OPTION_CWD || id == SBX_OPTION_WRITE ||
+            (kind != SBX_ONE_PATH && kind != SBX_PATHS))
+            continue;
+        for (size_t i = 0; i < policy->given[id].count; i++) {
+            struct sbx_rule place = policy->given[id].items[i];
+            if (!sbx_check_planted(arena, place.origin, place.path, policy->workspace,
+                                   resolver->err))
+                return false;
+        }
+    }
     return true;
 }
 
@@ -144,7 +145,7 @@ bool sbx_resolve_roots(struct sbx_resolver *resolver)
         return sbx_fail(resolver->err, "the workspace %s does not exist, or is not a folder",
                         policy->workspace);
     if (policy->read_only) {
-        if (resolver->flags->write.count)
+        if (sbx_layer_last(&resolver->flags->typed, SBX_OPTION_WRITE))
             sbx_strings_add(arena, &policy->warnings,
                             "--write has no effect, since the policy is read-only");
         return true;
@@ -155,9 +156,9 @@ bool sbx_resolve_roots(struct sbx_resolver *resolver)
         return false;
     SBX_APPEND(arena, &policy->roots, workspace);
     struct sbx_strings targets = {0};
-    for (size_t i = 0; i < resolver->write.count; i++) {
+    for (size_t i = 0; i < policy->given[SBX_OPTION_WRITE].count; i++) {
         const char *target;
-        if (!add_named_root(resolver, resolver->write.items[i], &target))
+        if (!add_named_root(resolver, policy->given[SBX_OPTION_WRITE].items[i], &target))
             return false;
         sbx_strings_add(arena, &targets, target);
     }

@@ -59,8 +59,9 @@ bool sbx_flag_path(struct sbx_arena *arena, const struct sbx_policy_flags *flags
     const char *current;
     if (!sbx_current_folder(arena, &current, err))
         return false;
+    const char *workspace = sbx_layer_text(&flags->typed, SBX_OPTION_CWD);
     *path =
-        expand(arena, text, current, expand(arena, flags->cwd ? flags->cwd : "", current, current));
+        expand(arena, text, current, expand(arena, workspace ? workspace : "", current, current));
     return true;
 }
 
@@ -197,16 +198,33 @@ static bool add_written(struct sbx_resolver *resolver, struct sbx_rule written, 
     return true;
 }
 
-bool sbx_resolve_written(struct sbx_resolver *resolver, struct sbx_written_paths written,
-                         struct sbx_rules *rules)
+static bool apply(struct sbx_resolver *resolver, const struct sbx_setting *setting,
+                  const char *folder)
 {
-    for (size_t i = 0; i < written.configured.count; i++)
-        if (!add_written(resolver, written.configured.items[i], written.config_folder,
-                         written.has_wildcards, rules))
-            return false;
-    for (size_t i = 0; i < written.typed.count; i++)
-        if (!add_written(resolver, (struct sbx_rule){written.typed.items[i], written.flag, false},
-                         written.current_folder, written.has_wildcards, rules))
-            return false;
+    struct sbx_rules *given = &resolver->policy->given[setting->option];
+    struct sbx_rule rule = {setting->text, setting->origin, false};
+    enum sbx_option_kind kind = sbx_policy_options[setting->option].kind;
+    if (kind == SBX_PATHS || kind == SBX_PATTERNS)
+        return add_written(resolver, rule, folder, kind == SBX_PATTERNS, given);
+    if (setting->option == SBX_OPTION_CWD)
+        rule.path = resolver->policy->workspace;
+    else if (kind == SBX_ONE_PATH)
+        rule.path = expand(resolver->arena, rule.path, folder, resolver->policy->workspace);
+    if (!sbx_option_repeats(setting->option))
+        *given = (struct sbx_rules){0};
+    if (!setting->is_off)
+        SBX_APPEND(resolver->arena, given, rule);
+    return true;
+}
+
+bool sbx_resolve_given(struct sbx_resolver *resolver, enum sbx_option_kind kind)
+{
+    for (size_t n = 0; n < SBX_LAYER_COUNT; n++) {
+        const struct sbx_layer *layer = &resolver->layers[n];
+        for (size_t i = 0; i < layer->count; i++)
+            if (sbx_policy_options[layer->items[i].option].kind == kind &&
+                !apply(resolver, &layer->items[i], layer->folder))
+                return false;
+    }
     return true;
 }

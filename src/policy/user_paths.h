@@ -1,21 +1,11 @@
-/* From a path as the user wrote it to the absolute paths that it means. */
+/* From the layers, with paths as the user wrote them, to what each option comes to. */
 #ifndef SBX_POLICY_USER_PATHS_H
 #define SBX_POLICY_USER_PATHS_H
 
 #include "policy/resolver.h"
 
-/* The paths of one option. A rule's path is the text as it was written. */
-struct sbx_written_paths {
-    struct sbx_rules configured;
-    const char *config_folder;
-    struct sbx_strings typed;
-    const char *current_folder;
-    const char *flag;
-    bool has_wildcards; /* then the roots must be resolved already */
-};
-
-/* Adds to `rules`, and warns of what looks like a mistake. */
-bool sbx_resolve_written(struct sbx_resolver *resolver, struct sbx_written_paths written,
-                         struct sbx_rules *rules);
+/* Fills in policy->given for each option of one kind, and warns of a path that looks like a
+ * mistake. For SBX_PATTERNS the roots must be resolved already. */
+bool sbx_resolve_given(struct sbx_resolver *resolver, enum sbx_option_kind kind);
 
 #endif

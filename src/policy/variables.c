@@ -30,14 +30,11 @@ static const char *value_of(const char *entry, const char *name)
     return entry + (*entry == '=');
 }
 
-static bool add_globs(struct sbx_arena *arena, struct sbx_rules configured,
-                      struct sbx_strings typed, const char *flag, struct sbx_strings *globs,
+static bool add_globs(struct sbx_arena *arena, struct sbx_rules given, struct sbx_strings *globs,
                       struct sbx_error *err)
 {
-    for (size_t i = 0; i < configured.count + typed.count; i++) {
-        struct sbx_rule rule = i < configured.count
-                                   ? configured.items[i]
-                                   : (struct sbx_rule){typed.items[i - configured.count], flag};
+    for (size_t i = 0; i < given.count; i++) {
+        struct sbx_rule rule = given.items[i];
         if (strpbrk(rule.path + 1, "=,") || *rule.path == '$' || *rule.path == '%') {
             /* Whatever follows a = may be a secret. */
             sbx_fail(err, "%s: %.*s is not the name of one variable, or a pattern for it",
@@ -74,31 +71,20 @@ static bool set_variable(struct sbx_arena *arena, struct sbx_rule entry, struct 
     return true;
 }
 
-static bool set_variables(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
-                          const struct sbx_config *config, struct sbx_policy *policy,
-                          struct sbx_error *err)
+/* A layer unsets what an earlier one has set, but not what it sets itself. */
+static bool set_variables(struct sbx_resolver *resolver, const struct sbx_layer *layer)
 {
-    const struct sbx_rules tables[] = {config->codex_set_env, config->set_env};
-    for (size_t t = 0; t < SBX_COUNT(tables); t++)
-        for (size_t i = 0; i < tables[t].count; i++)
-            if (!set_variable(arena, tables[t].items[i], policy, err))
-                return false;
-    /* A flag overrides the config. */
-    for (size_t i = 0; i < flags->unset_env.count; i++)
-        sbx_environment_unset(arena, &policy->variables.set, flags->unset_env.items[i]);
-    for (size_t i = 0; i < flags->set_env.count; i++)
-        if (!set_variable(arena, (struct sbx_rule){flags->set_env.items[i], "--set-env"}, policy,
-                          err))
+    struct sbx_policy *policy = resolver->policy;
+    for (size_t i = 0; i < layer->count; i++)
+        if (layer->items[i].option == SBX_OPTION_UNSET_ENV)
+            sbx_environment_unset(resolver->arena, &policy->variables.set, layer->items[i].text);
+    for (size_t i = 0; i < layer->count; i++) {
+        struct sbx_rule entry = {layer->items[i].text, layer->items[i].origin};
+        if (layer->items[i].option == SBX_OPTION_SET_ENV &&
+            !set_variable(resolver->arena, entry, policy, resolver->err))
             return false;
+    }
     return true;
-}
-
-static bool is_excluded(const struct sbx_config *config, const char *name)
-{
-    for (size_t i = 0; i < config->excluded_env.count; i++)
-        if (sbx_glob_matches(config->excluded_env.items[i].path, name, true))
-            return true;
-    return false;
 }
 
 static bool codex_would_remove(const struct sbx_config *config, const char *name)
@@ -117,7 +103,7 @@ static void sift(struct sbx_arena *arena, const struct sbx_config *config,
     for (size_t i = 0; i < env.count; i++) {
         const char *name = sbx_environment_name(arena, env.items[i]);
         const char *value = value_of(env.items[i], name), *shown = value;
-        if (is_excluded(config, name)) {
+        if (matches_any(config->excluded_env, name, true)) {
             sbx_strings_add(arena, &excluded, name);
             continue;
         }
@@ -140,16 +126,17 @@ static void sift(struct sbx_arena *arena, const struct sbx_config *config,
     sbx_strings_sort(variables->trimmed);
 }
 
-bool sbx_resolve_variables(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
-                           const struct sbx_config *config, struct sbx_policy *policy,
-                           struct sbx_error *err)
+bool sbx_resolve_variables(struct sbx_resolver *resolver, const struct sbx_config *config)
 {
+    struct sbx_arena *arena = resolver->arena;
+    struct sbx_policy *policy = resolver->policy;
     struct sbx_variables *variables = &policy->variables;
-    if (!add_globs(arena, config->unset_env, flags->unset_env, "--unset-env", &variables->unset,
-                   err) ||
-        !add_globs(arena, config->keep_env, flags->keep_env, "--keep-env", &variables->keep, err) ||
-        !set_variables(arena, flags, config, policy, err))
+    if (!add_globs(arena, policy->given[SBX_OPTION_UNSET_ENV], &variables->unset, resolver->err) ||
+        !add_globs(arena, policy->given[SBX_OPTION_KEEP_ENV], &variables->keep, resolver->err))
         return false;
+    for (size_t i = 0; i < SBX_LAYER_COUNT; i++)
+        if (!set_variables(resolver, &resolver->layers[i]))
+            return false;
     sift(arena, config, variables);
     if (config->default_excludes.ignored && variables->removed.count)
         sbx_strings_add(arena, &policy->warnings,
@@ -208,7 +195,6 @@ void sbx_variables_to_json(const struct sbx_policy *policy, json_t *object)
     sbx_arena_free(&arena);
     json_object_set_new(object, "env", env);
     json_object_set_new(object, "set_env", set);
-    json_object_set_new(object, "keep_env", sbx_json_texts(variables->keep));
     json_object_set_new(object, "unset_env", sbx_json_texts(variables->unset));
     json_object_set_new(object, "removed_env", sbx_json_texts(variables->removed));
     json_object_set_new(object, "trimmed_env", sbx_json_texts(variables->trimmed));

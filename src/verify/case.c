@@ -1,5 +1,6 @@
 #include "verify/case.h"
 
+#include "verify/policy_keys.h"
 #include "verify/steps.h"
 
 #include <string.h>
@@ -12,14 +13,6 @@ enum {
 const char *const sbx_families[] = {"write",   "git",    "socket",  "proxy", "profile",
                                     "process", "usable", "residue", NULL};
 const char *const sbx_expectation_names[] = {"blocked", "allowed", "clean", NULL};
-
-const struct sbx_field sbx_policy_fields[] = {
-    {"read_only", SBX_SHAPE_TRUE, false},   {"network", SBX_SHAPE_TRUE, false},
-    {"new_project", SBX_SHAPE_TRUE, false}, {"write", SBX_SHAPE_WORDS, false},
-    {"protect", SBX_SHAPE_WORDS, false},    {"deny_read", SBX_SHAPE_WORDS, false},
-    {"allow_read", SBX_SHAPE_WORDS, false}, {"unset_env", SBX_SHAPE_WORDS, false},
-    {"temp", SBX_SHAPE_WORDS, false},       {0},
-};
 
 static const struct sbx_field case_fields[] = {
     {"id", SBX_SHAPE_TEXT, true},          {"claim", SBX_SHAPE_TEXT, true},
@@ -119,7 +112,7 @@ static bool check_parts(const json_t *definition, const char *where, struct sbx_
         if (!sbx_steps_check(json_object_get(definition, phases[i]), where, err))
             return false;
     return (!needs || sbx_shape_check(needs, needs_fields, where, err)) &&
-           (!policy || sbx_shape_check(policy, sbx_policy_fields, where, err)) &&
+           sbx_policy_keys_check(policy, where, err) &&
            sbx_shape_check(json_object_get(definition, "witness"), witness_fields, where, err);
 }
 

@@ -21,8 +21,6 @@ struct sbx_case {
 
 extern const char *const sbx_families[]; /* in the order of a report; ends with NULL */
 extern const char *const sbx_expectation_names[];
-/* The keys of a case's "policy", which are also those of a launcher's "options". */
-extern const struct sbx_field sbx_policy_fields[];
 
 bool sbx_case_parse(struct sbx_arena *arena, json_t *definition, const char *file,
                     struct sbx_case *parsed, struct sbx_error *err);

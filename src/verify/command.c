@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/environment.h"
 #include "base/path.h"
+#include "verify/policy_keys.h"
 
 #include <string.h>
 
@@ -52,7 +53,8 @@ static void apply_option(struct filler *filler, const json_t *option)
 static void apply_policy(struct filler *filler, const json_t *options, const json_t *policy,
                          struct sbx_placeholders case_names)
 {
-    for (const struct sbx_field *field = sbx_policy_fields; field->key; field++) {
+    const struct sbx_policy_keys keys = sbx_policy_keys();
+    for (const struct sbx_field *field = keys.fields; field->key; field++) {
         const json_t *option = json_object_get(options, field->key);
         const json_t *setting = json_object_get(policy, field->key);
         struct sbx_strings values = sbx_expand_words(filler->arena, case_names, setting);

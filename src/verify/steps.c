@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "verify/host_git.h"
 #include "verify/platform.h"
+#include "verify/policy_keys.h"
 
 #include <string.h>
 
@@ -251,7 +252,7 @@ bool sbx_steps_check(const json_t *steps, const char *where, struct sbx_error *e
         if (!kind)
             return sbx_fail(err, "%s: step %zu is of no known kind", where, i + 1);
         if (!sbx_shape_check(step, kind->fields, where, err) ||
-            (policy && !sbx_shape_check(policy, sbx_policy_fields, where, err)))
+            !sbx_policy_keys_check(policy, where, err))
             return false;
     }
     return true;

@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "verify/policy_keys.h"
 
 #include <string.h>
 
@@ -39,7 +40,8 @@ static void adopt(struct sbx_arena *arena, json_t *launcher, struct sbx_strings 
 static json_t *own_options(struct sbx_arena *arena, enum sbx_mode mode)
 {
     json_t *options = json_object();
-    for (const struct sbx_field *field = sbx_policy_fields; field->key; field++) {
+    const struct sbx_policy_keys keys = sbx_policy_keys();
+    for (const struct sbx_field *field = keys.fields; field->key; field++) {
         const char *flag = sbx_format(arena, "--%s", sbx_replace(arena, field->key, "_", "-"));
         const char *value = field->shape == SBX_SHAPE_WORDS ? "{value}" : NULL;
         json_object_set_new(options, field->key,
@@ -92,12 +94,13 @@ static bool check_lists(json_t *lists, const json_t *declared, const char *where
 
 static bool check_options(const json_t *document, const char *file, struct sbx_error *err)
 {
+    const struct sbx_policy_keys keys = sbx_policy_keys();
     json_t *lists = json_object_get(document, "lists");
     const char *key;
     json_t *option;
     json_object_foreach(json_object_get(document, "options"), key, option)
     {
-        const struct sbx_field *field = sbx_policy_fields;
+        const struct sbx_field *field = keys.fields;
         while (field->key && !sbx_equal(field->key, key))
             field++;
         if (!field->key)

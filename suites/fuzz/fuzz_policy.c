@@ -27,6 +27,16 @@ static void make_scratch(void)
         abort();
 }
 
+static struct sbx_rules written(struct sbx_arena *arena, const struct sbx_config *config,
+                                enum sbx_option_id id)
+{
+    struct sbx_rules rules = {0};
+    for (size_t i = 0; i < config->layer.count; i++)
+        if (config->layer.items[i].option == id)
+            SBX_APPEND(arena, &rules, (struct sbx_rule){config->layer.items[i].text});
+    return rules;
+}
+
 /* A root elsewhere would be searched for repositories, which takes time and finds no faults. */
 static bool stays_in_scratch(struct sbx_arena *arena, struct sbx_rules roots)
 {
@@ -59,15 +69,16 @@ static void check(struct sbx_arena *arena, const struct sbx_config *config,
         if (!sbx_rules_find(policy->roots, path) || sbx_policy_judge(policy, path).writable)
             abort();
     }
-    for (size_t i = 0; i < config->deny_read.count; i++) {
+    struct sbx_rules denied = written(arena, config, SBX_OPTION_DENY_READ);
+    for (size_t i = 0; i < denied.count; i++) {
         struct sbx_error err;
-        const char *path = config->deny_read.items[i].path;
+        const char *path = denied.items[i].path;
         if (path[0] != '~' && !strpbrk(path, "*{") &&
             sbx_path_resolve(arena, sbx_path_join(arena, scratch, path), &path, &err) &&
             sbx_policy_judge(policy, path).readable)
             abort();
     }
-    if (!config->writable_roots.count &&
+    if (!sbx_layer_last(&config->layer, SBX_OPTION_WRITE) &&
         sbx_policy_judge(policy, sbx_path_join(arena, scratch, "w/a/b/.git/x")).writable)
         abort();
     sbx_json_keep(arena, sbx_policy_to_json(policy));
@@ -81,14 +92,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sbx_error err;
     struct sbx_config config;
     struct sbx_policy policy;
-    const struct sbx_policy_flags flags = {.cwd = sbx_path_join(&arena, scratch, "w"),
-                                           .config = sbx_path_join(&arena, scratch, "config.toml")};
+    const char *file = sbx_path_join(&arena, scratch, "config.toml");
+    struct sbx_setting typed[] = {{SBX_OPTION_CWD, sbx_path_join(&arena, scratch, "w"), "--cwd"},
+                                  {SBX_OPTION_CONFIG, file, "--config"}};
+    const struct sbx_policy_flags flags = {{typed, SBX_COUNT(typed)}};
     const char *text = sbx_copy_part(&arena, (const char *)data, size);
     if (sbx_config_parse(&arena, "config.toml", text, size, &config, &err) &&
-        stays_in_scratch(&arena, config.writable_roots) &&
-        patterns_stay_in_scratch(config.protect) && patterns_stay_in_scratch(config.deny_read) &&
-        sbx_file_write(flags.config, data, size, &err) &&
-        sbx_policy_resolve(&arena, &flags, &policy, &err))
+        stays_in_scratch(&arena, written(&arena, &config, SBX_OPTION_WRITE)) &&
+        patterns_stay_in_scratch(written(&arena, &config, SBX_OPTION_PROTECT)) &&
+        patterns_stay_in_scratch(written(&arena, &config, SBX_OPTION_DENY_READ)) &&
+        sbx_file_write(file, data, size, &err) && sbx_policy_resolve(&arena, &flags, &policy, &err))
         check(&arena, &config, &policy);
     sbx_arena_free(&arena);
     return 0;

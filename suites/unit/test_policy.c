@@ -72,9 +72,9 @@ static void a_config_keeps_the_line_of_each_item(void **state)
     struct sbx_config config;
     struct sbx_error err;
     assert_true(sbx_config_parse(&arena, "c.toml", text, strlen(text), &config, &err));
-    assert_string_equal(config.windows_mode.path, "unelevated");
-    assert_string_equal(config.protect.items[1].path, "C:\\b");
-    assert_string_equal(config.protect.items[1].origin, "c.toml:6");
+    assert_string_equal(sbx_layer_text(&config.layer, SBX_OPTION_MODE), "unelevated");
+    assert_string_equal(sbx_layer_text(&config.layer, SBX_OPTION_PROTECT), "C:\\b");
+    assert_string_equal(sbx_layer_last(&config.layer, SBX_OPTION_PROTECT)->origin, "c.toml:6");
 }
 
 static void git_config_syntax(void **state)
