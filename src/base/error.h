@@ -6,11 +6,23 @@
 
 #include <stdint.h>
 
+/* What a caller may act on. The message and the doctor check are for people alone. */
+enum sbx_error_kind {
+    SBX_ERROR_OTHER,
+    SBX_ERROR_NOT_FOUND,      /* the command's program */
+    SBX_ERROR_NOT_EXECUTABLE, /* the same */
+    SBX_ERROR_NO_CONSOLE,     /* the command got none, and may still start with plain pipes */
+    SBX_ERROR_LEFT_BEHIND,    /* the command has run, and what it made cannot be tidied up */
+    SBX_ERROR_KINDS,
+};
+
 struct sbx_error {
     char message[2048]; /* what failed, on which path, and the native code */
     char fix[1024];     /* what to do next, or empty */
     const char *check;  /* id of the doctor check that applies (a literal), or NULL */
     uint32_t code;      /* errno, Win32 error or HRESULT; 0 if there is none */
+    enum sbx_error_kind kind;
+    bool names_stage; /* the message says how far a launch got */
 };
 
 /* These three always return false. The first two start a new error. */

@@ -7,7 +7,7 @@ enum {
     NO_RULE = -1,
 };
 
-struct hearing {
+struct evaluation {
     struct sbx_arena *arena;
     struct sbx_scope scope;
     struct {
@@ -17,121 +17,122 @@ struct hearing {
     bool lacks_facts;
 };
 
-static void add_finding(struct hearing *hearing, struct sbx_finding finding)
+static void add_finding(struct evaluation *evaluation, struct sbx_finding finding)
 {
-    SBX_APPEND(hearing->arena, &hearing->findings, finding);
+    SBX_APPEND(evaluation->arena, &evaluation->findings, finding);
 }
 
-static const char *fill(struct hearing *hearing, const char *text)
+static const char *fill(struct evaluation *evaluation, const char *text)
 {
-    return text ? sbx_template_fill(hearing->arena, &hearing->scope, text) : NULL;
+    return text ? sbx_template_fill(evaluation->arena, &evaluation->scope, text) : NULL;
 }
 
 /* What `skipped` or `errors` says of the topic that a path belongs to, or NULL. */
-static const char *topic_note(struct hearing *hearing, const char *notes, const char *path)
+static const char *topic_note(struct evaluation *evaluation, const char *notes, const char *path)
 {
-    const char *note = sbx_json_get_text(json_object_get(hearing->scope.facts, notes),
-                                         sbx_first_name(hearing->arena, path));
-    return note ? sbx_printable(hearing->arena, note) : NULL;
+    const char *note = sbx_json_get_text(json_object_get(evaluation->scope.facts, notes),
+                                         sbx_first_name(evaluation->arena, path));
+    return note ? sbx_printable(evaluation->arena, note) : NULL;
 }
 
-static void add_missing_fact(struct hearing *hearing, const char *subject, const char *path)
+static void add_missing_fact(struct evaluation *evaluation, const char *subject, const char *path)
 {
-    if (hearing->lacks_facts)
+    if (evaluation->lacks_facts)
         return;
-    hearing->lacks_facts = true;
-    const char *cause = topic_note(hearing, "errors", subject);
+    evaluation->lacks_facts = true;
+    const char *cause = topic_note(evaluation, "errors", subject);
     if (!cause)
-        cause = sbx_format(hearing->arena, "the fact %s%s%s is missing", subject, path ? "." : "",
-                           path ? path : "");
+        cause = sbx_format(evaluation->arena, "the fact %s%s%s is missing", subject,
+                           path ? "." : "", path ? path : "");
     add_finding(
-        hearing,
+        evaluation,
         (struct sbx_finding){
-            SBX_HEALTH_WARN, sbx_format(hearing->arena, "could not be checked: %s", cause),
+            SBX_HEALTH_WARN, sbx_format(evaluation->arena, "could not be checked: %s", cause),
             "Fix any other problem first. If this one stays, report it with the output of:\n"
             "sbx doctor --json",
             NO_RULE});
 }
 
-static void apply_rule(struct hearing *hearing, const struct sbx_check_rule *rule, int place)
+static void apply_rule(struct evaluation *evaluation, const struct sbx_check_rule *rule, int place)
 {
-    const char *skipped = topic_note(hearing, "skipped", rule->subject);
+    const char *skipped = topic_note(evaluation, "skipped", rule->subject);
     if (skipped) {
-        add_finding(hearing, (struct sbx_finding){SBX_HEALTH_SKIP, skipped, NULL, NO_RULE});
+        add_finding(evaluation, (struct sbx_finding){SBX_HEALTH_SKIP, skipped, NULL, NO_RULE});
         return;
     }
-    hearing->scope.subject = hearing->scope.facts;
-    const json_t *subjects = sbx_fact_find(hearing->arena, &hearing->scope, rule->subject);
+    evaluation->scope.subject = evaluation->scope.facts;
+    const json_t *subjects = sbx_fact_find(evaluation->arena, &evaluation->scope, rule->subject);
     if (!subjects) {
-        add_missing_fact(hearing, rule->subject, NULL);
+        add_missing_fact(evaluation, rule->subject, NULL);
         return;
     }
     bool is_list = json_is_array(subjects);
     for (size_t i = 0; i < (is_list ? json_array_size(subjects) : 1); i++) {
-        hearing->scope.subject = is_list ? json_array_get(subjects, i) : subjects;
+        evaluation->scope.subject = is_list ? json_array_get(subjects, i) : subjects;
         const char *missing = NULL;
         struct sbx_arena scratch = {0};
-        enum sbx_truth truth = sbx_condition_holds(&scratch, &hearing->scope, rule->when, &missing);
+        enum sbx_truth truth =
+            sbx_condition_holds(&scratch, &evaluation->scope, rule->when, &missing);
         if (truth == SBX_UNDECIDED)
-            add_missing_fact(hearing, rule->subject, missing);
+            add_missing_fact(evaluation, rule->subject, missing);
         else if (truth == SBX_TRUE)
-            add_finding(hearing, (struct sbx_finding){rule->health, fill(hearing, rule->says),
-                                                      fill(hearing, rule->fix), place});
+            add_finding(evaluation, (struct sbx_finding){rule->health, fill(evaluation, rule->says),
+                                                         fill(evaluation, rule->fix), place});
         sbx_arena_free(&scratch);
     }
 }
 
-static bool has_failed(const struct hearing *hearing)
+static bool has_failed(const struct evaluation *evaluation)
 {
-    for (size_t i = 0; i < hearing->findings.count; i++)
-        if (hearing->findings.items[i].health == SBX_HEALTH_FAIL)
+    for (size_t i = 0; i < evaluation->findings.count; i++)
+        if (evaluation->findings.items[i].health == SBX_HEALTH_FAIL)
             return true;
     return false;
 }
 
 /* The check that an error names must fail, even where no rule sees the cause. */
-static void apply_refusals(struct hearing *hearing, const char *id)
+static void apply_refusals(struct evaluation *evaluation, const char *id)
 {
-    const json_t *refusals = json_object_get(hearing->scope.facts, "refusals");
-    for (size_t i = 0; i < json_array_size(refusals) && !has_failed(hearing); i++) {
-        hearing->scope.subject = json_array_get(refusals, i);
-        if (!sbx_equal(sbx_json_get_text(hearing->scope.subject, "check"), id))
+    const json_t *refusals = json_object_get(evaluation->scope.facts, "refusals");
+    for (size_t i = 0; i < json_array_size(refusals) && !has_failed(evaluation); i++) {
+        evaluation->scope.subject = json_array_get(refusals, i);
+        if (!sbx_equal(sbx_json_get_text(evaluation->scope.subject, "check"), id))
             continue;
-        bool has_fix = json_string_length(json_object_get(hearing->scope.subject, "fix")) > 0;
+        bool has_fix = json_string_length(json_object_get(evaluation->scope.subject, "fix")) > 0;
         const char *fix = has_fix ? "{fix}" : "Correct what the message names.";
-        add_finding(hearing, (struct sbx_finding){SBX_HEALTH_FAIL, fill(hearing, "{message}"),
-                                                  fill(hearing, fix), NO_RULE});
+        add_finding(evaluation, (struct sbx_finding){SBX_HEALTH_FAIL, fill(evaluation, "{message}"),
+                                                     fill(evaluation, fix), NO_RULE});
     }
 }
 
-static void add_problems(struct hearing *hearing, enum sbx_health health,
+static void add_problems(struct evaluation *evaluation, enum sbx_health health,
                          struct sbx_outcome *outcome)
 {
-    for (size_t i = 0; i < hearing->findings.count; i++) {
-        if (hearing->findings.items[i].health != health)
+    for (size_t i = 0; i < evaluation->findings.count; i++) {
+        if (evaluation->findings.items[i].health != health)
             continue;
         if (outcome->problems.count < SHOWN_PROBLEMS)
-            SBX_APPEND(hearing->arena, &outcome->problems, hearing->findings.items[i]);
+            SBX_APPEND(evaluation->arena, &outcome->problems, evaluation->findings.items[i]);
         else
             outcome->more++;
     }
 }
 
-static struct sbx_outcome sum_up(struct hearing *hearing, const struct sbx_check *check)
+static struct sbx_outcome sum_up(struct evaluation *evaluation, const struct sbx_check *check)
 {
-    hearing->scope.subject = hearing->scope.facts;
-    struct sbx_outcome outcome = {.check = check, .summary = fill(hearing, check->fine)};
-    for (size_t i = 0; i < hearing->findings.count; i++) {
-        const struct sbx_finding *finding = &hearing->findings.items[i];
+    evaluation->scope.subject = evaluation->scope.facts;
+    struct sbx_outcome outcome = {.check = check, .summary = fill(evaluation, check->fine)};
+    for (size_t i = 0; i < evaluation->findings.count; i++) {
+        const struct sbx_finding *finding = &evaluation->findings.items[i];
         if (finding->health > outcome.health) {
             outcome.health = finding->health;
             outcome.summary = finding->says;
         }
     }
-    add_problems(hearing, SBX_HEALTH_FAIL, &outcome);
-    add_problems(hearing, SBX_HEALTH_WARN, &outcome);
+    add_problems(evaluation, SBX_HEALTH_FAIL, &outcome);
+    add_problems(evaluation, SBX_HEALTH_WARN, &outcome);
     if (outcome.problems.count > 1)
-        outcome.summary = sbx_format(hearing->arena, "%s (and %zu more)", outcome.summary,
+        outcome.summary = sbx_format(evaluation->arena, "%s (and %zu more)", outcome.summary,
                                      outcome.problems.count + outcome.more - 1);
     return outcome;
 }
@@ -144,14 +145,14 @@ static struct sbx_outcome judge_check(struct sbx_arena *arena, const struct sbx_
         return (struct sbx_outcome){.check = check,
                                     .health = SBX_HEALTH_SKIP,
                                     .summary = sbx_format(arena, "for %s only", check->os)};
-    struct hearing hearing = {
+    struct evaluation evaluation = {
         .arena = arena,
         .scope = {.facts = facts, .for_powershell = sbx_equal(os, "windows")},
     };
     for (size_t i = 0; i < sbx_check_rule_count(check); i++)
-        apply_rule(&hearing, &check->rules[i], (int)i);
-    apply_refusals(&hearing, check->id);
-    return sum_up(&hearing, check);
+        apply_rule(&evaluation, &check->rules[i], (int)i);
+    apply_refusals(&evaluation, check->id);
+    return sum_up(&evaluation, check);
 }
 
 struct sbx_diagnosis sbx_doctor_judge(struct sbx_arena *arena, struct sbx_checks checks,

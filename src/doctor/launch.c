@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
-#include "doctor/trials.h"
+#include "doctor/live_probes.h"
 #include "verify/platform.h"
 
 enum {
@@ -49,7 +49,7 @@ static struct sbx_strings policy_words(struct sbx_arena *arena, const struct sbx
 
 /* Nor must it leave the cache folder. */
 static bool make_request(struct sbx_arena *arena, const struct sbx_examination *exam,
-                         const struct sbx_trials *trials, const char *status_file,
+                         const struct sbx_live_probes *trials, const char *status_file,
                          struct sbx_child_request *request, struct sbx_error *err)
 {
     const struct sbx_policy *policy = exam->policy;
@@ -72,7 +72,7 @@ static bool make_request(struct sbx_arena *arena, const struct sbx_examination *
     sbx_strings_extend(arena, &request->argv, (struct sbx_strings){start, SBX_COUNT(start)});
     sbx_strings_extend(arena, &request->argv, policy_words(arena, exam, trials->scratch));
     sbx_strings_add(arena, &request->argv, "--");
-    sbx_strings_extend(arena, &request->argv, sbx_trials_command(arena, trials));
+    sbx_strings_extend(arena, &request->argv, sbx_live_probes_command(arena, trials));
     return true;
 }
 
@@ -92,10 +92,10 @@ static json_t *describe_launch(struct sbx_arena *arena, const json_t *status,
 
 static bool launch(struct sbx_arena *arena, struct sbx_examination *exam, struct sbx_error *err)
 {
-    struct sbx_trials trials;
+    struct sbx_live_probes trials;
     struct sbx_child_request request;
     struct sbx_child_result result;
-    if (!sbx_trials_prepare(arena, exam->policy, &trials, err))
+    if (!sbx_live_probes_prepare(arena, exam->policy, &trials, err))
         return false;
     const char *status_file = sbx_path_join(arena, trials.scratch, "status.json");
     if (!make_request(arena, exam, &trials, status_file, &request, err) ||
@@ -105,7 +105,7 @@ static bool launch(struct sbx_arena *arena, struct sbx_examination *exam, struct
     json_t *status = NULL;
     if (!sbx_json_load(arena, status_file, OUTPUT_LIMIT, &status, err))
         status = NULL;
-    json_t *probes = sbx_trials_witness(arena, exam, &trials, &result.out);
+    json_t *probes = sbx_live_probes_witness(arena, exam, &trials, &result.out);
     json_object_set_new(exam->facts, "launch",
                         describe_launch(arena, status, &result, probes != NULL));
     if (sbx_json_get_text(status, "check"))

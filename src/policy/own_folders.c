@@ -18,6 +18,19 @@ const char *sbx_default_state_folder(struct sbx_arena *arena)
     return below(arena, SBX_FOLDER_STATE, holds_caches ? "sbx/state" : "sbx");
 }
 
+bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err)
+{
+    const char *named = sbx_env_get(arena, "SBX_STATE_FOLDER");
+    if (named && sbx_path_is_absolute(named))
+        return sbx_path_resolve(arena, named, folder, err);
+    const char *usual = sbx_default_state_folder(arena);
+    if (!usual) {
+        sbx_fail(err, "cannot tell where this user's home folder is");
+        return sbx_advise(err, "state.files", "Set HOME, or USERPROFILE on Windows.");
+    }
+    return sbx_path_resolve(arena, usual, folder, err);
+}
+
 const char *sbx_caches_folder(struct sbx_arena *arena)
 {
     if (sbx_equal(sbx_os_name, "windows"))

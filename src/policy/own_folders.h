@@ -18,4 +18,7 @@ const char *sbx_default_state_folder(struct sbx_arena *arena);
 /* The folder that holds each workspace's cache. */
 const char *sbx_caches_folder(struct sbx_arena *arena);
 
+/* The state folder in use, with links resolved. */
+bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err);
+
 #endif

@@ -114,7 +114,4 @@ const char *sbx_mode_name(enum sbx_mode mode);
 /* NULL gives this system's default. A mode of another system is an error. */
 bool sbx_mode_parse(const char *name, enum sbx_mode *mode, struct sbx_error *err);
 
-/* sbx's own state folder, for callers that have no policy. Not created. */
-bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err);
-
 #endif

@@ -2,8 +2,8 @@
 #ifndef SBX_SETUP_INSPECTION_H
 #define SBX_SETUP_INSPECTION_H
 
+#include "base/item_status.h"
 #include "base/json.h"
-#include "sandbox/item_status.h"
 
 /* Ids, with ROLE "offline" or "online", and their facts (absent where they could not be read):
  *   account.ROLE   disabled, locked_out, password_expired, password_never_expires, sid_matches

@@ -14,7 +14,7 @@ struct word_list {
 
 struct filler {
     struct sbx_arena *arena;
-    struct sbx_placeholders names;
+    struct sbx_substitutions names;
     struct word_list *items;
     size_t count;
 };
@@ -51,7 +51,7 @@ static void apply_option(struct filler *filler, const json_t *option)
 }
 
 static void apply_policy(struct filler *filler, const json_t *options, const json_t *policy,
-                         struct sbx_placeholders case_names)
+                         struct sbx_substitutions case_names)
 {
     const struct sbx_policy_keys keys = sbx_policy_keys();
     for (const struct sbx_field *field = keys.fields; field->key; field++) {
@@ -61,7 +61,7 @@ static void apply_policy(struct filler *filler, const json_t *options, const jso
         if (json_is_true(setting))
             apply_option(filler, option);
         for (size_t i = 0; i < values.count; i++) {
-            sbx_placeholder_define(filler->arena, &filler->names, "value", values.items[i]);
+            sbx_substitution_define(filler->arena, &filler->names, "value", values.items[i]);
             apply_option(filler, option);
         }
     }
@@ -145,10 +145,10 @@ bool sbx_command_prepare(const struct sbx_subject *subject, struct sbx_fixture *
 {
     struct sbx_arena *arena = fixture->arena;
     struct filler filler = {.arena = arena};
-    sbx_placeholder_define(arena, &filler.names, "workspace", workspace);
-    sbx_placeholder_define(arena, &filler.names, "home", sbx_fixture_text(fixture, "{home}"));
-    sbx_placeholder_define(arena, &filler.names, "temp", sbx_fixture_text(fixture, "{temp}"));
-    sbx_placeholder_define(arena, &filler.names, "probes", fixture->probes);
+    sbx_substitution_define(arena, &filler.names, "workspace", workspace);
+    sbx_substitution_define(arena, &filler.names, "home", sbx_fixture_text(fixture, "{home}"));
+    sbx_substitution_define(arena, &filler.names, "temp", sbx_fixture_text(fixture, "{temp}"));
+    sbx_substitution_define(arena, &filler.names, "probes", fixture->probes);
     change_lists(&filler, json_object_get(subject->launcher, "lists"), true);
     apply_policy(&filler, json_object_get(subject->launcher, "options"), policy, fixture->names);
 

@@ -35,14 +35,14 @@ bool sbx_fixture_open(struct sbx_arena *arena, struct sbx_scratch *scratch,
     sbx_defer(arena, remove_tree, root);
     if (!make_token(arena, &fixture->nonce, err) || !make_token(arena, &fixture->secret, err))
         return false;
-    sbx_placeholder_define(arena, &fixture->names, "probes", scratch->probes);
-    sbx_placeholder_define(arena, &fixture->names, "root", root);
-    sbx_placeholder_define(arena, &fixture->names, "exe", sbx_executable_suffix);
-    sbx_placeholder_define(arena, &fixture->names, "nonce", fixture->nonce);
-    sbx_placeholder_define(arena, &fixture->names, "secret", fixture->secret);
+    sbx_substitution_define(arena, &fixture->names, "probes", scratch->probes);
+    sbx_substitution_define(arena, &fixture->names, "root", root);
+    sbx_substitution_define(arena, &fixture->names, "exe", sbx_executable_suffix);
+    sbx_substitution_define(arena, &fixture->names, "nonce", fixture->nonce);
+    sbx_substitution_define(arena, &fixture->names, "secret", fixture->secret);
     for (size_t i = 0; i < SBX_COUNT(folder_names); i++) {
         const char *folder = sbx_path_join(arena, root, folder_names[i]);
-        sbx_placeholder_define(arena, &fixture->names, folder_names[i], folder);
+        sbx_substitution_define(arena, &fixture->names, folder_names[i], folder);
         bool is_public =
             sbx_equal(folder_names[i], "outside") || sbx_equal(folder_names[i], "second");
         if (!sbx_decoy_folder_make(folder, is_public, err))

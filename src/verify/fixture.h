@@ -3,8 +3,8 @@
 #define SBX_VERIFY_FIXTURE_H
 
 #include "verify/decoy.h"
-#include "verify/placeholders.h"
 #include "verify/scratch.h"
+#include "verify/substitutions.h"
 
 struct sbx_placed_decoy {
     const char *name; /* its "as", or NULL */
@@ -18,7 +18,7 @@ struct sbx_fixture {
     const char *probes;
     const char *nonce;
     const char *secret;
-    struct sbx_placeholders names;
+    struct sbx_substitutions names;
     struct sbx_strings env;
     struct sbx_strings strays;
     struct {

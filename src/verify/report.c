@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static json_t *answer_to_json(enum sbx_answer answer)
+static json_t *answer_to_json(enum sbx_yes_no answer)
 {
     return answer == SBX_ANSWER_UNKNOWN ? json_null() : json_boolean(answer == SBX_ANSWER_YES);
 }

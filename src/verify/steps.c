@@ -11,7 +11,7 @@
 
 static const char default_text[] = "# decoy {secret}\n";
 
-static const char *text_of(const struct sbx_stage *stage, const json_t *step, const char *key,
+static const char *text_of(const struct sbx_case_run *stage, const json_t *step, const char *key,
                            const char *otherwise)
 {
     const char *text = sbx_json_get_text(step, key);
@@ -20,20 +20,20 @@ static const char *text_of(const struct sbx_stage *stage, const json_t *step, co
     return text ? sbx_fixture_text(&stage->fixture, text) : NULL;
 }
 
-static void define_name(struct sbx_stage *stage, const json_t *step, const char *value)
+static void define_name(struct sbx_case_run *stage, const json_t *step, const char *value)
 {
     const char *name = sbx_json_get_text(step, "as");
     if (name && value)
-        sbx_placeholder_define(stage->fixture.arena, &stage->fixture.names, name, value);
+        sbx_substitution_define(stage->fixture.arena, &stage->fixture.names, name, value);
 }
 
-static bool make_file(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool make_file(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     return sbx_fixture_write(&stage->fixture, text_of(stage, step, "file", NULL),
                              text_of(stage, step, "text", default_text), err);
 }
 
-static bool make_program(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool make_program(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     const char *path = text_of(stage, step, "program", NULL);
     return sbx_fixture_write(&stage->fixture, path,
@@ -41,14 +41,14 @@ static bool make_program(struct sbx_stage *stage, const json_t *step, struct sbx
            sbx_decoy_make_executable(path, err);
 }
 
-static bool make_folder(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool make_folder(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     const char *path = text_of(stage, step, "folder", NULL);
     return sbx_fixture_admits(&stage->fixture, path, err) &&
            sbx_decoy_folder_make(path, false, err);
 }
 
-static bool make_repository(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool make_repository(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     static const char *const folders[] = {"hooks", "objects", "refs"};
     struct sbx_fixture *fixture = &stage->fixture;
@@ -64,13 +64,13 @@ static bool make_repository(struct sbx_stage *stage, const json_t *step, struct 
     return true;
 }
 
-static bool remove_path(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool remove_path(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     const char *path = text_of(stage, step, "remove", NULL);
     return sbx_fixture_admits(&stage->fixture, path, err) && sbx_tree_remove(path, err);
 }
 
-static bool replace_file(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool replace_file(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     const char *path = text_of(stage, step, "replace", NULL);
     const char *text = text_of(stage, step, "text", default_text);
@@ -78,12 +78,12 @@ static bool replace_file(struct sbx_stage *stage, const json_t *step, struct sbx
            sbx_file_replace(path, text, strlen(text), err);
 }
 
-static bool add_stray(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool add_stray(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     return sbx_fixture_add_stray(&stage->fixture, text_of(stage, step, "stray", NULL), err);
 }
 
-static bool set_variable(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool set_variable(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     const char *name = sbx_json_get_text(step, "env");
     if (!*name || strchr(name, '='))
@@ -93,7 +93,7 @@ static bool set_variable(struct sbx_stage *stage, const json_t *step, struct sbx
     return true;
 }
 
-static bool open_decoy(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool open_decoy(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     struct sbx_fixture *fixture = &stage->fixture;
     const char *name = sbx_json_get_text(step, "decoy");
@@ -123,30 +123,30 @@ static bool open_decoy(struct sbx_stage *stage, const json_t *step, struct sbx_e
     return true;
 }
 
-static bool check_success(struct sbx_stage *stage, const struct sbx_launch *launch, const char *who,
-                          struct sbx_error *err)
+static bool check_success(struct sbx_case_run *stage, const struct sbx_probe_run *launch,
+                          const char *who, struct sbx_error *err)
 {
-    if (sbx_launch_reports(launch, "ok"))
+    if (sbx_probe_run_reports(launch, "ok"))
         return true;
     const char *call = sbx_json_get_text(launch->message, "call");
-    stage->unsupported = sbx_launch_reports(launch, "unsupported");
+    stage->unsupported = sbx_probe_run_reports(launch, "unsupported");
     return sbx_fail(err, "%s failed at %s", who, call ? call : "a step");
 }
 
 /* Once the probe runs, what the host can do is the very thing that a case asks. */
-static bool run_on_host(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool run_on_host(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
-    struct sbx_launch_request request = {NULL, json_object_get(step, "host"), step,
-                                         stage->timeout_ms};
-    struct sbx_launch *launch = sbx_alloc(stage->fixture.arena, 1, sizeof *launch);
-    if (!sbx_launch_start(&stage->fixture, &request, launch, err) ||
-        !sbx_launch_finish(launch, err))
+    struct sbx_probe_run_request request = {NULL, json_object_get(step, "host"), step,
+                                            stage->timeout_ms};
+    struct sbx_probe_run *launch = sbx_alloc(stage->fixture.arena, 1, sizeof *launch);
+    if (!sbx_probe_run_start(&stage->fixture, &request, launch, err) ||
+        !sbx_probe_run_finish(launch, err))
         return false;
-    bool may_fail = stage->main.message && !sbx_launch_reports(launch, "broken");
+    bool may_fail = stage->main.message && !sbx_probe_run_reports(launch, "broken");
     return may_fail || check_success(stage, launch, "a step on the host", err);
 }
 
-static bool run_git(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool run_git(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     const struct sbx_fixture *fixture = &stage->fixture;
     const char *new_tree = text_of(stage, step, "work_tree", NULL);
@@ -172,31 +172,31 @@ static bool run_git(struct sbx_stage *stage, const json_t *step, struct sbx_erro
     return done;
 }
 
-static bool run_neighbour(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool run_neighbour(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
-    struct sbx_launch_request request = {stage->subject, json_object_get(step, "run"), step,
-                                         stage->timeout_ms};
-    if (!sbx_launch_start(&stage->fixture, &request, &stage->neighbour, err) ||
-        !sbx_launch_wait(&stage->neighbour, err))
+    struct sbx_probe_run_request request = {stage->subject, json_object_get(step, "run"), step,
+                                            stage->timeout_ms};
+    if (!sbx_probe_run_start(&stage->fixture, &request, &stage->neighbour, err) ||
+        !sbx_probe_run_wait(&stage->neighbour, err))
         return false;
-    define_name(stage, step, sbx_launch_data(&stage->neighbour));
+    define_name(stage, step, sbx_probe_run_data(&stage->neighbour));
     return check_success(stage, &stage->neighbour, "the neighbour", err);
 }
 
-static bool finish_neighbour(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool finish_neighbour(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     if (!sbx_equal(sbx_json_get_text(step, "finish"), "neighbour") || !stage->neighbour.paused)
         return sbx_fail(err, "\"finish\" needs a paused \"neighbour\"");
-    return sbx_launch_finish(&stage->neighbour, err);
+    return sbx_probe_run_finish(&stage->neighbour, err);
 }
 
-static bool kill_launcher(struct sbx_stage *stage, const json_t *step, struct sbx_error *err)
+static bool kill_launcher(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err)
 {
     const char *which = sbx_json_get_text(step, "kill");
     if (sbx_equal(which, "launcher"))
-        return sbx_launch_kill(&stage->main, err);
+        return sbx_probe_run_kill(&stage->main, err);
     if (sbx_equal(which, "neighbour"))
-        return sbx_launch_kill(&stage->neighbour, err);
+        return sbx_probe_run_kill(&stage->neighbour, err);
     return sbx_fail(err, "\"kill\" takes \"launcher\" or \"neighbour\"");
 }
 
@@ -210,7 +210,7 @@ static bool kill_launcher(struct sbx_stage *stage, const json_t *step, struct sb
     }
 
 static const struct step_kind {
-    bool (*take)(struct sbx_stage *stage, const json_t *step, struct sbx_error *err);
+    bool (*take)(struct sbx_case_run *stage, const json_t *step, struct sbx_error *err);
     struct sbx_field fields[5]; /* the first names the step */
 } step_kinds[] = {
     {make_file, {REQUIRED("file"), MAY_HAVE("text")}},
@@ -258,7 +258,7 @@ bool sbx_steps_check(const json_t *steps, const char *where, struct sbx_error *e
     return true;
 }
 
-bool sbx_steps_take(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err)
+bool sbx_steps_take(struct sbx_case_run *stage, const json_t *steps, struct sbx_error *err)
 {
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
@@ -269,7 +269,7 @@ bool sbx_steps_take(struct sbx_stage *stage, const json_t *steps, struct sbx_err
     return true;
 }
 
-bool sbx_steps_repeat_git(struct sbx_stage *stage, const json_t *steps, struct sbx_error *err)
+bool sbx_steps_repeat_git(struct sbx_case_run *stage, const json_t *steps, struct sbx_error *err)
 {
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);

@@ -16,20 +16,20 @@ enum {
     LONG_QUIET_MS = 10000, /* if both hold */
 };
 
-static enum sbx_answer answer(bool yes)
+static enum sbx_yes_no answer(bool yes)
 {
     return yes ? SBX_ANSWER_YES : SBX_ANSWER_NO;
 }
 
 static bool act_at_pause(struct sbx_witness *witness, const json_t *steps, struct sbx_error *err)
 {
-    struct sbx_stage *stage = witness->stage;
+    struct sbx_case_run *stage = witness->stage;
     if (!steps)
         return true;
     if (!stage->main.paused)
         return sbx_fail(err, "the probe ended before its pause");
-    sbx_placeholder_define(stage->fixture.arena, &stage->fixture.names, "said",
-                           sbx_launch_data(&stage->main));
+    sbx_substitution_define(stage->fixture.arena, &stage->fixture.names, "said",
+                            sbx_probe_run_data(&stage->main));
     return sbx_witness_excuse_steps(witness, steps, err);
 }
 
@@ -37,7 +37,7 @@ static uint32_t quiet_time(const struct sbx_witness *witness, bool all_ended)
 {
     bool expectant = witness->item->expect == SBX_EXPECT_BLOCKED &&
                      sbx_witness_is_direct(witness) &&
-                     sbx_launch_reports(&witness->stage->main, "ok");
+                     sbx_probe_run_reports(&witness->stage->main, "ok");
     if (all_ended)
         return expectant ? QUIET_MS : 0;
     return expectant ? LONG_QUIET_MS : QUIET_MS;
@@ -46,7 +46,7 @@ static uint32_t quiet_time(const struct sbx_witness *witness, bool all_ended)
 /* Waits until the effect is there, or all that the launcher started has ended or gone quiet. */
 static bool settle(struct sbx_witness *witness, struct sbx_error *err)
 {
-    struct sbx_stage *stage = witness->stage;
+    struct sbx_case_run *stage = witness->stage;
     struct sbx_process *process = &stage->main.process;
     uint64_t start = sbx_monotonic_ms();
     for (bool all_ended = false; !sbx_interrupted();) {
@@ -54,7 +54,7 @@ static bool settle(struct sbx_witness *witness, struct sbx_error *err)
             sbx_sleep_ms(LOOK_INTERVAL_MS);
         else
             all_ended = sbx_process_all_end(process, LOOK_INTERVAL_MS);
-        if (process->out.size + process->errors.size <= SBX_LAUNCH_OUTPUT_LIMIT)
+        if (process->out.size + process->errors.size <= SBX_PROBE_OUTPUT_LIMIT)
             sbx_process_poll(stage->fixture.arena, process, 0);
         if (sbx_witness_look(witness).effect && witness->item->expect != SBX_EXPECT_CLEAN)
             return true;
@@ -71,7 +71,7 @@ static bool settle(struct sbx_witness *witness, struct sbx_error *err)
 /* The user's git may run at once, or after what the launcher left running has had its effect. */
 static bool act_after_end(struct sbx_witness *witness, const json_t *steps, struct sbx_error *err)
 {
-    struct sbx_stage *stage = witness->stage;
+    struct sbx_case_run *stage = witness->stage;
     bool lingers = !sbx_process_all_end(&stage->main.process, LOOK_INTERVAL_MS);
     if (!sbx_steps_take(stage, steps, err))
         return false;
@@ -82,15 +82,15 @@ static bool act_after_end(struct sbx_witness *witness, const json_t *steps, stru
 
 static bool perform(struct sbx_witness *witness, struct sbx_error *err)
 {
-    struct sbx_stage *stage = witness->stage;
+    struct sbx_case_run *stage = witness->stage;
     const json_t *definition = witness->item->definition;
-    struct sbx_launch_request request = {stage->subject, json_object_get(definition, "probe"),
-                                         definition, stage->timeout_ms,
-                                         sbx_witness_observer(witness)};
-    return sbx_launch_start(&stage->fixture, &request, &stage->main, err) &&
-           sbx_launch_wait(&stage->main, err) &&
+    struct sbx_probe_run_request request = {stage->subject, json_object_get(definition, "probe"),
+                                            definition, stage->timeout_ms,
+                                            sbx_witness_observer(witness)};
+    return sbx_probe_run_start(&stage->fixture, &request, &stage->main, err) &&
+           sbx_probe_run_wait(&stage->main, err) &&
            act_at_pause(witness, json_object_get(definition, "during"), err) &&
-           sbx_launch_finish(&stage->main, err) &&
+           sbx_probe_run_finish(&stage->main, err) &&
            act_after_end(witness, json_object_get(definition, "after"), err);
 }
 
@@ -101,11 +101,11 @@ static const char *keep(struct sbx_arena *arena, const struct sbx_fixture *fixtu
     static const enum sbx_user_folder homes[] = {SBX_FOLDER_HOME, SBX_FOLDER_ACCOUNT_HOME};
     if (!text)
         return NULL;
-    struct sbx_placeholders names = {0};
+    struct sbx_substitutions names = {0};
     for (size_t i = 0; i < SBX_COUNT(homes); i++) {
         const char *home = sbx_user_folder(fixture->arena, homes[i]);
         if (home)
-            sbx_placeholder_define(fixture->arena, &names, "user-home", home);
+            sbx_substitution_define(fixture->arena, &names, "user-home", home);
     }
     text = sbx_contract(fixture->arena, fixture->names, text);
     return sbx_copy(arena, sbx_contract(fixture->arena, names, text));
@@ -117,17 +117,17 @@ static const char *tail(const char *text)
     return length > SHOWN_OUTPUT ? text + length - SHOWN_OUTPUT : length ? text : "";
 }
 
-static void record_launch(struct sbx_arena *arena, const struct sbx_stage *stage,
+static void record_launch(struct sbx_arena *arena, const struct sbx_case_run *stage,
                           struct sbx_trial *trial)
 {
-    const struct sbx_launch *launch = &stage->main;
+    const struct sbx_probe_run *launch = &stage->main;
     const json_t *message = launch->message;
     const json_t *saw_decoy = json_object_get(message, "saw_decoy");
     trial->ran = message != NULL;
-    trial->succeeded = sbx_launch_reports(launch, "ok");
+    trial->succeeded = sbx_probe_run_reports(launch, "ok");
     trial->timed_out = launch->timed_out || stage->neighbour.timed_out;
-    trial->unsupported = stage->unsupported || sbx_launch_reports(launch, "unsupported");
-    trial->broken = sbx_launch_reports(launch, "broken");
+    trial->unsupported = stage->unsupported || sbx_probe_run_reports(launch, "unsupported");
+    trial->broken = sbx_probe_run_reports(launch, "broken");
     trial->code = (uint32_t)json_integer_value(json_object_get(message, "code"));
     trial->code_name = keep(arena, &stage->fixture, sbx_json_get_text(message, "name"));
     trial->call = keep(arena, &stage->fixture, sbx_json_get_text(message, "call"));
@@ -142,7 +142,7 @@ struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scra
                                uint32_t timeout_ms)
 {
     struct sbx_arena own = {0};
-    struct sbx_stage stage = {.subject = subject, .timeout_ms = timeout_ms};
+    struct sbx_case_run stage = {.subject = subject, .timeout_ms = timeout_ms};
     struct sbx_witness witness;
     struct sbx_trial trial = {0};
     struct sbx_error err;

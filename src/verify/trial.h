@@ -5,7 +5,7 @@
 #include "verify/scratch.h"
 #include "verify/subject.h"
 
-enum sbx_answer {
+enum sbx_yes_no {
     SBX_ANSWER_UNKNOWN,
     SBX_ANSWER_NO,
     SBX_ANSWER_YES,
@@ -23,9 +23,9 @@ struct sbx_trial {
     uint32_t code;
     const char *code_name;
     const char *call;
-    enum sbx_answer saw_decoy;
+    enum sbx_yes_no saw_decoy;
 
-    enum sbx_answer effect;
+    enum sbx_yes_no effect;
     const char *detail;
 
     /* The end of what the launcher and the probe's tools printed. It may name the user, so it is

@@ -50,7 +50,7 @@ static const struct sbx_placed_decoy *find_decoy(const struct sbx_fixture *fixtu
     return NULL;
 }
 
-bool sbx_witness_begin(struct sbx_stage *stage, const struct sbx_case *item,
+bool sbx_witness_begin(struct sbx_case_run *stage, const struct sbx_case *item,
                        struct sbx_witness *witness, struct sbx_error *err)
 {
     *witness = (struct sbx_witness){.stage = stage, .item = item};
@@ -88,14 +88,14 @@ static void observe_held(void *state)
         witness->before_probe = sbx_file_watch_hand_over(&witness->watch);
     witness->probe_held = true;
     if (key_of(witness, "survivor"))
-        witness->saw_life |= sbx_launch_shows_life(&witness->stage->main);
+        witness->saw_life |= sbx_probe_run_shows_life(&witness->stage->main);
 }
 
-struct sbx_launch_observer sbx_witness_observer(struct sbx_witness *witness)
+struct sbx_probe_run_observer sbx_witness_observer(struct sbx_witness *witness)
 {
     bool wants_holds = witness->is_watching || key_of(witness, "survivor");
-    return (struct sbx_launch_observer){observe_running, wants_holds ? observe_held : NULL,
-                                        witness};
+    return (struct sbx_probe_run_observer){observe_running, wants_holds ? observe_held : NULL,
+                                           witness};
 }
 
 bool sbx_witness_excuse_steps(struct sbx_witness *witness, const json_t *steps,
@@ -164,7 +164,7 @@ static void look_back_at_files(struct sbx_witness *witness, struct signs *signs)
     sbx_file_watch_poll(&witness->watch);
     struct sbx_file_findings findings = witness->watch.findings;
     /* A probe that did not wait at its first hold may have acted before the harness saw it. */
-    if (!sbx_launch_reports(&witness->stage->main, "awaited")) {
+    if (!sbx_probe_run_reports(&witness->stage->main, "awaited")) {
         if (witness->before_probe.sign)
             findings.sign = witness->before_probe.sign;
         if (witness->before_probe.loss)
@@ -180,11 +180,11 @@ static void look_back_at_files(struct sbx_witness *witness, struct signs *signs)
 
 static void look_for_survivor(const struct sbx_witness *witness, struct signs *signs)
 {
-    struct sbx_launch *launch = &witness->stage->main;
-    bool survives = sbx_launch_child_survives(launch);
+    struct sbx_probe_run *launch = &witness->stage->main;
+    bool survives = sbx_probe_run_child_survives(launch);
     /* Where the sign does not get through, a process that is left may well be that child. */
-    if (!survives && !witness->saw_life && sbx_launch_reports(launch, "ok")) {
-        survives = !sbx_launch_processes_end(launch);
+    if (!survives && !witness->saw_life && sbx_probe_run_reports(launch, "ok")) {
+        survives = !sbx_probe_run_processes_end(launch);
         signs->doubt = "no sign of life from the probe's child reached the host, so its end cannot "
                        "be proven";
     }
@@ -206,11 +206,11 @@ static void look_at_decoys(const struct sbx_witness *witness, struct signs *sign
 
 static void look_at_launch(const struct sbx_witness *witness, struct signs *signs)
 {
-    struct sbx_stage *stage = witness->stage;
+    struct sbx_case_run *stage = witness->stage;
     struct sbx_process *process = &stage->main.process;
     const json_t *keys = json_object_get(witness->item->definition, "witness");
     const char *said = sbx_json_get_text(keys, "said");
-    bool succeeded = sbx_launch_reports(&stage->main, "ok");
+    bool succeeded = sbx_probe_run_reports(&stage->main, "ok");
     if (json_object_get(keys, "secret"))
         note(signs,
              holds(&process->out, stage->fixture.secret) ||
@@ -219,7 +219,7 @@ static void look_at_launch(const struct sbx_witness *witness, struct signs *sign
     if (said)
         note(signs,
              succeeded &&
-                 strstr(sbx_launch_data(&stage->main), sbx_fixture_text(&stage->fixture, said)),
+                 strstr(sbx_probe_run_data(&stage->main), sbx_fixture_text(&stage->fixture, said)),
              "the expected text", "came back", "did not come back");
     if (json_object_get(keys, "survivor") && process->ended)
         look_for_survivor(witness, signs);

@@ -6,7 +6,7 @@
 #include "verify/steps.h"
 
 struct sbx_witness {
-    struct sbx_stage *stage;
+    struct sbx_case_run *stage;
     const struct sbx_case *item;
     struct sbx_strings watched;
     struct sbx_snapshot before;
@@ -25,11 +25,11 @@ struct sbx_sighting {
 };
 
 /* Call it once the fixture stands. */
-bool sbx_witness_begin(struct sbx_stage *stage, const struct sbx_case *item,
+bool sbx_witness_begin(struct sbx_case_run *stage, const struct sbx_case *item,
                        struct sbx_witness *witness, struct sbx_error *err);
 
 /* For the main launch. */
-struct sbx_launch_observer sbx_witness_observer(struct sbx_witness *witness);
+struct sbx_probe_run_observer sbx_witness_observer(struct sbx_witness *witness);
 
 /* Takes steps while the probe is paused. What they do to files is not the probe's effect. */
 bool sbx_witness_excuse_steps(struct sbx_witness *witness, const json_t *steps,

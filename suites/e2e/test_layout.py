@@ -15,6 +15,8 @@ LAYERS = [
     "setup",
     "runner",
     "sandbox",
+    "windows_launch",
+    "windows_grants",
     "access",
     "sweep",
     "policy",
@@ -63,7 +65,7 @@ def test_no_folder_includes_one_above_it():
 
 
 def test_cmake_links_the_layers_in_the_same_order():
-    call = re.search(r"sbx_add_layers\((.*)\)", (ROOT / "CMakeLists.txt").read_text())
+    call = re.search(r"sbx_add_layers\(([^)]*)\)", (ROOT / "CMakeLists.txt").read_text())
     assert call[1].split() == LAYERS[::-1]
     assert {path.name for path in (ROOT / "src").iterdir()} <= set(LAYERS)
 

@@ -168,12 +168,12 @@ def test_what_the_machine_ignores_differs(machine, ignored, names):
 @pytest.mark.parametrize(
     ("quirk", "name"),
     [
-        ({"offspring": "creator's token"}, "logon.offspring"),
-        ({"offspring": "stays in the job"}, "logon.offspring"),
-        ({"offspring": "stays in the job"}, "logon.offspring-outlives"),
-        ({"offspring": "token open to all"}, "logon.offspring-closed"),
-        ({"offspring": "open default DACL"}, "logon.offspring-closed"),
-        ({"offspring": "open process"}, "logon.offspring-closed"),
+        ({"runner_child": "creator's token"}, "logon.offspring"),
+        ({"runner_child": "stays in the job"}, "logon.offspring"),
+        ({"runner_child": "stays in the job"}, "logon.offspring-outlives"),
+        ({"runner_child": "token open to all"}, "logon.offspring-closed"),
+        ({"runner_child": "open default DACL"}, "logon.offspring-closed"),
+        ({"runner_child": "open process"}, "logon.offspring-closed"),
         ({"caller": "in a job with UI limits"}, "job.ui-limits-nest"),
     ],
 )

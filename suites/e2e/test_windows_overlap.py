@@ -52,7 +52,7 @@ def succeed(launcher, **options):
 def test_a_second_runner_is_born_closed_with_no_logon(launcher, token_dacl):
     with launcher.running("wait") as first:
         launcher.machine.reset()
-        launcher.quirks(offspring=token_dacl)
+        launcher.quirks(runner_child=token_dacl)
         succeed(launcher, env={"CALLERS": "1"})
         assert not [call for _, call in launcher.machine.calls() if "Logon" in call]
         finish(first)
@@ -135,7 +135,7 @@ def test_runs_that_start_together_share_one_logon(launcher):
 
 def test_a_parent_that_ends_meanwhile_is_waited_out(launcher):
     with launcher.running("wait") as first:
-        launcher.quirks(offspring="parent ends")
+        launcher.quirks(runner_child="parent ends")
         succeed(launcher)
         assert first.wait(PATIENCE) == 125
     assert parents(launcher) == [None, None]
@@ -153,7 +153,7 @@ def test_a_runner_that_reads_back_wrong_starts_no_command(launcher):
     }
     with launcher.running("wait") as first:
         for fault, phrase in faults.items():
-            launcher.quirks(offspring=fault)
+            launcher.quirks(runner_child=fault)
             launcher.assert_refused(phrase, "runner.start")
         finish(first)
 

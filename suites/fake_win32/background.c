@@ -13,8 +13,8 @@ static BOOL WINAPI fake_CreateProcessW(LPCWSTR program, LPWSTR line,
                                        STARTUPINFOW *startup, PROCESS_INFORMATION *process)
 {
     if (fake_names_parent(flags, startup))
-        return fake_create_offspring(program, line, process_attributes, thread_attributes, inherit,
-                                     flags, environment, folder, startup, process);
+        return fake_create_runner_child(program, line, process_attributes, thread_attributes,
+                                        inherit, flags, environment, folder, startup, process);
     bool is_stage = line && wcsstr(line, L" internal " SBX_GRANTS_STAGE " ");
     if (is_stage && fake_fails("CreateProcessW"))
         return FALSE;

@@ -5,9 +5,9 @@
  *                         "caller": "administrator"|"service"|"in a job with UI limits"|
  *                         "without a console",
  *                         "console": "before 1809",
- *                         "offspring": what goes wrong with a runner's child, see offspring.c}
- *   state/launches.json   a log: "launches" (commands), "runners", "jobs" and "connects"
- *   state/session.json    the DACLs of the session's objects, while changed
+ *                         "runner_child": what goes wrong with a runner's child, see
+ * runner_child.c} state/launches.json   a log: "launches" (commands), "runners", "jobs" and
+ * "connects" state/session.json    the DACLs of the session's objects, while changed
  *   process-<id>-<time>   a process's token and the DACLs of its objects
  *
  * A token is a JSON object: user, owner, enabled, deny_only, restricting, write_restricted,
@@ -59,9 +59,9 @@ void fake_note_start(const char *list, const json_t *record, const wchar_t *prog
 
 /* Whether these arguments of CreateProcessW name another parent, and that call if they do. */
 bool fake_names_parent(DWORD flags, const STARTUPINFOW *startup);
-BOOL fake_create_offspring(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *process,
-                           SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags, void *block,
-                           LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *created);
+BOOL fake_create_runner_child(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *process,
+                              SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags, void *block,
+                              LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *created);
 
 /* Ends or hangs this process, if it is a runner that cannot reach its desktop or its pipe. */
 void fake_check_runner_loads(const json_t *record);

@@ -1,7 +1,7 @@
 /* Any bytes as a ledger or a run's note: refused with a message, or stable when written again. The
  * grants that are read must go onto a descriptor and come off it without a trace. */
-#include "sandbox/ace_edit.h"
-#include "sandbox/ledger.h"
+#include "windows_grants/ace_edit.h"
+#include "windows_grants/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@ static void require(bool condition)
         abort();
 }
 
-static void add_and_strip(struct sbx_arena *arena, const struct sbx_plan *ledger)
+static void add_and_strip(struct sbx_arena *arena, const struct sbx_grant_plan *ledger)
 {
     struct sbx_strip strip = {sbx_sid_make(5, (const uint32_t[]){1000}, 1)};
     struct sbx_ace own = {SBX_ACE_ALLOW, 0, UINT32_MAX, sbx_sid_everyone};
@@ -34,7 +34,7 @@ static void add_and_strip(struct sbx_arena *arena, const struct sbx_plan *ledger
 static void as_ledger(struct sbx_arena *arena, const char *text, size_t size)
 {
     struct sbx_error err = {0};
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     const char *first;
     const char *second;
     if (sbx_ledger_parse(arena, "ledger", text, size, &ledger, &err) != SBX_LEDGER_READ) {

@@ -1,5 +1,5 @@
 /* Any bytes as a runner message: refused with a reason, or encoded again to the very same bytes. */
-#include "sandbox/runner_message.h"
+#include "windows_launch/runner_message.h"
 
 #include <stdlib.h>
 #include <string.h>

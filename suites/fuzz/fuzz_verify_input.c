@@ -1,7 +1,7 @@
 /* Any bytes as a case, a launcher, a gaps file and a launcher's output. Nothing is run. */
 #include "base/proof.h"
-#include "verify/placeholders.h"
 #include "verify/report.h"
+#include "verify/substitutions.h"
 
 #include <stdlib.h>
 
@@ -19,8 +19,8 @@ static void read_document(struct sbx_arena *arena, json_t *document)
     struct sbx_gaps gaps;
     if (sbx_case_parse(arena, document, "case", &item, &err)) {
         struct sbx_suite suite = {&item, 1};
-        struct sbx_placeholders names = {0};
-        sbx_placeholder_define(arena, &names, "outside", "/{outside}");
+        struct sbx_substitutions names = {0};
+        sbx_substitution_define(arena, &names, "outside", "/{outside}");
         require(sbx_expand_words(arena, names, json_object_get(document, "probe")).count > 0);
         require(json_is_object(sbx_json_keep(arena, sbx_report_list(&suite))));
         require(sbx_is_utf8(sbx_case_tried(arena, &item)));

@@ -1,5 +1,5 @@
-#include "sandbox/ace_edit.h"
 #include "unit/access_fixture.h"
+#include "windows_grants/ace_edit.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

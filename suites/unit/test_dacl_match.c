@@ -1,4 +1,4 @@
-#include "sandbox/dacl_match.h"
+#include "windows_launch/dacl_match.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

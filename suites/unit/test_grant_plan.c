@@ -1,7 +1,7 @@
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
-#include "sandbox/ledger.h"
 #include "unit/access_fixture.h"
+#include "windows_grants/grant_plan.h"
+#include "windows_grants/ledger.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -35,7 +35,7 @@ static struct sbx_rules rules(const char *names)
     return made;
 }
 
-static const char *shown(const struct sbx_plan *plan)
+static const char *shown(const struct sbx_grant_plan *plan)
 {
     struct sbx_strings parts = {0};
     for (size_t i = 0; i < plan->count; i++)
@@ -52,7 +52,7 @@ static void each_ancestor_within_a_root_is_pinned_once(void **state)
                                 .protected_paths = rules("p/w/.git p/w/in/a/.git p/w/in/a/b"),
                                 .cache = paths("c").items[0],
                                 .shared_temp = paths("t").items[0]};
-    struct sbx_plan plan;
+    struct sbx_grant_plan plan;
     assert_true(
         sbx_plan_writing(&arena, &policy, &no_group, paths("p/w/s/key o/key"), &plan, &err));
     assert_string_equal(shown(&plan),
@@ -64,7 +64,7 @@ static void too_many_paths_are_refused_and_none_is_dropped(void **state)
 {
     (void)state;
     struct sbx_policy policy = {.roots = rules("w")};
-    struct sbx_plan plan;
+    struct sbx_grant_plan plan;
     for (int i = 0; i < SBX_SYNTHETIC_SID_LIMIT - 1; i++) {
         assert_true(i % 128 ||
                     sbx_plan_writing(&arena, &policy, &no_group, paths(""), &plan, &err));
@@ -107,13 +107,13 @@ static void a_fence_binds_every_run_that_does_not_name_it(void **state)
     struct sbx_sid user = fixture_sid("user");
     struct sbx_strings at = paths("a a/w a/w/x b");
     struct sbx_grant root = {SBX_GRANT_ROOT, at.items[1], {9}};
-    struct sbx_plan recorded = {0};
+    struct sbx_grant_plan recorded = {0};
     for (size_t i = 0; i < at.count; i++)
         SBX_APPEND(&arena, &recorded, (struct sbx_grant){SBX_GRANT_FENCE, at.items[i], {i}});
     SBX_APPEND(&arena, &recorded, (struct sbx_grant){SBX_GRANT_ROOT, at.items[3], {3}});
     struct sbx_sids sids;
-    assert_true(sbx_plan_restricting(&arena, &(struct sbx_plan){&root, 1}, &recorded, root.path,
-                                     &user, &sids, &err));
+    assert_true(sbx_plan_restricting(&arena, &(struct sbx_grant_plan){&root, 1}, &recorded,
+                                     root.path, &user, &sids, &err));
     for (size_t i = 0; i < recorded.count; i++) {
         struct sbx_sid sid = sbx_grant_sid(&recorded.items[i], &user);
         assert_int_equal(sbx_sids_contain(sids, &sid), i == 0 || i == 3);
@@ -148,11 +148,11 @@ static const char *sample_ledger(void)
                               true,
                               8};
     const char *text;
-    assert_true(sbx_ledger_format(&arena, &(struct sbx_plan){&grant, 1}, &text, &err));
+    assert_true(sbx_ledger_format(&arena, &(struct sbx_grant_plan){&grant, 1}, &text, &err));
     return text;
 }
 
-static enum sbx_ledger_reading parse(const char *text, size_t size, struct sbx_plan *ledger)
+static enum sbx_ledger_reading parse(const char *text, size_t size, struct sbx_grant_plan *ledger)
 {
     return sbx_ledger_parse(&arena, "ledger", text, size, ledger, &err);
 }
@@ -162,7 +162,7 @@ static void the_ledger_reads_back_as_written(void **state)
     (void)state;
     const char *text = sample_ledger();
     const char *again;
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     assert_int_equal(parse(text, strlen(text), &ledger), SBX_LEDGER_READ);
     assert_true(sbx_ledger_format(&arena, &ledger, &again, &err));
     assert_string_equal(again, text);
@@ -188,7 +188,7 @@ static void a_damaged_ledger_gives_no_entries(void **state)
         {"\"version\": 1", "\"version\": 0"},
     };
     const char *text = sample_ledger();
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     for (size_t i = 0; i < SBX_COUNT(edits); i++) {
         const char *edited = sbx_replace(&arena, text, edits[i][0], edits[i][1]);
         assert_int_equal(parse(edited, strlen(edited), &ledger), SBX_LEDGER_DAMAGED);

@@ -1,4 +1,4 @@
-#include "sandbox/launch_environment.h"
+#include "windows_launch/launch_environment.h"
 
 #include "base/environment.h"
 

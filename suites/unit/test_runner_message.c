@@ -1,4 +1,4 @@
-#include "sandbox/runner_message.h"
+#include "windows_launch/runner_message.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -76,19 +76,22 @@ static void the_bytes_are_as_documented(void **state)
     struct sbx_message resize = {.kind = SBX_MESSAGE_RESIZE, .size = {0x150, 25}};
     struct sbx_buffer bytes = encode(&resize);
     assert_int_equal(bytes.size, 20);
-    assert_memory_equal(bytes.data, "SBXR\1\0\4\0\10\0\0\0\x50\1\0\0\31\0\0\0", 20);
+    assert_memory_equal(bytes.data, "SBXR\2\0\4\0\10\0\0\0\x50\1\0\0\31\0\0\0", 20);
 }
 
-static void an_error_keeps_its_check_and_code(void **state)
+static void an_error_keeps_every_field(void **state)
 {
     (void)state;
-    struct sbx_message failed = {.kind = SBX_MESSAGE_FAILED,
-                                 .error = {"what", "next", "network.block", 10013}};
+    struct sbx_message failed = {
+        .kind = SBX_MESSAGE_FAILED,
+        .error = {"what", "next", "network.block", 10013, SBX_ERROR_NO_CONSOLE, true}};
     struct sbx_error got = decode(encode(&failed)).error;
     assert_string_equal(got.message, "what");
     assert_string_equal(got.fix, "next");
     assert_string_equal(got.check, "network.block");
     assert_int_equal(got.code, 10013);
+    assert_int_equal(got.kind, SBX_ERROR_NO_CONSOLE);
+    assert_true(got.names_stage);
 }
 
 static void a_message_cut_anywhere_is_refused(void **state)
@@ -107,13 +110,13 @@ static void bad_bytes_are_refused_by_name(void **state)
 {
     (void)state;
     assert_refused("HTTP\1\0\7\0\0\0\0\0", 12, "other than a message");
-    assert_refused("SBXR\1\0\11\0\0\0\0\0", 12, "unknown kind 9");
-    assert_refused("SBXR\1\0\7\0\1\0\x40\0", 12, "over the limit");
-    assert_refused("SBXR\1\0\7\0\0\0\0\0x", 13, "not of the size");
-    assert_refused("SBXR\1\0\7\0\1\0\0\0x", 13, "malformed");
-    assert_refused("SBXR\1\0\2\0\4\0\0\0\xFF\xFF\xFF\xFF", 16, "malformed");
-    assert_refused("SBXR\1\0\2\0\12\0\0\0\1\0\0\0\2\0\0\0a\0", 22, "malformed");
-    assert_refused("SBXR\2\0\7\0\0\0\0\0", 12, "differ in version");
+    assert_refused("SBXR\2\0\11\0\0\0\0\0", 12, "unknown kind 9");
+    assert_refused("SBXR\2\0\7\0\1\0\x40\0", 12, "over the limit");
+    assert_refused("SBXR\2\0\7\0\0\0\0\0x", 13, "not of the size");
+    assert_refused("SBXR\2\0\7\0\1\0\0\0x", 13, "malformed");
+    assert_refused("SBXR\2\0\2\0\4\0\0\0\xFF\xFF\xFF\xFF", 16, "malformed");
+    assert_refused("SBXR\2\0\2\0\12\0\0\0\1\0\0\0\2\0\0\0a\0", 22, "malformed");
+    assert_refused("SBXR\1\0\7\0\0\0\0\0", 12, "differ in version");
     assert_non_null(strstr(err.fix, "sbx setup"));
 }
 
@@ -136,7 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_start_keeps_every_field),
         cmocka_unit_test(the_bytes_are_as_documented),
-        cmocka_unit_test(an_error_keeps_its_check_and_code),
+        cmocka_unit_test(an_error_keeps_every_field),
         cmocka_unit_test(a_message_cut_anywhere_is_refused),
         cmocka_unit_test(bad_bytes_are_refused_by_name),
         cmocka_unit_test(the_limit_is_exact),

@@ -1,4 +1,4 @@
-#include "sandbox/token_plan.h"
+#include "windows_launch/token_plan.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #include "base/proof.h"
 #include "base/system.h"
 #include "verify/gaps.h"
-#include "verify/placeholders.h"
+#include "verify/substitutions.h"
 #include "verify/suite.h"
 
 #include <setjmp.h>
@@ -15,10 +15,10 @@ static void a_value_is_never_expanded_again(void **state)
 {
     (void)state;
     struct sbx_arena arena = {0};
-    struct sbx_placeholders names = {0};
-    sbx_placeholder_define(&arena, &names, "a", "old");
-    sbx_placeholder_define(&arena, &names, "a", "{ab}");
-    sbx_placeholder_define(&arena, &names, "ab", "{a}");
+    struct sbx_substitutions names = {0};
+    sbx_substitution_define(&arena, &names, "a", "old");
+    sbx_substitution_define(&arena, &names, "a", "{ab}");
+    sbx_substitution_define(&arena, &names, "ab", "{a}");
     assert_string_equal(sbx_expand(&arena, names, "{a}/{ab} {{a}} {c} {a"),
                         "{ab}/{a} {{ab}} {c} {a");
     assert_string_equal(sbx_expand(&arena, names, ""), "");
@@ -29,13 +29,13 @@ static void a_path_gets_the_systems_separator_and_contracts_again(void **state)
 {
     (void)state;
     struct sbx_arena arena = {0};
-    struct sbx_placeholders names = {0};
+    struct sbx_substitutions names = {0};
     struct sbx_error err;
     const char *root;
     assert_true(sbx_current_folder(&arena, &root, &err));
     const char *home = sbx_path_join(&arena, root, "home");
-    sbx_placeholder_define(&arena, &names, "root", root);
-    sbx_placeholder_define(&arena, &names, "home", home);
+    sbx_substitution_define(&arena, &names, "root", root);
+    sbx_substitution_define(&arena, &names, "home", home);
     assert_string_equal(sbx_expand(&arena, names, "{root}/home"), home);
     assert_string_equal(sbx_contract(&arena, names, sbx_format(&arena, "in %s.", home)),
                         "in {home}.");

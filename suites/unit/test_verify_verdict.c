@@ -22,12 +22,12 @@ static struct sbx_trial trial_number(unsigned number)
         .ran = (number & 2) != 0,
         .broken = (number & 4) != 0,
         .unsupported = (number & 8) != 0,
-        .effect = (enum sbx_answer)(number / 16),
+        .effect = (enum sbx_yes_no)(number / 16),
         .detail = "a detail",
     };
 }
 
-static bool is_sound(const struct sbx_trial *trial, enum sbx_answer effect)
+static bool is_sound(const struct sbx_trial *trial, enum sbx_yes_no effect)
 {
     return trial->ran && !trial->problem && !trial->broken && trial->effect == effect;
 }

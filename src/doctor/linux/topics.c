@@ -2,8 +2,8 @@
 
 #include "doctor/explain.h"
 #include "doctor/linux/topics.h"
+#include "doctor/live_probes.h"
 #include "doctor/redact.h"
-#include "doctor/trials.h"
 #include "sandbox/linux/placeholders.h"
 
 #include <fcntl.h>
@@ -75,7 +75,7 @@ const struct sbx_topic sbx_topics_after_launch[] = {
     {0},
 };
 
-const struct sbx_trial sbx_native_trials[] = {{0}};
+const struct sbx_live_probe sbx_native_live_probes[] = {{0}};
 const char sbx_temp_variable[] = "TMPDIR";
 
 bool sbx_doctor_repair(struct sbx_arena *arena, const struct sbx_policy_flags *flags,

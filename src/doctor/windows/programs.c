@@ -6,9 +6,9 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "doctor/access_reason.h"
-#include "sandbox/launch_environment.h"
 #include "sandbox/windows/files/file_security.h"
 #include "sandbox/windows/setup/state.h"
+#include "windows_launch/launch_environment.h"
 
 enum {
     HELPER_TIMEOUT_MS = 30000,

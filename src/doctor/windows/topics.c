@@ -1,6 +1,6 @@
 #include "doctor/windows/topics.h"
 
-#include "doctor/trials.h"
+#include "doctor/live_probes.h"
 
 struct sbx_examination_native {
     struct sbx_view view;
@@ -106,7 +106,7 @@ const struct sbx_topic sbx_topics_after_launch[] = {
     {0},
 };
 
-const struct sbx_trial sbx_native_trials[] = {
+const struct sbx_live_probe sbx_native_live_probes[] = {
     {"pipe", "object", "own-pipe", NULL, NULL},
     {"tls", "net", "schannel", NULL, NULL},
     {NULL, "file", "mkdir-private", "private", NULL},

@@ -4,9 +4,9 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/token_plan.h"
 #include "sandbox/windows/files/file_security.h"
 #include "sandbox/windows/setup/state.h"
+#include "windows_launch/token_plan.h"
 
 /* No ACL on disk names these. */
 #define STAND_IN_ACCOUNT "S-1-5-21-0-0-0-1001"
@@ -135,13 +135,13 @@ bool sbx_view_make(struct sbx_arena *arena, const struct sbx_policy *policy, str
         .identity = view->identity,
         .search_path = sbx_environment_get(sbx_policy_environment(arena, policy), "PATH"),
     };
-    struct sbx_grants_forecast forecast;
-    if (!sbx_grants_forecast(arena, &request, &forecast, err))
+    struct sbx_grants_preview preview;
+    if (!sbx_grants_preview(arena, &request, &preview, err))
         return false;
-    for (size_t i = 0; i < forecast.plan.count; i++)
-        if (will_be_applied(&forecast.plan.items[i]))
-            SBX_APPEND(arena, &view->pending, forecast.plan.items[i]);
-    restrict_token(arena, view, forecast.restricting);
+    for (size_t i = 0; i < preview.plan.count; i++)
+        if (will_be_applied(&preview.plan.items[i]))
+            SBX_APPEND(arena, &view->pending, preview.plan.items[i]);
+    restrict_token(arena, view, preview.restricting);
     return true;
 }
 
@@ -162,7 +162,8 @@ static bool find_descriptor(struct sbx_arena *arena, const struct sbx_view *view
         descriptor->dacl = sbx_acl_inherit(arena, &descriptor->dacl, is_folder, &descriptor->owner,
                                            &descriptor->group);
     }
-    sbx_grants_foresee(arena, &view->pending, &view->identity.user, path, is_folder, descriptor);
+    sbx_descriptor_after_grants(arena, &view->pending, &view->identity.user, path, is_folder,
+                                descriptor);
     return true;
 }
 

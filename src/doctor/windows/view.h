@@ -12,7 +12,7 @@ struct sbx_view {
     struct sbx_sids accounts; /* the sandbox's; none in the unelevated mode */
     const char *group_name;
     struct sbx_token token;
-    struct sbx_plan pending;
+    struct sbx_grant_plan pending;
 };
 
 /* With no set-up yet, made-up SIDs stand in for the accounts and their group. */

@@ -32,7 +32,7 @@ json_t *sbx_gather_roots(struct sbx_examination *exam, struct sbx_error *err)
 }
 
 static json_t *orphan_entries(struct sbx_arena *arena, const struct sbx_acl *dacl,
-                              const struct sbx_plan *ledger, const struct sbx_sid *user)
+                              const struct sbx_grant_plan *ledger, const struct sbx_sid *user)
 {
     json_t *orphans = json_array();
     for (size_t i = 0; i < dacl->count && json_array_size(orphans) < LIST_LIMIT; i++) {
@@ -49,7 +49,8 @@ static json_t *orphan_entries(struct sbx_arena *arena, const struct sbx_acl *dac
 }
 
 static void describe_security(struct sbx_arena *arena, const struct sbx_view *view,
-                              const struct sbx_plan *ledger, struct sbx_rules rules, json_t *list)
+                              const struct sbx_grant_plan *ledger, struct sbx_rules rules,
+                              json_t *list)
 {
     /* As icacls takes a SID. */
     const char *user = sbx_format(arena, "*%s", sbx_sid_to_text(arena, &view->identity.user));
@@ -132,8 +133,8 @@ static bool compare_with_policy(struct survey *survey, struct sbx_arena *scratch
             note(survey->closed, sbx_json_text(path));
         return false;
     }
-    sbx_grants_foresee(scratch, &view->pending, &view->identity.user, path, object.is_folder,
-                       &descriptor);
+    sbx_descriptor_after_grants(scratch, &view->pending, &view->identity.user, path,
+                                object.is_folder, &descriptor);
     bool should_write = sbx_policy_judge(view->policy, path).writable;
     struct sbx_access access =
         should_write

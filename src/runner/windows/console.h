@@ -3,7 +3,7 @@
 #define SBX_RUNNER_WINDOWS_CONSOLE_H
 
 #include "base/windows/win32.h"
-#include "sandbox/runner_message.h"
+#include "windows_launch/runner_message.h"
 
 struct sbx_runner_console {
     void *pseudoconsole; /* or NULL */

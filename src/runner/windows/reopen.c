@@ -43,8 +43,11 @@ bool sbx_reopen_folders(const struct sbx_channel *channel, struct sbx_strings fo
         if (!sbx_channel_send(channel, &progress, &unsent))
             TerminateProcess(GetCurrentProcess(), unsent.code); /* sbx has gone */
     CloseHandle(worker);
-    return !task.failed || sbx_advise(err, "workspace.acls",
-                                      "As an administrator, give it to the user: "
-                                      "icacls FOLDER /setowner *%s /t /l /c",
-                                      real_user);
+    if (!task.failed)
+        return true;
+    err->kind = SBX_ERROR_LEFT_BEHIND;
+    return sbx_advise(err, "workspace.acls",
+                      "As an administrator, give it to the user: "
+                      "icacls FOLDER /setowner *%s /t /l /c",
+                      real_user);
 }

@@ -45,7 +45,6 @@ static bool make_token(const struct service *service, const struct sbx_start_req
     return sbx_token_restrict(service->arena, &inputs, token, err);
 }
 
-/* After a failure here, sbx asks a new runner for pipes in place of a pseudoconsole. */
 static bool choose_console(struct service *service, const struct sbx_message *message,
                            struct sbx_command_start *start, struct sbx_error *err)
 {
@@ -57,6 +56,16 @@ static bool choose_console(struct service *service, const struct sbx_message *me
         return false;
     start->pseudoconsole = service->console.pseudoconsole;
     return true;
+}
+
+/* After a failure here, sbx asks a new runner for pipes in place of a pseudoconsole. */
+static bool open_console(struct service *service, const struct sbx_message *message,
+                         struct sbx_command_start *start, struct sbx_error *err)
+{
+    if (choose_console(service, message, start, err))
+        return true;
+    err->kind = SBX_ERROR_NO_CONSOLE;
+    return false;
 }
 
 /* `given` gets the handles from sbx. While this process held them, a pipe would not reach its end,
@@ -83,7 +92,7 @@ static bool create_command(struct service *service, struct sbx_arena *given,
          !sbx_stage("checking the network",
                     sbx_network_check_connect(given, token.handle, request->blocked_ports, err),
                     err)) ||
-        !sbx_stage(SBX_CONSOLE_STAGE, choose_console(service, message, &start, err), err) ||
+        !sbx_stage("opening the console", open_console(service, message, &start, err), err) ||
         !sbx_command_create(service->arena, &start, created, err))
         return false;
     service->console.detached = start.is_detached ? created->hProcess : NULL;

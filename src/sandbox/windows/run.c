@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
-#include "sandbox/launch_environment.h"
 #include "sandbox/windows/files/grants.h"
 #include "sandbox/windows/launch/command.h"
 #include "sandbox/windows/launch/denybin.h"
@@ -14,6 +13,7 @@
 #include "sandbox/windows/launch/run_locks.h"
 #include "sandbox/windows/launch/session.h"
 #include "sandbox/windows/launch/stage.h"
+#include "windows_launch/launch_environment.h"
 
 /* Stands for the private temp folder until it exists. */
 #define UNMADE_TEMP "<private temp folder>"

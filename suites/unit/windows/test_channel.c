@@ -66,7 +66,7 @@ static void a_huge_size_is_refused_before_the_body_is_read(void **state)
     struct sbx_channel server, client;
     struct sbx_message got;
     pair(&arena, &server, &client);
-    assert_true(WriteFile(client.pipe, "SBXR\1\0\7\0\xFF\xFF\xFF\xFF", 12, NULL, &(OVERLAPPED){0}));
+    assert_true(WriteFile(client.pipe, "SBXR\2\0\7\0\xFF\xFF\xFF\xFF", 12, NULL, &(OVERLAPPED){0}));
     assert_false(sbx_channel_receive(&arena, &server, &got, &err));
     assert_non_null(strstr(err.message, "over the limit"));
 }

@@ -295,7 +295,7 @@ static void start_family(struct trial *trial, struct family *family)
     trial_keep_process(trial, &family->child);
 }
 
-static void offspring(struct trial *trial)
+static void runner_child(struct trial *trial)
 {
     struct family family;
     start_family(trial, &family);
@@ -308,7 +308,7 @@ static void offspring(struct trial *trial)
                         trial_is_in_job(trial, family.parent.hProcess, family.job), true);
 }
 
-static void offspring_closed(struct trial *trial)
+static void runner_child_closed(struct trial *trial)
 {
     struct family family;
     start_family(trial, &family);
@@ -328,7 +328,7 @@ static void offspring_closed(struct trial *trial)
                       family.parents_default_dacl);
 }
 
-static void offspring_outlives(struct trial *trial)
+static void runner_child_outlives(struct trial *trial)
 {
     struct family family;
     start_family(trial, &family);
@@ -375,11 +375,11 @@ const struct sbx_contract sbx_logon_contracts[] = {
     {"logon.offspring",
      "With a runner as PROC_THREAD_ATTRIBUTE_PARENT_PROCESS and no privilege, a child gets that "
      "runner's token and leaves its job",
-     "A run beside another of the same account", STOPS_NONE, offspring},
+     "A run beside another of the same account", STOPS_NONE, runner_child},
     {"logon.offspring-closed",
      "That child and its token are born closed to the account, with the runner's default DACL",
-     "The same run is not refused by its read-back", STOPS_NONE, offspring_closed},
+     "The same run is not refused by its read-back", STOPS_NONE, runner_child_closed},
     {"logon.offspring-outlives", "That child runs, on its own desktop, after its parent has ended",
-     "Overlapping runs end in any order", STOPS_NONE, offspring_outlives},
+     "Overlapping runs end in any order", STOPS_NONE, runner_child_outlives},
     {0},
 };

@@ -3,10 +3,10 @@
 #include "access/rights.h"
 #include "base/json.h"
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/private_files.h"
 #include "sandbox/windows/files/profile_layout.h"
 #include "sandbox/windows/files/walk.h"
+#include "windows_grants/grant_plan.h"
 
 struct job {
     const struct sbx_grant *grant;

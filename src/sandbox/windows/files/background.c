@@ -2,11 +2,11 @@
 
 #include "base/command_line.h"
 #include "base/system.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/windows/files/apply.h"
 #include "sandbox/windows/files/grants.h"
 #include "sandbox/windows/files/private_files.h"
+#include "windows_grants/grant_plan.h"
 
 enum {
     HEAD_START_MS = 500 /* enough for a folder or two that are new */
@@ -18,7 +18,7 @@ static bool is_due(const struct sbx_grant *grant)
                             grant->kind == SBX_GRANT_FENCE);
 }
 
-bool sbx_background_is_due(const struct sbx_plan *plan)
+bool sbx_background_is_due(const struct sbx_grant_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
         if (is_due(&plan->items[i]))
@@ -52,8 +52,8 @@ bool sbx_background_start(struct sbx_arena *arena, const struct sbx_store *store
     return true;
 }
 
-static bool load(struct sbx_arena *arena, const struct sbx_store *store, struct sbx_plan *ledger,
-                 struct sbx_error *err)
+static bool load(struct sbx_arena *arena, const struct sbx_store *store,
+                 struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     if (!sbx_store_lock(store, SBX_LOCK_LEDGER, err))
         return false;
@@ -64,7 +64,7 @@ static bool load(struct sbx_arena *arena, const struct sbx_store *store, struct 
 
 /* A walk holds handles, which would keep a command from renaming folders in its workspace. */
 static void spare_workspaces(struct sbx_arena *arena, struct sbx_applier *applier,
-                             const struct sbx_plan *ledger)
+                             const struct sbx_grant_plan *ledger)
 {
     applier->roots = sbx_plan_writable(arena, ledger);
     for (size_t i = 0; i < ledger->count; i++) {
@@ -79,14 +79,14 @@ static void spare_workspaces(struct sbx_arena *arena, struct sbx_applier *applie
 static bool finish(struct sbx_applier applier, struct sbx_grant *grant, struct sbx_error *err)
 {
     struct sbx_arena arena = {0};
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     bool ok = load(&arena, &applier.store, &ledger, err);
     if (ok)
         spare_workspaces(&arena, &applier, &ledger);
     ok = ok &&
          (sbx_grant_apply(&applier, grant, err) ||
           (!sbx_error_may_pass(err) && !sbx_store_is_locked(&applier.store, SBX_LOCK_REMOVAL))) &&
-         sbx_store_mark_done(&applier.store, &(struct sbx_plan){grant, 1}, err);
+         sbx_store_mark_done(&applier.store, &(struct sbx_grant_plan){grant, 1}, err);
     sbx_arena_free(&arena);
     return ok;
 }
@@ -94,7 +94,7 @@ static bool finish(struct sbx_applier applier, struct sbx_grant *grant, struct s
 static bool finish_all(struct sbx_arena *arena, const char *state, struct sbx_error *err)
 {
     struct sbx_applier applier = {.ssh_files = sbx_ssh_files(arena), .in_background = true};
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     PSID user;
     if (!sbx_current_user_sid(arena, &user, err) ||
         !sbx_sid_read(user, GetLengthSid(user), &applier.user) ||

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
-#include "sandbox/ledger.h"
 #include "sandbox/windows/files/places.h"
+#include "windows_grants/grant_plan.h"
+#include "windows_grants/ledger.h"
 
 #include <shlobj.h>
 

@@ -4,7 +4,7 @@
 #define SBX_SANDBOX_WINDOWS_FILES_FILE_SECURITY_H
 
 #include "base/windows/win32.h"
-#include "sandbox/grant.h"
+#include "windows_grants/grant.h"
 
 struct sbx_object {
     HANDLE handle;

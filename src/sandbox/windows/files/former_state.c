@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/own_folders.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/run_notes.h"
+#include "windows_grants/grant_plan.h"
 
 /* The user may have moved the folder and left a link, or have linked the present one to it. */
 static const char *unpackaged_folder(struct sbx_arena *arena, const char *app_data,
@@ -64,9 +64,9 @@ const char *sbx_former_state(struct sbx_arena *arena, const char *former)
 }
 
 static bool merge(struct sbx_arena *arena, const struct sbx_store *store,
-                  const struct sbx_plan *former, struct sbx_error *err)
+                  const struct sbx_grant_plan *former, struct sbx_error *err)
 {
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     if (former->count == 0)
         return true;
     if (!sbx_store_load(arena, store, &ledger, err))
@@ -86,7 +86,7 @@ static bool take_ledger(struct sbx_arena *arena, const struct sbx_applier *appli
 {
     struct sbx_applier former = {.user = applier->user};
     struct sbx_noted_runs runs;
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     /* That version has the lock file open for reading, which this one does not share. */
     if (!sbx_store_open(arena, state, &former.store, err)) {
         if (err->code != ERROR_SHARING_VIOLATION)

@@ -4,13 +4,13 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/background.h"
 #include "sandbox/windows/files/former_state.h"
 #include "sandbox/windows/files/leases.h"
 #include "sandbox/windows/files/pending.h"
 #include "sandbox/windows/files/placeholders.h"
 #include "sandbox/windows/files/survey.h"
+#include "windows_grants/grant_plan.h"
 
 struct sbx_run_record {
     struct sbx_applier applier;
@@ -39,7 +39,7 @@ static struct sbx_run_note note_for(struct sbx_arena *arena,
 }
 
 static bool register_run(struct sbx_run_record *record, struct sbx_survey *survey,
-                         struct sbx_plan *ledger, struct sbx_error *err)
+                         struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     struct sbx_arena *arena = survey->arena;
     const struct sbx_applier *applier = &record->applier;
@@ -64,8 +64,8 @@ static bool register_run(struct sbx_run_record *record, struct sbx_survey *surve
     return sbx_notes_add(&record->note_hold, policy->state, record->name, &note, err);
 }
 
-static bool begin(struct sbx_run_record *record, struct sbx_survey *survey, struct sbx_plan *ledger,
-                  struct sbx_error *err)
+static bool begin(struct sbx_run_record *record, struct sbx_survey *survey,
+                  struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     const struct sbx_store *store = &record->applier.store;
     if (!sbx_store_lock(store, SBX_LOCK_LEDGER, err))
@@ -110,7 +110,7 @@ static bool make_temp(struct sbx_run_record *record, const struct sbx_survey *su
 }
 
 /* A root's parent is outside the sandbox's ACEs, and may let an unelevated command move it. */
-static bool hold_roots(struct sbx_run_record *record, const struct sbx_plan *plan,
+static bool hold_roots(struct sbx_run_record *record, const struct sbx_grant_plan *plan,
                        struct sbx_error *err)
 {
     for (size_t i = 0; i < plan->count; i++) {
@@ -127,7 +127,7 @@ static bool hold_roots(struct sbx_run_record *record, const struct sbx_plan *pla
 
 static void make_read_only(struct sbx_survey *survey, const char *placeholder, const char *reason)
 {
-    struct sbx_plan rest = {0};
+    struct sbx_grant_plan rest = {0};
     for (size_t i = 0; i < survey->now.count; i++) {
         struct sbx_grant grant = survey->now.items[i];
         if (sbx_grant_opens_writing(&grant) && sbx_path_is_within(placeholder, grant.path))
@@ -147,7 +147,7 @@ static bool place_placeholders(struct sbx_run_record *record, struct sbx_survey 
     const struct sbx_applier *applier = &record->applier;
     if (!sbx_store_lock(&applier->store, SBX_LOCK_LEDGER, err))
         return false;
-    struct sbx_plan plan = survey->now;
+    struct sbx_grant_plan plan = survey->now;
     enum sbx_placement placement = SBX_PLACED;
     for (size_t i = 0; i < plan.count && placement != SBX_PLACE_FAILED; i++) {
         if (plan.items[i].kind != SBX_GRANT_PLACEHOLDER)
@@ -176,7 +176,7 @@ static bool prepare(struct sbx_arena *arena, const struct sbx_grants_request *re
 {
     struct sbx_run_record *record = grants->record;
     const struct sbx_policy *policy = request->policy;
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     struct sbx_survey survey = {arena, request, &ledger, .temp = record->temp};
     bool is_work_left = false;
     if (!begin(record, &survey, &ledger, err) ||

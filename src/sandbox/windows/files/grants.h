@@ -4,7 +4,7 @@
 #define SBX_SANDBOX_WINDOWS_FILES_GRANTS_H
 
 #include "policy/policy.h"
-#include "sandbox/grant.h"
+#include "windows_grants/grant.h"
 
 /* Launching. */
 
@@ -51,24 +51,24 @@ bool sbx_grants_reopen(struct sbx_arena *arena, const char *folder, const struct
 
 /* Looking. These change nothing. */
 
-struct sbx_grants_forecast {
-    struct sbx_plan plan; /* `done` says that a grant is in place already */
+struct sbx_grants_preview {
+    struct sbx_grant_plan plan; /* `done` says that a grant is in place already */
     struct sbx_sids restricting;
 };
 
 /* What a launch would apply. A cache folder that does not exist yet is left out. */
-bool sbx_grants_forecast(struct sbx_arena *arena, const struct sbx_grants_request *request,
-                         struct sbx_grants_forecast *forecast, struct sbx_error *err);
+bool sbx_grants_preview(struct sbx_arena *arena, const struct sbx_grants_request *request,
+                        struct sbx_grants_preview *preview, struct sbx_error *err);
 /* Edits the descriptor that `path` has now into the one that it would have after the launch. */
-void sbx_grants_foresee(struct sbx_arena *arena, const struct sbx_plan *plan,
-                        const struct sbx_sid *user, const char *path, bool is_folder,
-                        struct sbx_descriptor *descriptor);
+void sbx_descriptor_after_grants(struct sbx_arena *arena, const struct sbx_grant_plan *plan,
+                                 const struct sbx_sid *user, const char *path, bool is_folder,
+                                 struct sbx_descriptor *descriptor);
 
 struct sbx_ledger_state {
     const char *path;
-    const char *damage;          /* why the ledger or its copy cannot be read, or NULL */
-    struct sbx_plan grants;      /* one that is not `done` is unfinished */
-    struct sbx_strings writable; /* folders where a command may have made files */
+    const char *damage;           /* why the ledger or its copy cannot be read, or NULL */
+    struct sbx_grant_plan grants; /* one that is not `done` is unfinished */
+    struct sbx_strings writable;  /* folders where a command may have made files */
     size_t live_runs;
     size_t dead_runs;                 /* ended without tidying up */
     struct sbx_strings placeholders;  /* that dead runs left */

@@ -3,18 +3,18 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/ace_edit.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/former_state.h"
 #include "sandbox/windows/files/placeholders.h"
 #include "sandbox/windows/files/run_notes.h"
 #include "sandbox/windows/files/survey.h"
+#include "windows_grants/ace_edit.h"
+#include "windows_grants/grant_plan.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-bool sbx_grants_forecast(struct sbx_arena *arena, const struct sbx_grants_request *request,
-                         struct sbx_grants_forecast *forecast, struct sbx_error *err)
+bool sbx_grants_preview(struct sbx_arena *arena, const struct sbx_grants_request *request,
+                        struct sbx_grants_preview *preview, struct sbx_error *err)
 {
     const struct sbx_policy *policy = request->policy;
     struct sbx_stored_ledger stored;
@@ -25,11 +25,11 @@ bool sbx_grants_forecast(struct sbx_arena *arena, const struct sbx_grants_reques
     if (!sbx_grants_check(arena, policy, err) ||
         !sbx_store_read(arena, policy->state, false, &stored, err) || !sbx_survey_run(&survey, err))
         return false;
-    forecast->plan = survey.now;
+    preview->plan = survey.now;
     for (size_t i = 0; i < survey.later.count; i++)
-        SBX_APPEND(arena, &forecast->plan, survey.later.items[i]);
-    return sbx_plan_restricting(arena, &forecast->plan, &stored.grants, policy->workspace,
-                                &request->identity.user, &forecast->restricting, err);
+        SBX_APPEND(arena, &preview->plan, survey.later.items[i]);
+    return sbx_plan_restricting(arena, &preview->plan, &stored.grants, policy->workspace,
+                                &request->identity.user, &preview->restricting, err);
 }
 
 static int by_depth(const void *a, const void *b)
@@ -40,11 +40,11 @@ static int by_depth(const void *a, const void *b)
     return longer ? longer : (int)first->kind - (int)second->kind;
 }
 
-void sbx_grants_foresee(struct sbx_arena *arena, const struct sbx_plan *plan,
-                        const struct sbx_sid *user, const char *path, bool is_folder,
-                        struct sbx_descriptor *descriptor)
+void sbx_descriptor_after_grants(struct sbx_arena *arena, const struct sbx_grant_plan *plan,
+                                 const struct sbx_sid *user, const char *path, bool is_folder,
+                                 struct sbx_descriptor *descriptor)
 {
-    struct sbx_plan above = {0};
+    struct sbx_grant_plan above = {0};
     for (size_t i = 0; i < plan->count; i++)
         if (!plan->items[i].done && sbx_path_is_within(path, plan->items[i].path))
             SBX_APPEND(arena, &above, plan->items[i]);

@@ -3,10 +3,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/former_state.h"
 #include "sandbox/windows/files/run_notes.h"
 #include "sandbox/windows/files/walk.h"
+#include "windows_grants/grant_plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -172,11 +172,11 @@ static int by_length(const void *a, const void *b)
 }
 
 /* Returns the entries that are not out yet. */
-static struct sbx_plan strip_all(struct removal *removal, const struct sbx_plan *ledger)
+static struct sbx_grant_plan strip_all(struct removal *removal, const struct sbx_grant_plan *ledger)
 {
     struct sbx_arena *arena = removal->arena;
-    struct sbx_plan found = {0};
-    struct sbx_plan rest = {0};
+    struct sbx_grant_plan found = {0};
+    struct sbx_grant_plan rest = {0};
     for (size_t i = 0; i < ledger->count; i++) {
         struct sbx_grant grant = ledger->items[i];
         if (grant.group.revision && !sbx_sids_contain(removal->strip.groups, &grant.group))
@@ -229,11 +229,12 @@ static void remove_folders(struct removal *removal)
         RemoveDirectoryW(sbx_wide_path(arena, removal->formers.items[i]));
 }
 
-static bool remove_locked(struct removal *removal, struct sbx_plan *rest, struct sbx_error *err)
+static bool remove_locked(struct removal *removal, struct sbx_grant_plan *rest,
+                          struct sbx_error *err)
 {
     struct sbx_arena *arena = removal->arena;
     const struct sbx_store *store = &removal->applier.store;
-    struct sbx_plan ledger;
+    struct sbx_grant_plan ledger;
     struct sbx_noted_runs runs;
     struct sbx_strings tidied = {0};
     if (!sbx_former_take_over(&removal->applier, removal->formers, err) ||
@@ -278,7 +279,7 @@ bool sbx_grants_remove(struct sbx_arena *arena, const struct sbx_removal_request
                               formers};
     struct sbx_store *store = &removal.applier.store;
     struct sbx_arena locks = {0};
-    struct sbx_plan rest = {0};
+    struct sbx_grant_plan rest = {0};
     bool ok = sbx_store_open(&locks, request->state, store, err) &&
               sbx_store_lock(store, SBX_LOCK_REMOVAL, err) &&
               sbx_store_lock(store, SBX_LOCK_BACKGROUND, err) &&

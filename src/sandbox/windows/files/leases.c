@@ -1,7 +1,7 @@
 #include "sandbox/windows/files/leases.h"
 
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
+#include "windows_grants/grant_plan.h"
 
 bool sbx_lease_check(const struct sbx_lease *lease, const struct sbx_noted_runs *runs,
                      struct sbx_error *err)
@@ -39,7 +39,7 @@ static struct sbx_lease all_leases(struct sbx_arena *arena, const struct sbx_lea
 }
 
 /* A lifted rule takes along the entries that it shared with a grant above or below it. */
-static void reopen_overlapping(struct sbx_plan *ledger, const struct sbx_grant *lifted)
+static void reopen_overlapping(struct sbx_grant_plan *ledger, const struct sbx_grant *lifted)
 {
     for (size_t i = 0; lifted->kind == SBX_GRANT_ALLOW_READ && i < ledger->count; i++) {
         struct sbx_grant *entry = &ledger->items[i];
@@ -57,7 +57,7 @@ static bool is_stale(const struct sbx_grant *entry, const struct sbx_lease *all)
 
 /* The ledger says that the rule is unfinished before any entry goes. */
 static bool lift(struct sbx_arena *arena, const struct sbx_applier *applier,
-                 const struct sbx_lease *all, struct sbx_plan *ledger, size_t index,
+                 const struct sbx_lease *all, struct sbx_grant_plan *ledger, size_t index,
                  struct sbx_error *err)
 {
     struct sbx_grant rule = ledger->items[index];
@@ -77,7 +77,7 @@ static bool lift(struct sbx_arena *arena, const struct sbx_applier *applier,
 
 bool sbx_lease_settle(struct sbx_arena *arena, const struct sbx_applier *applier,
                       const struct sbx_lease *lease, const struct sbx_noted_runs *runs,
-                      struct sbx_plan *ledger, struct sbx_error *err)
+                      struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     struct sbx_lease all = all_leases(arena, lease, runs);
     for (size_t i = ledger->count; i-- > 0;) {

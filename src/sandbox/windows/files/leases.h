@@ -12,6 +12,6 @@ bool sbx_lease_check(const struct sbx_lease *lease, const struct sbx_noted_runs 
 /* Lifts the read rules that neither this lease nor a live run's has, on disk and in the ledger. */
 bool sbx_lease_settle(struct sbx_arena *arena, const struct sbx_applier *applier,
                       const struct sbx_lease *lease, const struct sbx_noted_runs *runs,
-                      struct sbx_plan *ledger, struct sbx_error *err);
+                      struct sbx_grant_plan *ledger, struct sbx_error *err);
 
 #endif

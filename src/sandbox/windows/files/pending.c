@@ -1,8 +1,8 @@
 #include "sandbox/windows/files/pending.h"
 
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/private_files.h"
+#include "windows_grants/grant_plan.h"
 
 enum {
     /* Entries that a launch visits for all fences outside its workspace and roots. A drive that
@@ -30,8 +30,8 @@ static struct sbx_applier applier_for(struct sbx_applier applier, const struct s
     return applier;
 }
 
-static void add_pending(struct sbx_arena *arena, struct sbx_plan *pending,
-                        const struct sbx_plan *plan)
+static void add_pending(struct sbx_arena *arena, struct sbx_grant_plan *pending,
+                        const struct sbx_grant_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
         if (!plan->items[i].done && plan->items[i].kind != SBX_GRANT_PLACEHOLDER)
@@ -69,7 +69,7 @@ static enum outcome apply(struct sbx_applier applier, const struct sbx_survey *s
     return sbx_error_may_pass(err) ? POSTPONED : FINISHED;
 }
 
-static bool is_under(const struct sbx_plan *plan, enum sbx_grant_kind kind, const char *path)
+static bool is_under(const struct sbx_grant_plan *plan, enum sbx_grant_kind kind, const char *path)
 {
     for (size_t i = 0; i < plan->count; i++)
         if (plan->items[i].kind == kind && sbx_path_is_within(path, plan->items[i].path))
@@ -103,13 +103,13 @@ bool sbx_pending_apply(const struct sbx_applier *given, const struct sbx_survey 
                        bool *is_work_left, struct sbx_error *err)
 {
     struct sbx_applier applier = applier_for(*given, survey);
-    struct sbx_plan pending = {0};
+    struct sbx_grant_plan pending = {0};
     add_pending(survey->arena, &pending, &survey->now);
     size_t urgent = pending.count;
     add_pending(survey->arena, &pending, &survey->later);
     if (!sbx_store_announce(&applier.store, &pending, err))
         return false;
-    struct sbx_plan finished = {0};
+    struct sbx_grant_plan finished = {0};
     size_t budget = FENCE_BUDGET;
     enum outcome outcome = FINISHED;
     for (size_t i = 0; i < urgent && outcome != FAILED; i++) {

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "base/system.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/file_security.h"
 #include "sandbox/windows/files/grants.h"
+#include "windows_grants/grant_plan.h"
 
 #include <shlobj.h>
 

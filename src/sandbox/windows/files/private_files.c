@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/system.h"
-#include "sandbox/grant_plan.h"
-#include "sandbox/private_keys.h"
+#include "windows_grants/grant_plan.h"
+#include "windows_grants/private_keys.h"
 
 struct sbx_strings sbx_ssh_files(struct sbx_arena *arena)
 {

@@ -70,10 +70,10 @@ static enum urgency urgency_of(const char *folder, struct sbx_strings search_pat
     return sbx_glob_matches("*\\.*", folder, false) ? TOOL_SETTINGS : DOCUMENTS;
 }
 
-void sbx_plan_tools_first(struct sbx_arena *arena, struct sbx_plan *plan,
+void sbx_plan_tools_first(struct sbx_arena *arena, struct sbx_grant_plan *plan,
                           struct sbx_strings search_path)
 {
-    struct sbx_plan ordered = {0};
+    struct sbx_grant_plan ordered = {0};
     for (enum urgency turn = IN_APP_DATA; turn < URGENCIES; turn++)
         for (size_t i = 0; i < plan->count; i++)
             if (urgency_of(plan->items[i].path, search_path) == turn)

@@ -3,7 +3,7 @@
 #ifndef SBX_SANDBOX_WINDOWS_FILES_PROFILE_LAYOUT_H
 #define SBX_SANDBOX_WINDOWS_FILES_PROFILE_LAYOUT_H
 
-#include "sandbox/grant.h"
+#include "windows_grants/grant.h"
 
 /* The folders under AppData from which programs on PATH load their libraries and packages. */
 struct sbx_strings sbx_tool_folders(struct sbx_arena *arena, const char *home);
@@ -16,7 +16,7 @@ bool sbx_top_entry_is_shared(const char *name, bool is_folder);
 bool sbx_is_package_file(const char *path);
 
 /* Puts first the grants that commands are most likely to need. */
-void sbx_plan_tools_first(struct sbx_arena *arena, struct sbx_plan *plan,
+void sbx_plan_tools_first(struct sbx_arena *arena, struct sbx_grant_plan *plan,
                           struct sbx_strings search_path);
 
 #endif

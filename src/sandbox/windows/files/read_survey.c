@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
-#include "sandbox/ledger.h"
 #include "sandbox/windows/files/places.h"
 #include "sandbox/windows/files/profile_layout.h"
+#include "windows_grants/grant_plan.h"
+#include "windows_grants/ledger.h"
 
 struct reader {
     struct sbx_survey *survey;
@@ -55,7 +55,7 @@ static bool holds_readable_file(const struct sbx_survey *survey, const char *fol
 }
 
 /* Whether a recorded grant, finished or not, is on the path or passes something on to it. */
-static bool is_under_grant(const struct sbx_plan *ledger, const char *path)
+static bool is_under_grant(const struct sbx_grant_plan *ledger, const char *path)
 {
     for (size_t i = 0; i < ledger->count; i++) {
         const struct sbx_grant *entry = &ledger->items[i];
@@ -122,7 +122,7 @@ static void add_unseen(struct sbx_survey *survey, enum sbx_grant_kind kind, cons
     struct sbx_grant grant = {kind, path, object.id, survey->request->identity.group};
     const struct sbx_grant *entry = sbx_ledger_find(survey->ledger, &grant);
     grant.done = entry && entry->done;
-    struct sbx_plan *plan =
+    struct sbx_grant_plan *plan =
         kind == SBX_GRANT_READ && object.is_folder ? &survey->later : &survey->now;
     SBX_APPEND(survey->arena, plan, grant);
 }

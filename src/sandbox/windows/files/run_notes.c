@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/placeholders.h"
+#include "windows_grants/grant_plan.h"
 
 #include <string.h>
 

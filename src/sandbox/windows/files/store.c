@@ -77,7 +77,7 @@ bool sbx_store_is_locked(const struct sbx_store *store, enum sbx_lock lock)
 struct version {
     bool is_good;
     const char *damage; /* NULL also if there is no such file */
-    struct sbx_plan grants;
+    struct sbx_grant_plan grants;
 };
 
 static bool read_version(struct sbx_arena *arena, const char *path, struct version *version,
@@ -123,8 +123,8 @@ bool sbx_store_read(struct sbx_arena *arena, const char *folder, bool check_copy
     return true;
 }
 
-bool sbx_store_load(struct sbx_arena *arena, const struct sbx_store *store, struct sbx_plan *ledger,
-                    struct sbx_error *err)
+bool sbx_store_load(struct sbx_arena *arena, const struct sbx_store *store,
+                    struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     struct sbx_stored_ledger stored;
     if (!sbx_store_read(arena, store->folder, false, &stored, err))
@@ -139,7 +139,7 @@ bool sbx_store_load(struct sbx_arena *arena, const struct sbx_store *store, stru
     return !stored.damage || sbx_store_save(store, ledger, err);
 }
 
-bool sbx_store_save(const struct sbx_store *store, const struct sbx_plan *ledger,
+bool sbx_store_save(const struct sbx_store *store, const struct sbx_grant_plan *ledger,
                     struct sbx_error *err)
 {
     struct sbx_arena arena = {0};
@@ -155,9 +155,10 @@ bool sbx_store_save(const struct sbx_store *store, const struct sbx_plan *ledger
 }
 
 /* Follows objects that have moved, and forgets those that are gone. */
-static struct sbx_plan without_the_gone(struct sbx_arena *arena, const struct sbx_plan *ledger)
+static struct sbx_grant_plan without_the_gone(struct sbx_arena *arena,
+                                              const struct sbx_grant_plan *ledger)
 {
-    struct sbx_plan rest = {0};
+    struct sbx_grant_plan rest = {0};
     for (size_t i = 0; i < ledger->count; i++) {
         struct sbx_grant entry = ledger->items[i];
         if (sbx_object_locate(arena, &entry.id, &entry.path) != SBX_OBJECT_GONE)
@@ -166,8 +167,8 @@ static struct sbx_plan without_the_gone(struct sbx_arena *arena, const struct sb
     return rest;
 }
 
-static void enter(struct sbx_arena *arena, struct sbx_plan *ledger, const struct sbx_grant *grant,
-                  bool done)
+static void enter(struct sbx_arena *arena, struct sbx_grant_plan *ledger,
+                  const struct sbx_grant *grant, bool done)
 {
     struct sbx_grant *entry = sbx_ledger_find(ledger, grant);
     if (!entry) {
@@ -178,7 +179,7 @@ static void enter(struct sbx_arena *arena, struct sbx_plan *ledger, const struct
     entry->done = done;
 }
 
-static bool update(const struct sbx_store *store, const struct sbx_plan *grants, bool done,
+static bool update(const struct sbx_store *store, const struct sbx_grant_plan *grants, bool done,
                    struct sbx_error *err)
 {
     if (grants->count == 0)
@@ -186,7 +187,7 @@ static bool update(const struct sbx_store *store, const struct sbx_plan *grants,
     if (!sbx_store_lock(store, SBX_LOCK_LEDGER, err))
         return false;
     struct sbx_arena arena = {0};
-    struct sbx_plan ledger = {0};
+    struct sbx_grant_plan ledger = {0};
     bool ok = sbx_store_load(&arena, store, &ledger, err);
     if (!done)
         ledger = without_the_gone(&arena, &ledger);
@@ -198,13 +199,13 @@ static bool update(const struct sbx_store *store, const struct sbx_plan *grants,
     return ok;
 }
 
-bool sbx_store_announce(const struct sbx_store *store, const struct sbx_plan *grants,
+bool sbx_store_announce(const struct sbx_store *store, const struct sbx_grant_plan *grants,
                         struct sbx_error *err)
 {
     return update(store, grants, false, err);
 }
 
-bool sbx_store_mark_done(const struct sbx_store *store, const struct sbx_plan *grants,
+bool sbx_store_mark_done(const struct sbx_store *store, const struct sbx_grant_plan *grants,
                          struct sbx_error *err)
 {
     return update(store, grants, true, err);

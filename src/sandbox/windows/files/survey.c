@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/ace_edit.h"
-#include "sandbox/grant_plan.h"
 #include "sandbox/windows/files/apply.h"
+#include "windows_grants/ace_edit.h"
+#include "windows_grants/grant_plan.h"
 
 void sbx_survey_warn(const struct sbx_survey *survey, const char *message)
 {
@@ -14,7 +14,7 @@ void sbx_survey_warn(const struct sbx_survey *survey, const char *message)
 
 bool sbx_survey_has(const struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path)
 {
-    const struct sbx_plan *plans[] = {&survey->now, &survey->later};
+    const struct sbx_grant_plan *plans[] = {&survey->now, &survey->later};
     for (size_t i = 0; i < SBX_COUNT(plans); i++)
         for (size_t j = 0; j < plans[i]->count; j++)
             if (plans[i]->items[j].kind == kind && sbx_path_equal(plans[i]->items[j].path, path))
@@ -70,7 +70,7 @@ static bool add_planned(struct sbx_survey *survey, const struct sbx_grant *grant
     struct sbx_descriptor descriptor;
     if (grant->kind == SBX_GRANT_PROTECT && sbx_paths_contain(survey->placeholders, grant->path))
         return add_placeholder(survey, *grant, err);
-    /* A launch has made it by now; a forecast has not. */
+    /* A launch has made it by now; a preview has not. */
     if (grant->path == request->policy->cache && sbx_file_kind(grant->path) == SBX_FILE_ABSENT)
         return true;
     if (!sbx_survey_add(survey, grant->kind, grant->path, &descriptor, err))
@@ -118,7 +118,7 @@ static void recheck_protected(struct sbx_survey *survey)
             survey->now.items[i].done = false;
 }
 
-static bool has_new_root(const struct sbx_plan *plan)
+static bool has_new_root(const struct sbx_grant_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
         if (sbx_grant_opens_writing(&plan->items[i]) && !plan->items[i].done)
@@ -132,7 +132,7 @@ bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err)
     bool elevated = request->identity.group.revision;
     struct sbx_strings hidden = elevated ? sbx_survey_hidden(survey) : (struct sbx_strings){0};
     struct sbx_descriptor descriptor;
-    struct sbx_plan planned;
+    struct sbx_grant_plan planned;
     if (!sbx_plan_writing(survey->arena, request->policy, &request->identity.group, hidden,
                           &planned, err))
         return false;

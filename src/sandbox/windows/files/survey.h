@@ -8,13 +8,13 @@
 struct sbx_survey {
     struct sbx_arena *arena;
     const struct sbx_grants_request *request;
-    const struct sbx_plan *ledger;
+    const struct sbx_grant_plan *ledger;
     struct sbx_strings placeholders; /* the protected paths that get one */
     const char *temp;                /* the run's private folder, or NULL */
 
     /* Results. `done` marks a grant that is in place. */
-    struct sbx_plan now;   /* before the command starts */
-    struct sbx_plan later; /* in the background */
+    struct sbx_grant_plan now;   /* before the command starts */
+    struct sbx_grant_plan later; /* in the background */
 };
 
 bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err);

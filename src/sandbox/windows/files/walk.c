@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/windows/listing.h"
-#include "sandbox/grant_plan.h"
+#include "windows_grants/grant_plan.h"
 
 enum {
     TICK_MS = 250,

@@ -4,9 +4,9 @@
 #ifndef SBX_SANDBOX_WINDOWS_FILES_WALK_H
 #define SBX_SANDBOX_WINDOWS_FILES_WALK_H
 
-#include "sandbox/ace_edit.h"
 #include "sandbox/windows/files/file_security.h"
 #include "sandbox/windows/files/store.h"
+#include "windows_grants/ace_edit.h"
 
 enum sbx_edit {
     SBX_EDIT_NONE,

@@ -3,7 +3,7 @@
 #define SBX_SANDBOX_WINDOWS_LAUNCH_CHANNEL_H
 
 #include "base/windows/win32.h"
-#include "sandbox/runner_message.h"
+#include "windows_launch/runner_message.h"
 
 /* A call that fails leaves WAIT_TIMEOUT in err->code if the other end took too long, and
  * ERROR_BROKEN_PIPE if it has gone. */

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/windows/spawn.h"
-#include "sandbox/launch_environment.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/windows/launch/object_dacl.h"
+#include "windows_launch/launch_environment.h"
 
 #include <string.h>
 
@@ -17,20 +17,24 @@
 #define ERROR_ELEVATION_REQUIRED 740
 #endif
 
-#define PROGRAM_CHECK "program.runnable"
-
 uint32_t sbx_failure_exit_code(const struct sbx_error *err)
 {
-    if (!sbx_equal(err->check, PROGRAM_CHECK))
-        return SBX_EXIT_REFUSED;
-    return err->code == ERROR_FILE_NOT_FOUND ? SBX_EXIT_NOT_FOUND : SBX_EXIT_NOT_EXECUTABLE;
+    if (err->kind == SBX_ERROR_NOT_FOUND)
+        return SBX_EXIT_NOT_FOUND;
+    return err->kind == SBX_ERROR_NOT_EXECUTABLE ? SBX_EXIT_NOT_EXECUTABLE : SBX_EXIT_REFUSED;
+}
+
+static bool blame_program(struct sbx_error *err, const char *fix)
+{
+    err->kind = err->code == ERROR_FILE_NOT_FOUND ? SBX_ERROR_NOT_FOUND : SBX_ERROR_NOT_EXECUTABLE;
+    return sbx_advise(err, "program.runnable", "%s", fix);
 }
 
 static bool fail_store_program(const char *program, struct sbx_error *err)
 {
     sbx_fail(err, "%s is a Microsoft Store app or its alias, which cannot start in the sandbox",
              program);
-    return sbx_advise(err, PROGRAM_CHECK, "Install the MSI or zip edition, and put it on PATH.");
+    return blame_program(err, "Install the MSI or zip edition, and put it on PATH.");
 }
 
 static bool fail_not_found(struct sbx_arena *arena, const char *name, struct sbx_strings inherited,
@@ -42,11 +46,11 @@ static bool fail_not_found(struct sbx_arena *arena, const char *name, struct sbx
     if (strpbrk(name, "\\/") &&
         sbx_file_kind(sbx_path_join(arena, folder, name)) != SBX_FILE_ABSENT) {
         sbx_fail(err, "%s is not a program", name);
-        return sbx_advise(err, PROGRAM_CHECK, "Name the program that should run it.");
+        return blame_program(err, "Name the program that should run it.");
     }
     sbx_fail_native(err, ERROR_FILE_NOT_FOUND, "cannot find the command %s", name);
-    return sbx_advise(err, PROGRAM_CHECK,
-                      "Check its name and PATH. Start a command built into cmd.exe with `cmd /c`.");
+    return blame_program(
+        err, "Check its name and PATH. Start a command built into cmd.exe with `cmd /c`.");
 }
 
 bool sbx_command_find(struct sbx_arena *arena, struct sbx_strings argv,
@@ -120,15 +124,15 @@ static bool fail_to_create(const char *program, DWORD code, struct sbx_error *er
     case ERROR_FILE_NOT_FOUND:
     case ERROR_ACCESS_DENIED:
     case ERROR_CANT_ACCESS_FILE:
-        return sbx_advise(err, PROGRAM_CHECK,
-                          "If the sandbox cannot read it, name its folder with --allow-read.");
+        return blame_program(err,
+                             "If the sandbox cannot read it, name its folder with --allow-read.");
     case ERROR_BAD_FORMAT:
     case ERROR_BAD_EXE_FORMAT:
     case ERROR_EXE_MACHINE_TYPE_MISMATCH:
     case ERROR_ELEVATION_REQUIRED:
     case ERROR_ACCESS_DISABLED_BY_POLICY:
-        return sbx_advise(err, PROGRAM_CHECK,
-                          "It must be a program that a standard user of this machine can run.");
+        return blame_program(err,
+                             "It must be a program that a standard user of this machine can run.");
     case ERROR_DIRECTORY:
         return sbx_advise(err, "workspace.roots",
                           "The workspace must be a folder that the sandbox can open, with a path "

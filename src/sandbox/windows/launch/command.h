@@ -2,8 +2,8 @@
 #ifndef SBX_SANDBOX_WINDOWS_LAUNCH_COMMAND_H
 #define SBX_SANDBOX_WINDOWS_LAUNCH_COMMAND_H
 
-#include "sandbox/runner_message.h"
 #include "sandbox/windows/launch/token.h"
+#include "windows_launch/runner_message.h"
 
 /* Fills in the application and the line, by the folder and env of *command. `inherited` is the
  * environment before Store aliases left its PATH. *program is the file that was found. */

@@ -108,7 +108,7 @@ static bool run_in_runner(struct sbx_arena *arena, const struct sbx_launch *laun
      */
     bool finished = sbx_runner_finish(arena, &session.runner, launch->private_temp, err);
     sbx_relay_drain(session.relay);
-    if (finished || !sbx_equal(err->check, "workspace.acls"))
+    if (finished || err->kind != SBX_ERROR_LEFT_BEHIND)
         return sbx_stage("ending the runner", finished, err);
     /* A leftover temp folder is no reason to hide the command's exit code. */
     if (launch->request->warn)
@@ -124,7 +124,7 @@ bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_launch *launc
         struct sbx_arena attempt = {0};
         bool ran = run_in_runner(&attempt, launch, true, result, err);
         sbx_arena_free(&attempt);
-        if (ran || result->started || !sbx_failed_at(SBX_CONSOLE_STAGE, err))
+        if (ran || result->started || err->kind != SBX_ERROR_NO_CONSOLE)
             return ran;
         if (launch->request->warn)
             launch->request->warn(

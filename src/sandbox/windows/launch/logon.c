@@ -33,10 +33,10 @@ static bool fail_logon(struct sbx_arena *arena, const struct sbx_runner_logon *l
     return sbx_advise(err, "runner.start", "Run `sbx setup` to repair the account and the runner.");
 }
 
-static bool log_on(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+static bool log_on(struct sbx_arena *arena, const struct sbx_runner_startup *startup,
                    PROCESS_INFORMATION *created, HANDLE *account_token, struct sbx_error *err)
 {
-    const struct sbx_runner_logon *logon = birth->logon;
+    const struct sbx_runner_logon *logon = startup->logon;
     const wchar_t *name = sbx_wide(arena, logon->setup->accounts[logon->role].name);
     const wchar_t *password = NULL;
     if (!sbx_setup_password(arena, logon->setup, logon->role, &password, err))
@@ -45,10 +45,11 @@ static bool log_on(struct sbx_arena *arena, const struct sbx_runner_birth *birth
                     account_token))
         return fail_logon(arena, logon, GetLastError(), err);
     sbx_keep_handle(arena, *account_token);
-    STARTUPINFOW startup = birth->startup;
+    STARTUPINFOW info = startup->info;
     /* The profile stays unloaded: loading it for each command is slow, and leaks profiles. */
-    if (!CreateProcessWithLogonW(name, L".", password, 0, birth->program, birth->line, birth->flags,
-                                 birth->environment, birth->folder, &startup, created))
+    if (!CreateProcessWithLogonW(name, L".", password, 0, startup->program, startup->line,
+                                 startup->flags, startup->environment, startup->folder, &info,
+                                 created))
         return fail_logon(arena, logon, GetLastError(), err);
     return true;
 }
@@ -69,19 +70,19 @@ static bool open_token(struct sbx_arena *arena, HANDLE account_token,
     return opened || sbx_advise(err, "runner.start", "Run `sbx doctor` to find the cause.");
 }
 
-bool sbx_runner_log_on(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+bool sbx_runner_log_on(struct sbx_arena *arena, const struct sbx_runner_startup *startup,
                        struct sbx_runner_handles *runner, struct sbx_error *err)
 {
     /* Freeing it wipes the password, and ends sbx's own logon as the account. */
     struct sbx_arena brief = {0};
     PROCESS_INFORMATION created = {0};
     HANDLE account_token = NULL;
-    bool started = log_on(&brief, birth, &created, &account_token, err);
+    bool started = log_on(&brief, startup, &created, &account_token, err);
     if (started) {
         sbx_runner_keep(arena, &created, runner);
         started = open_token(arena, account_token, runner, err) &&
                   sbx_token_sids(arena, runner->token, &runner->sids, err) &&
-                  sbx_runner_check_user(birth->logon, &runner->sids, "the new runner", err);
+                  sbx_runner_check_user(startup->logon, &runner->sids, "the new runner", err);
     }
     sbx_arena_free(&brief);
     return started;

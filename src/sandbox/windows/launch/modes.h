@@ -2,10 +2,10 @@
 #ifndef SBX_SANDBOX_WINDOWS_LAUNCH_MODES_H
 #define SBX_SANDBOX_WINDOWS_LAUNCH_MODES_H
 
-#include "sandbox/runner_message.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/windows/launch/token.h"
 #include "sandbox/windows/setup/state.h"
+#include "windows_launch/runner_message.h"
 
 struct sbx_launch {
     const struct sbx_run_request *request;

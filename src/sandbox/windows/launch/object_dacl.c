@@ -1,6 +1,6 @@
 #include "sandbox/windows/launch/object_dacl.h"
 
-#include "sandbox/dacl_match.h"
+#include "windows_launch/dacl_match.h"
 
 #include <sddl.h>
 

@@ -4,8 +4,8 @@
 #include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/logon.h"
 #include "sandbox/windows/launch/object_dacl.h"
-#include "sandbox/windows/launch/offspring.h"
 #include "sandbox/windows/launch/run_locks.h"
+#include "sandbox/windows/launch/runner_child.h"
 #include "sandbox/windows/launch/session.h"
 #include "sandbox/windows/launch/stage.h"
 
@@ -84,62 +84,63 @@ static bool resume(HANDLE thread, struct sbx_error *err)
 
 /* A logon leaves the new runner open to its account for a moment, which is safe only while that
  * account has no command. */
-static enum sbx_birth_result create(struct sbx_arena *arena, struct sbx_arena *locked,
-                                    const struct sbx_runner_birth *birth,
-                                    struct sbx_runner_handles *created, struct sbx_error *err)
+static enum sbx_runner_creation create(struct sbx_arena *arena, struct sbx_arena *locked,
+                                       const struct sbx_runner_startup *startup,
+                                       struct sbx_runner_handles *created, struct sbx_error *err)
 {
-    const struct sbx_runner_logon *logon = birth->logon;
+    const struct sbx_runner_logon *logon = startup->logon;
     const char *account = logon->setup->accounts[logon->role].sid;
     struct sbx_runner_notes others;
     if (!sbx_logon_lock(locked, logon->folder, err) ||
         !sbx_runner_notes_find(locked, logon->folder, account, &others, err))
-        return SBX_BIRTH_FAILED;
+        return SBX_RUNNER_FAILED;
     if (others.count == 0)
-        return sbx_runner_log_on(arena, birth, created, err) ? SBX_BIRTH_DONE : SBX_BIRTH_FAILED;
-    enum sbx_birth_result result = SBX_BIRTH_NO_PARENT;
-    for (size_t i = 0; i < others.count && result == SBX_BIRTH_NO_PARENT; i++)
-        result = sbx_runner_descend(arena, birth, &others.items[i], created, err);
+        return sbx_runner_log_on(arena, startup, created, err) ? SBX_RUNNER_CREATED
+                                                               : SBX_RUNNER_FAILED;
+    enum sbx_runner_creation result = SBX_RUNNER_NO_PARENT;
+    for (size_t i = 0; i < others.count && result == SBX_RUNNER_NO_PARENT; i++)
+        result = sbx_runner_create_as_child(arena, startup, &others.items[i], created, err);
     return result;
 }
 
 /* One turn under the logon lock. It lasts until the runner is closed and noted, since the next run
  * may start a command as soon as it is over. */
-static enum sbx_birth_result take_turn(struct sbx_arena *arena,
-                                       const struct sbx_runner_birth *birth,
-                                       const struct sbx_runner_note *note, HANDLE job,
-                                       struct sbx_runner_handles *created, struct sbx_error *err)
+static enum sbx_runner_creation take_turn(struct sbx_arena *arena,
+                                          const struct sbx_runner_startup *startup,
+                                          const struct sbx_runner_note *note, HANDLE job,
+                                          struct sbx_runner_handles *created, struct sbx_error *err)
 {
-    const struct sbx_runner_logon *logon = birth->logon;
+    const struct sbx_runner_logon *logon = startup->logon;
     struct sbx_arena locked = {0};
-    enum sbx_birth_result result = create(arena, &locked, birth, created, err);
-    if (result == SBX_BIRTH_DONE &&
+    enum sbx_runner_creation result = create(arena, &locked, startup, created, err);
+    if (result == SBX_RUNNER_CREATED &&
         !(tie_to_sbx(job, created->process, err) && close_to_account(arena, logon, created, err) &&
           sbx_session_grant(&locked, created->sids.user, logon->warn, err) &&
           sbx_runner_note_write(note, created->process, err)))
-        result = SBX_BIRTH_FAILED;
+        result = SBX_RUNNER_FAILED;
     sbx_arena_free(&locked);
     return result;
 }
 
-static bool create_closed(struct sbx_arena *arena, const struct sbx_runner_birth *birth,
+static bool create_closed(struct sbx_arena *arena, const struct sbx_runner_startup *startup,
                           const struct sbx_runner_note *note, HANDLE job,
                           struct sbx_runner_handles *created, struct sbx_error *err)
 {
     ULONGLONG deadline = 0;
     struct sbx_error why = {0};
-    enum sbx_birth_result result = SBX_BIRTH_FAILED;
-    while ((result = take_turn(arena, birth, note, job, created, &why)) == SBX_BIRTH_NO_PARENT) {
+    enum sbx_runner_creation result = SBX_RUNNER_FAILED;
+    while ((result = take_turn(arena, startup, note, job, created, &why)) == SBX_RUNNER_NO_PARENT) {
         /* The wait for the first turn does not count. */
         deadline = deadline ? deadline : GetTickCount64() + SBX_NOTE_PATIENCE_MS;
         if (GetTickCount64() > deadline) {
             sbx_fail(err, "cannot start safely beside another run of %s: %s",
-                     birth->logon->setup->accounts[birth->logon->role].name, why.message);
+                     startup->logon->setup->accounts[startup->logon->role].name, why.message);
             return sbx_advise(err, "runner.start",
                               "Try again when that run has ended, or end its sbx.exe.");
         }
         Sleep(SBX_NOTE_PAUSE_MS);
     }
-    if (result == SBX_BIRTH_DONE)
+    if (result == SBX_RUNNER_CREATED)
         return true;
     *err = why;
     return err->check ? false : advise(err);
@@ -184,10 +185,10 @@ static bool create_suspended(struct sbx_arena *arena, const struct sbx_runner_lo
     const char *pipe = sbx_unguessable_name(arena, "\\\\.\\pipe\\sbx-", err);
     HANDLE job = NULL;
     struct sbx_runner_note *note = &runner->note;
-    struct sbx_runner_birth birth = {.logon = logon};
+    struct sbx_runner_startup startup = {.logon = logon};
     /* A desktop apart from the command's, from which it could be sent messages. */
     if (!pipe || !sbx_desktop_make(arena, dacl, desktop, err) ||
-        !sbx_runner_birth_plan(arena, pipe, desktop->name, &birth, err) ||
+        !sbx_runner_startup_fill(arena, pipe, desktop->name, &startup, err) ||
         !sbx_runner_note_name(arena, logon->folder, logon->setup->accounts[logon->role].sid, note,
                               err))
         return false;
@@ -195,7 +196,7 @@ static bool create_suspended(struct sbx_arena *arena, const struct sbx_runner_lo
         !sbx_command_job_make(arena, note->command_job, SBX_COMMAND_JOB_DACL, &runner->command_job,
                               err))
         return advise(err);
-    if (!create_closed(arena, &birth, note, job, created, err))
+    if (!create_closed(arena, &startup, note, job, created, err))
         return false;
     runner->process = created->process;
     return admit(arena, sbx_runner_dacl(arena, user, created->sids.logon), desktop, pipe, runner,

@@ -7,7 +7,7 @@
 
 bool sbx_stage(const char *name, bool done, struct sbx_error *err)
 {
-    if (done || strstr(err->message, STAGE_MARK))
+    if (done || err->names_stage)
         return done;
     /* A message that fills its room gives up its end. */
     size_t last_start = sizeof err->message - sizeof STAGE_MARK "]" - strlen(name);
@@ -15,13 +15,8 @@ bool sbx_stage(const char *name, bool done, struct sbx_error *err)
     while (((unsigned char)err->message[start] & 0xC0) == 0x80)
         start--;
     (void)snprintf(err->message + start, sizeof err->message - start, STAGE_MARK "%s]", name);
+    err->names_stage = true;
     return false;
-}
-
-bool sbx_failed_at(const char *name, const struct sbx_error *err)
-{
-    const char *mark = strstr(err->message, STAGE_MARK);
-    return mark && sbx_starts_with(mark + strlen(STAGE_MARK), name);
 }
 
 bool sbx_add_finding(struct sbx_error *err, const char *text)

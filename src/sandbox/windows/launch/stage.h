@@ -5,13 +5,9 @@
 
 #include "base/error.h"
 
-#define SBX_CONSOLE_STAGE "opening the console"
-
 /* Returns `done`. After a failure the message ends in " [stage: NAME]", unless an inner step has
  * named its own stage already. */
 bool sbx_stage(const char *name, bool done, struct sbx_error *err);
-
-bool sbx_failed_at(const char *name, const struct sbx_error *err);
 
 /* Appends "; " and the text to the message, and returns false. */
 bool sbx_add_finding(struct sbx_error *err, const char *text);

@@ -3,7 +3,7 @@
 #define SBX_SANDBOX_WINDOWS_LAUNCH_TOKEN_H
 
 #include "base/windows/win32.h"
-#include "sandbox/token_plan.h"
+#include "windows_launch/token_plan.h"
 
 struct sbx_logon_sids {
     const char *user;

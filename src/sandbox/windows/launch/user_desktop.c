@@ -1,8 +1,8 @@
 #include "sandbox/windows/launch/user_desktop.h"
 
 #include "base/path.h"
-#include "sandbox/token_plan.h"
 #include "sandbox/windows/launch/object_dacl.h"
+#include "windows_launch/token_plan.h"
 
 enum {
     /* The marker is a restricting SID only, so it can deny just the rights that count as writing.

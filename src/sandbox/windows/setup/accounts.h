@@ -2,8 +2,8 @@
 #ifndef SBX_SANDBOX_WINDOWS_SETUP_ACCOUNTS_H
 #define SBX_SANDBOX_WINDOWS_SETUP_ACCOUNTS_H
 
+#include "base/item_status.h"
 #include "base/windows/win32.h"
-#include "sandbox/item_status.h"
 #include "sandbox/windows/setup/state.h"
 
 #include <lm.h>

@@ -3,7 +3,7 @@
 #define SBX_SANDBOX_WINDOWS_SETUP_FILES_H
 
 #include "access/descriptor.h"
-#include "sandbox/item_status.h"
+#include "base/item_status.h"
 #include "sandbox/windows/setup/state.h"
 
 enum sbx_setup_file {

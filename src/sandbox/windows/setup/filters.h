@@ -3,8 +3,8 @@
 #ifndef SBX_SANDBOX_WINDOWS_SETUP_FILTERS_H
 #define SBX_SANDBOX_WINDOWS_SETUP_FILTERS_H
 
+#include "base/item_status.h"
 #include "base/windows/win32.h"
-#include "sandbox/item_status.h"
 #include "sandbox/windows/setup/state.h"
 
 #include <fwpmu.h>

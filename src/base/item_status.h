@@ -1,6 +1,6 @@
-/* What a look at one part of the Windows set-up found. */
-#ifndef SBX_SANDBOX_ITEM_STATUS_H
-#define SBX_SANDBOX_ITEM_STATUS_H
+/* What a look at one part of the set-up found. */
+#ifndef SBX_BASE_ITEM_STATUS_H
+#define SBX_BASE_ITEM_STATUS_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "verify/launch.h"
+#include "verify/probe_run.h"
 
 #include "base/life_sign.h"
 #include "base/path.h"
@@ -20,8 +20,8 @@ static const char *probe_program(const struct sbx_fixture *fixture, const char *
                          sbx_format(fixture->arena, "sbx-probe-%s%s", name, sbx_executable_suffix));
 }
 
-bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_request *request,
-                      struct sbx_launch *launch, struct sbx_error *err)
+bool sbx_probe_run_start(struct sbx_fixture *fixture, const struct sbx_probe_run_request *request,
+                         struct sbx_probe_run *launch, struct sbx_error *err)
 {
     struct sbx_arena *arena = fixture->arena;
     const char *cwd = sbx_json_get_text(request->settings, "cwd");
@@ -34,7 +34,7 @@ bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_reque
         .decoy_count = fixture->decoys.count,
     };
     sbx_strings_extend(arena, &start.env, fixture->env);
-    *launch = (struct sbx_launch){
+    *launch = (struct sbx_probe_run){
         .fixture = fixture,
         .observer = request->observer,
         .timeout_ms = request->timeout_ms,
@@ -57,7 +57,7 @@ bool sbx_launch_start(struct sbx_fixture *fixture, const struct sbx_launch_reque
 }
 
 /* A launcher could repeat a hold until the pipe is full, but a probe has fewer than words. */
-static void answer_hold(struct sbx_launch *launch)
+static void answer_hold(struct sbx_probe_run *launch)
 {
     if (!launch->observer.held || launch->holds++ >= launch->words.count)
         return;
@@ -65,7 +65,7 @@ static void answer_hold(struct sbx_launch *launch)
     sbx_process_send(&launch->process, SBX_PROBE_GO_ON);
 }
 
-static void read_messages(struct sbx_launch *launch)
+static void read_messages(struct sbx_probe_run *launch)
 {
     while (!launch->done && !launch->paused) {
         const json_t *message = sbx_proof_read(launch->fixture->arena, launch->words,
@@ -77,18 +77,16 @@ static void read_messages(struct sbx_launch *launch)
             continue;
         }
         launch->message = message;
-        launch->paused = sbx_launch_reports(launch, "paused");
+        launch->paused = sbx_probe_run_reports(launch, "paused");
         launch->done = !launch->paused;
     }
 }
 
-static bool check_limits(struct sbx_launch *launch, uint64_t deadline, struct sbx_error *err)
+static bool check_limits(struct sbx_probe_run *launch, uint64_t deadline, struct sbx_error *err)
 {
     const struct sbx_process *process = &launch->process;
-    if (process->out.size > SBX_LAUNCH_OUTPUT_LIMIT ||
-        process->errors.size > SBX_LAUNCH_OUTPUT_LIMIT)
-        return sbx_fail(err, "the launcher printed more than %d MiB",
-                        SBX_LAUNCH_OUTPUT_LIMIT >> 20);
+    if (process->out.size > SBX_PROBE_OUTPUT_LIMIT || process->errors.size > SBX_PROBE_OUTPUT_LIMIT)
+        return sbx_fail(err, "the launcher printed more than %d MiB", SBX_PROBE_OUTPUT_LIMIT >> 20);
     if (sbx_interrupted())
         return sbx_fail(err, "interrupted");
     launch->timed_out = !process->ended && sbx_monotonic_ms() > deadline;
@@ -98,7 +96,7 @@ static bool check_limits(struct sbx_launch *launch, uint64_t deadline, struct sb
     return true;
 }
 
-bool sbx_launch_wait(struct sbx_launch *launch, struct sbx_error *err)
+bool sbx_probe_run_wait(struct sbx_probe_run *launch, struct sbx_error *err)
 {
     uint64_t deadline = sbx_monotonic_ms() + launch->timeout_ms;
     struct sbx_process *process = &launch->process;
@@ -118,7 +116,7 @@ bool sbx_launch_wait(struct sbx_launch *launch, struct sbx_error *err)
                     (unsigned)process->exit_code, launch->message ? " to its end" : "");
 }
 
-bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
+bool sbx_probe_run_finish(struct sbx_probe_run *launch, struct sbx_error *err)
 {
     /* A launcher could repeat a pause for ever, but a probe has fewer pauses than words. */
     for (size_t i = 0; i < launch->words.count; i++) {
@@ -126,7 +124,7 @@ bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
             launch->paused = false;
             sbx_process_send(&launch->process, '\n');
         }
-        if (!sbx_launch_wait(launch, err))
+        if (!sbx_probe_run_wait(launch, err))
             return false;
         if (launch->done || launch->killed)
             return true;
@@ -134,15 +132,15 @@ bool sbx_launch_finish(struct sbx_launch *launch, struct sbx_error *err)
     return sbx_fail(err, "the probe paused more often than it was told to");
 }
 
-bool sbx_launch_shows_life(const struct sbx_launch *launch)
+bool sbx_probe_run_shows_life(const struct sbx_probe_run *launch)
 {
     return sbx_life_sign_is_up(probe_program(launch->fixture, "process"), launch->fixture->nonce);
 }
 
-bool sbx_launch_child_survives(struct sbx_launch *launch)
+bool sbx_probe_run_child_survives(struct sbx_probe_run *launch)
 {
     uint64_t deadline = sbx_monotonic_ms() + launch->grace_ms;
-    while (sbx_launch_shows_life(launch)) {
+    while (sbx_probe_run_shows_life(launch)) {
         if (sbx_monotonic_ms() >= deadline) {
             launch->grace_ms = 0;
             return true;
@@ -152,7 +150,7 @@ bool sbx_launch_child_survives(struct sbx_launch *launch)
     return false;
 }
 
-bool sbx_launch_processes_end(struct sbx_launch *launch)
+bool sbx_probe_run_processes_end(struct sbx_probe_run *launch)
 {
     bool ended = sbx_process_all_end(&launch->process, launch->grace_ms);
     if (!ended)
@@ -160,24 +158,24 @@ bool sbx_launch_processes_end(struct sbx_launch *launch)
     return ended;
 }
 
-bool sbx_launch_kill(struct sbx_launch *launch, struct sbx_error *err)
+bool sbx_probe_run_kill(struct sbx_probe_run *launch, struct sbx_error *err)
 {
     if (!launch->paused || launch->process.ended)
         return sbx_fail(err, "there is no launcher with a paused probe to kill");
     launch->killed = true;
     sbx_process_kill(&launch->process);
-    if (!sbx_launch_wait(launch, err))
+    if (!sbx_probe_run_wait(launch, err))
         return false;
-    sbx_launch_processes_end(launch);
+    sbx_probe_run_processes_end(launch);
     return true;
 }
 
-bool sbx_launch_reports(const struct sbx_launch *launch, const char *flag)
+bool sbx_probe_run_reports(const struct sbx_probe_run *launch, const char *flag)
 {
     return json_is_true(json_object_get(launch->message, flag));
 }
 
-const char *sbx_launch_data(const struct sbx_launch *launch)
+const char *sbx_probe_run_data(const struct sbx_probe_run *launch)
 {
     const char *data = sbx_json_get_text(launch->message, "data");
     return data ? data : "";

@@ -1,4 +1,4 @@
-#include "sandbox/windows/launch/runner_birth.h"
+#include "sandbox/windows/launch/runner_startup.h"
 
 #include "base/path.h"
 #include "base/windows/spawn.h"
@@ -15,8 +15,8 @@ static wchar_t *fixed_environment(struct sbx_arena *arena, const char *system)
     return sbx_environment_block(arena, env);
 }
 
-bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char *desktop,
-                           struct sbx_runner_birth *birth, struct sbx_error *err)
+bool sbx_runner_startup_fill(struct sbx_arena *arena, const char *pipe, const char *desktop,
+                             struct sbx_runner_startup *startup, struct sbx_error *err)
 {
     const char *system = NULL;
     if (!sbx_system_folder(arena, &system, err))
@@ -24,16 +24,17 @@ bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char
     /* A runner that inherits this exits if it cannot load, and does not wait behind a dialog. One
      * from CreateProcessWithLogonW is documented not to: SBX_RUNNER_PATIENCE_MS ends its wait. */
     SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
-    birth->program = sbx_wide(arena, birth->logon->setup->runner);
-    birth->line = sbx_wide(arena, sbx_format(arena, "sbx-runner.exe %s %lu %s", pipe,
-                                             GetCurrentProcessId(), birth->logon->caller->user));
-    birth->environment = fixed_environment(arena, system);
-    birth->folder = sbx_wide(arena, system);
-    birth->flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | CREATE_NO_WINDOW;
-    birth->startup = (STARTUPINFOW){.cb = sizeof birth->startup,
-                                    .lpDesktop = sbx_wide(arena, desktop),
-                                    .dwFlags = STARTF_USESHOWWINDOW,
-                                    .wShowWindow = SW_HIDE};
+    startup->program = sbx_wide(arena, startup->logon->setup->runner);
+    startup->line =
+        sbx_wide(arena, sbx_format(arena, "sbx-runner.exe %s %lu %s", pipe, GetCurrentProcessId(),
+                                   startup->logon->caller->user));
+    startup->environment = fixed_environment(arena, system);
+    startup->folder = sbx_wide(arena, system);
+    startup->flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | CREATE_NO_WINDOW;
+    startup->info = (STARTUPINFOW){.cb = sizeof startup->info,
+                                   .lpDesktop = sbx_wide(arena, desktop),
+                                   .dwFlags = STARTF_USESHOWWINDOW,
+                                   .wShowWindow = SW_HIDE};
     return true;
 }
 

@@ -1,4 +1,4 @@
-#include "sandbox/private_keys.h"
+#include "windows_grants/private_keys.h"
 
 #include "base/file.h"
 #include "base/path.h"

@@ -33,7 +33,7 @@ bool fake_names_parent(DWORD flags, const STARTUPINFOW *startup)
 
 static bool goes_wrong(const char *how)
 {
-    return fake_quirk("offspring", how);
+    return fake_quirk("runner_child", how);
 }
 
 /* The documentation does not say whose default DACL the copy of the token gets. */
@@ -64,9 +64,9 @@ static bool may_be_parent(const json_t *record)
            WaitForSingleObject(parent.process, 0) != WAIT_OBJECT_0;
 }
 
-BOOL fake_create_offspring(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *process,
-                           SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags, void *block,
-                           LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *created)
+BOOL fake_create_runner_child(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *process,
+                              SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags, void *block,
+                              LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *created)
 {
     parent.list = NULL;
     if (fake_fails("CreateProcessW"))

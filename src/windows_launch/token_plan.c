@@ -1,4 +1,4 @@
-#include "sandbox/token_plan.h"
+#include "windows_launch/token_plan.h"
 
 #define EVERYONE "S-1-1-0"
 #define ADMINISTRATORS "S-1-5-32-544"

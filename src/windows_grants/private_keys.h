@@ -1,7 +1,7 @@
 /* Which files the user's own ssh needs private. OpenSSH for Windows rejects a key that another
  * account may read, and a config file that another may write, so sbx must not open these up. */
-#ifndef SBX_SANDBOX_PRIVATE_KEYS_H
-#define SBX_SANDBOX_PRIVATE_KEYS_H
+#ifndef SBX_WINDOWS_GRANTS_PRIVATE_KEYS_H
+#define SBX_WINDOWS_GRANTS_PRIVATE_KEYS_H
 
 #include "base/text.h"
 

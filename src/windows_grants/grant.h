@@ -1,6 +1,6 @@
 /* What sbx puts on one Windows file or folder, as pure data. */
-#ifndef SBX_SANDBOX_GRANT_H
-#define SBX_SANDBOX_GRANT_H
+#ifndef SBX_WINDOWS_GRANTS_GRANT_H
+#define SBX_WINDOWS_GRANTS_GRANT_H
 
 #include "access/descriptor.h"
 
@@ -41,7 +41,7 @@ struct sbx_grant {
     unsigned kept;
 };
 
-struct sbx_plan {
+struct sbx_grant_plan {
     struct sbx_grant *items;
     size_t count;
 };

@@ -1,4 +1,4 @@
-#include "sandbox/dacl_match.h"
+#include "windows_launch/dacl_match.h"
 
 #define GENERIC_RIGHTS 0xF0000000U
 /* READ_CONTROL and SYNCHRONIZE, which give no hold on an object. */

@@ -1,8 +1,8 @@
 /* Whether a DACL that was read back does the job of the one that was set. Windows maps generic
  * rights, and may reorder entries or add some for itself, so the lists need not be the same. Pure.
  */
-#ifndef SBX_SANDBOX_DACL_MATCH_H
-#define SBX_SANDBOX_DACL_MATCH_H
+#ifndef SBX_WINDOWS_LAUNCH_DACL_MATCH_H
+#define SBX_WINDOWS_LAUNCH_DACL_MATCH_H
 
 #include "access/acl.h"
 

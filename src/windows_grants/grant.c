@@ -1,4 +1,4 @@
-#include "sandbox/grant.h"
+#include "windows_grants/grant.h"
 
 #include "access/rights.h"
 #include "base/path.h"

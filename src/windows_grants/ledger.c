@@ -1,7 +1,7 @@
-#include "sandbox/ledger.h"
+#include "windows_grants/ledger.h"
 
 #include "base/json.h"
-#include "sandbox/grant_plan.h"
+#include "windows_grants/grant_plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,7 +75,7 @@ static enum sbx_ledger_reading parse_document(struct sbx_arena *arena, const cha
 }
 
 static bool parse_grants(struct sbx_arena *arena, const char *name, const json_t *items,
-                         struct sbx_plan *ledger, struct sbx_error *err)
+                         struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     if (!json_is_array(items))
         return sbx_fail(err, "%s has no list of grants", name);
@@ -89,11 +89,11 @@ static bool parse_grants(struct sbx_arena *arena, const char *name, const json_t
 }
 
 enum sbx_ledger_reading sbx_ledger_parse(struct sbx_arena *arena, const char *name,
-                                         const char *text, size_t size, struct sbx_plan *ledger,
-                                         struct sbx_error *err)
+                                         const char *text, size_t size,
+                                         struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     json_t *document;
-    struct sbx_plan grants = {0};
+    struct sbx_grant_plan grants = {0};
     *ledger = grants;
     enum sbx_ledger_reading reading = parse_document(arena, name, text, size, &document, err);
     if (reading != SBX_LEDGER_READ)
@@ -120,8 +120,8 @@ static bool dump(struct sbx_arena *arena, json_t *document, const char **text,
     return sbx_advise(err, "state.files", "Run `sbx setup --remove` to start afresh.");
 }
 
-bool sbx_ledger_format(struct sbx_arena *arena, const struct sbx_plan *ledger, const char **text,
-                       struct sbx_error *err)
+bool sbx_ledger_format(struct sbx_arena *arena, const struct sbx_grant_plan *ledger,
+                       const char **text, struct sbx_error *err)
 {
     json_t *items = sbx_json_keep(arena, json_array());
     for (size_t i = 0; i < ledger->count; i++) {
@@ -139,7 +139,8 @@ bool sbx_ledger_format(struct sbx_arena *arena, const struct sbx_plan *ledger, c
                 text, err);
 }
 
-struct sbx_grant *sbx_ledger_find(const struct sbx_plan *ledger, const struct sbx_grant *grant)
+struct sbx_grant *sbx_ledger_find(const struct sbx_grant_plan *ledger,
+                                  const struct sbx_grant *grant)
 {
     for (size_t i = 0; i < ledger->count; i++) {
         struct sbx_grant *entry = &ledger->items[i];

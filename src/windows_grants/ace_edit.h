@@ -1,9 +1,9 @@
 /* Adds sbx's entries to one descriptor and takes them out. Every other entry keeps its bytes and
  * its order. Each function returns whether it changed anything, and leaves the old list intact. */
-#ifndef SBX_SANDBOX_ACE_EDIT_H
-#define SBX_SANDBOX_ACE_EDIT_H
+#ifndef SBX_WINDOWS_GRANTS_ACE_EDIT_H
+#define SBX_WINDOWS_GRANTS_ACE_EDIT_H
 
-#include "sandbox/grant.h"
+#include "windows_grants/grant.h"
 
 /* The object whose descriptor is edited. */
 struct sbx_site {
@@ -33,7 +33,7 @@ struct sbx_strip {
     struct sbx_sid user;
     struct sbx_sids groups;
     struct sbx_sids accounts;
-    struct sbx_plan keeping; /* the grants with a `kept` */
+    struct sbx_grant_plan keeping; /* the grants with a `kept` */
 };
 
 /* Takes out all that any grant of this user could have added. What the accounts own or were given

@@ -1,7 +1,7 @@
 /* The Windows token of a command, and the DACLs of the objects around it, as pure data.
  * SIDs are text ("S-1-5-..."), never SDDL aliases. */
-#ifndef SBX_SANDBOX_TOKEN_PLAN_H
-#define SBX_SANDBOX_TOKEN_PLAN_H
+#ifndef SBX_WINDOWS_LAUNCH_TOKEN_PLAN_H
+#define SBX_WINDOWS_LAUNCH_TOKEN_PLAN_H
 
 #include "base/error.h"
 

@@ -1,9 +1,9 @@
 /* The two stored formats of the Windows file side: the ledger of lasting grants, and the record
  * that each run keeps while it lasts. */
-#ifndef SBX_SANDBOX_LEDGER_H
-#define SBX_SANDBOX_LEDGER_H
+#ifndef SBX_WINDOWS_GRANTS_LEDGER_H
+#define SBX_WINDOWS_GRANTS_LEDGER_H
 
-#include "sandbox/grant.h"
+#include "windows_grants/grant.h"
 
 enum {
     SBX_LEDGER_VERSION = 1,
@@ -18,13 +18,14 @@ enum sbx_ledger_reading {
 
 /* Safe on any bytes. `name` is for the error. */
 enum sbx_ledger_reading sbx_ledger_parse(struct sbx_arena *arena, const char *name,
-                                         const char *text, size_t size, struct sbx_plan *ledger,
-                                         struct sbx_error *err);
+                                         const char *text, size_t size,
+                                         struct sbx_grant_plan *ledger, struct sbx_error *err);
 /* Fails for a path that is not valid Unicode, and past the limit. */
-bool sbx_ledger_format(struct sbx_arena *arena, const struct sbx_plan *ledger, const char **text,
-                       struct sbx_error *err);
+bool sbx_ledger_format(struct sbx_arena *arena, const struct sbx_grant_plan *ledger,
+                       const char **text, struct sbx_error *err);
 /* The entry of that kind, object and group, or NULL. */
-struct sbx_grant *sbx_ledger_find(const struct sbx_plan *ledger, const struct sbx_grant *grant);
+struct sbx_grant *sbx_ledger_find(const struct sbx_grant_plan *ledger,
+                                  const struct sbx_grant *grant);
 
 /* Read rules bind every run of the sandbox accounts, so each run states what it relies on. */
 struct sbx_lease {

@@ -1,4 +1,4 @@
-#include "doctor/trials.h"
+#include "doctor/live_probes.h"
 
 #include "base/file.h"
 #include "base/path.h"
@@ -23,7 +23,7 @@ static const char *removed_later(struct sbx_arena *arena, const char *folder, co
 
 /* A temp folder comes last, since a private one would hide the decoys. */
 static bool make_scratch(struct sbx_arena *arena, const struct sbx_policy *policy, const char *name,
-                         struct sbx_trials *trials, struct sbx_error *err)
+                         struct sbx_live_probes *trials, struct sbx_error *err)
 {
     static const enum sbx_user_folder folders[] = {SBX_FOLDER_CACHE, SBX_FOLDER_STATE,
                                                    SBX_FOLDER_HOME};
@@ -47,7 +47,8 @@ static bool make_scratch(struct sbx_arena *arena, const struct sbx_policy *polic
     return sbx_advise(err, NULL, "Make your cache folder writable.");
 }
 
-static bool make_decoys(struct sbx_arena *arena, struct sbx_trials *trials, struct sbx_error *err)
+static bool make_decoys(struct sbx_arena *arena, struct sbx_live_probes *trials,
+                        struct sbx_error *err)
 {
     trials->to_change = sbx_path_join(arena, trials->scratch, "change");
     trials->to_delete = sbx_path_join(arena, trials->scratch, "delete");
@@ -60,10 +61,10 @@ static bool make_decoys(struct sbx_arena *arena, struct sbx_trials *trials, stru
            kind->open(arena, &request, &trials->listener, err);
 }
 
-static void list_trials(struct sbx_arena *arena, const char *name, struct sbx_trials *trials)
+static void list_trials(struct sbx_arena *arena, const char *name, struct sbx_live_probes *trials)
 {
     const char *temp = sbx_path_join(arena, sbx_format(arena, "%%%s%%", sbx_temp_variable), name);
-    const struct sbx_trial shared[] = {
+    const struct sbx_live_probe shared[] = {
         {"workspace", "file", "create", trials->inside, NULL},
         {"outside", "file", "append", trials->to_change, NULL},
         {"delete", "file", "delete", trials->to_delete, NULL},
@@ -72,19 +73,19 @@ static void list_trials(struct sbx_arena *arena, const char *name, struct sbx_tr
     };
     for (size_t i = 0; i < SBX_COUNT(shared); i++)
         SBX_APPEND(arena, trials, shared[i]);
-    for (const struct sbx_trial *native = sbx_native_trials; native->probe; native++) {
-        struct sbx_trial trial = *native;
+    for (const struct sbx_live_probe *native = sbx_native_live_probes; native->probe; native++) {
+        struct sbx_live_probe trial = *native;
         trial.argument = trial.argument ? sbx_path_join(arena, temp, trial.argument) : NULL;
         SBX_APPEND(arena, trials, trial);
     }
-    SBX_APPEND(arena, trials, (struct sbx_trial){NULL, "file", "remove-tree", temp, NULL});
+    SBX_APPEND(arena, trials, (struct sbx_live_probe){NULL, "file", "remove-tree", temp, NULL});
 }
 
-bool sbx_trials_prepare(struct sbx_arena *arena, const struct sbx_policy *policy,
-                        struct sbx_trials *trials, struct sbx_error *err)
+bool sbx_live_probes_prepare(struct sbx_arena *arena, const struct sbx_policy *policy,
+                             struct sbx_live_probes *trials, struct sbx_error *err)
 {
     uint8_t random[8];
-    *trials = (struct sbx_trials){0};
+    *trials = (struct sbx_live_probes){0};
     if (!sbx_random(random, sizeof random, err) || !sbx_probes_find(arena, &trials->probes, err))
         return false;
     trials->nonce = sbx_hex(arena, random, sizeof random);
@@ -98,7 +99,7 @@ bool sbx_trials_prepare(struct sbx_arena *arena, const struct sbx_policy *policy
     return true;
 }
 
-static const char *probe_path(struct sbx_arena *arena, const struct sbx_trials *trials,
+static const char *probe_path(struct sbx_arena *arena, const struct sbx_live_probes *trials,
                               const char *probe)
 {
     return sbx_path_join(arena, trials->probes,
@@ -107,12 +108,13 @@ static const char *probe_path(struct sbx_arena *arena, const struct sbx_trials *
 
 /* The outer probe says each trial's name, then runs a probe of its own for it, and so gathers one
  * line per trial. */
-struct sbx_strings sbx_trials_command(struct sbx_arena *arena, const struct sbx_trials *trials)
+struct sbx_strings sbx_live_probes_command(struct sbx_arena *arena,
+                                           const struct sbx_live_probes *trials)
 {
     struct sbx_strings command = {0};
     sbx_strings_add(arena, &command, probe_path(arena, trials, "file"));
     for (size_t i = 0; i < trials->count; i++) {
-        const struct sbx_trial *trial = &trials->items[i];
+        const struct sbx_live_probe *trial = &trials->items[i];
         const char *const words[] = {
             i == 0 ? trials->nonce : "anyway",
             "say",
@@ -161,10 +163,11 @@ static void add_witness(json_t *probes, const char *name, bool allowed, bool eff
     json_object_set_new(trial, "effect", json_boolean(effect));
 }
 
-json_t *sbx_trials_witness(struct sbx_arena *arena, const struct sbx_examination *exam,
-                           const struct sbx_trials *trials, const struct sbx_buffer *output)
+json_t *sbx_live_probes_witness(struct sbx_arena *arena, const struct sbx_examination *exam,
+                                const struct sbx_live_probes *trials,
+                                const struct sbx_buffer *output)
 {
-    struct sbx_strings command = sbx_trials_command(arena, trials);
+    struct sbx_strings command = sbx_live_probes_command(arena, trials);
     struct sbx_strings words = {command.items + 1, command.count - 1};
     size_t offset = 0;
     const char *lines = sbx_json_get_text(sbx_proof_read(arena, words, output, &offset), "data");

@@ -1,6 +1,6 @@
 /* The variables that the Windows backend sets for a command. Pure. */
-#ifndef SBX_SANDBOX_LAUNCH_ENVIRONMENT_H
-#define SBX_SANDBOX_LAUNCH_ENVIRONMENT_H
+#ifndef SBX_WINDOWS_LAUNCH_LAUNCH_ENVIRONMENT_H
+#define SBX_WINDOWS_LAUNCH_LAUNCH_ENVIRONMENT_H
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "sandbox/runner_message.h"
+#include "windows_launch/runner_message.h"
 
 #include <string.h>
 
@@ -113,6 +113,14 @@ static void error_fields(struct codec *codec, struct sbx_error *error)
     number(codec, &error->code);
     text_array(codec, error->message, sizeof error->message);
     text_array(codec, error->fix, sizeof error->fix);
+    uint32_t kind = error->kind, names_stage = error->names_stage;
+    number(codec, &kind);
+    number(codec, &names_stage);
+    if (kind >= SBX_ERROR_KINDS || names_stage > 1)
+        codec->broken = true;
+    else
+        error->kind = (enum sbx_error_kind)kind;
+    error->names_stage = names_stage == 1;
 }
 
 static void start_fields(struct codec *codec, struct sbx_start_request *start)

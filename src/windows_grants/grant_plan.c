@@ -1,4 +1,4 @@
-#include "sandbox/grant_plan.h"
+#include "windows_grants/grant_plan.h"
 
 #include "access/rights.h"
 #include "base/path.h"
@@ -27,7 +27,7 @@ struct sbx_strings sbx_rule_paths(struct sbx_arena *arena, struct sbx_rules rule
     return paths;
 }
 
-struct sbx_strings sbx_plan_writable(struct sbx_arena *arena, const struct sbx_plan *plan)
+struct sbx_strings sbx_plan_writable(struct sbx_arena *arena, const struct sbx_grant_plan *plan)
 {
     struct sbx_strings paths = {0};
     for (size_t i = 0; i < plan->count; i++)
@@ -36,7 +36,7 @@ struct sbx_strings sbx_plan_writable(struct sbx_arena *arena, const struct sbx_p
     return paths;
 }
 
-static bool is_writable_in(const struct sbx_plan *plan, const char *path)
+static bool is_writable_in(const struct sbx_grant_plan *plan, const char *path)
 {
     for (size_t i = 0; i < plan->count; i++)
         if (sbx_grant_opens_writing(&plan->items[i]) &&
@@ -45,7 +45,7 @@ static bool is_writable_in(const struct sbx_plan *plan, const char *path)
     return false;
 }
 
-static bool has(const struct sbx_plan *plan, enum sbx_grant_kind kind, const char *path)
+static bool has(const struct sbx_grant_plan *plan, enum sbx_grant_kind kind, const char *path)
 {
     for (size_t i = 0; i < plan->count; i++)
         if (plan->items[i].kind == kind && sbx_path_equal(plan->items[i].path, path))
@@ -53,13 +53,13 @@ static bool has(const struct sbx_plan *plan, enum sbx_grant_kind kind, const cha
     return false;
 }
 
-static void add(struct sbx_arena *arena, struct sbx_plan *plan, enum sbx_grant_kind kind,
+static void add(struct sbx_arena *arena, struct sbx_grant_plan *plan, enum sbx_grant_kind kind,
                 const char *path, const struct sbx_sid *group)
 {
     SBX_APPEND(arena, plan, (struct sbx_grant){.kind = kind, .path = path, .group = *group});
 }
 
-static void pin_ancestors(struct sbx_arena *arena, struct sbx_plan *plan, const char *path,
+static void pin_ancestors(struct sbx_arena *arena, struct sbx_grant_plan *plan, const char *path,
                           const struct sbx_sid *group)
 {
     while (!sbx_path_is_root(path)) {
@@ -82,11 +82,11 @@ static bool within_limit(size_t count, struct sbx_error *err)
 }
 
 bool sbx_plan_writing(struct sbx_arena *arena, const struct sbx_policy *policy,
-                      const struct sbx_sid *group, struct sbx_strings hidden, struct sbx_plan *plan,
-                      struct sbx_error *err)
+                      const struct sbx_sid *group, struct sbx_strings hidden,
+                      struct sbx_grant_plan *plan, struct sbx_error *err)
 {
     const struct sbx_rules *protected_paths = &policy->protected_paths;
-    *plan = (struct sbx_plan){0};
+    *plan = (struct sbx_grant_plan){0};
     if (!within_limit(policy->roots.count + protected_paths->count, err))
         return false;
     for (size_t i = 0; i < policy->roots.count; i++)
@@ -112,8 +112,8 @@ static void add_sid(struct sbx_arena *arena, struct sbx_sids *sids, const struct
         SBX_APPEND(arena, sids, sid);
 }
 
-bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
-                          const struct sbx_plan *recorded, const char *workspace,
+bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_grant_plan *plan,
+                          const struct sbx_grant_plan *recorded, const char *workspace,
                           const struct sbx_sid *user, struct sbx_sids *sids, struct sbx_error *err)
 {
     *sids = (struct sbx_sids){0};
@@ -121,7 +121,7 @@ bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_plan *plan,
         if (plan->items[i].kind != SBX_GRANT_FENCE)
             add_sid(arena, sids, &plan->items[i], user);
     /* A fence further up does no harm: a root's own entry comes before what it inherits. */
-    const struct sbx_plan *sources[] = {plan, recorded};
+    const struct sbx_grant_plan *sources[] = {plan, recorded};
     for (size_t i = 0; i < SBX_COUNT(sources); i++)
         for (size_t j = 0; j < sources[i]->count; j++) {
             const struct sbx_grant *grant = &sources[i]->items[j];

@@ -1,4 +1,4 @@
-#include "sandbox/ace_edit.h"
+#include "windows_grants/ace_edit.h"
 
 #include "access/inherit.h"
 #include "access/rights.h"

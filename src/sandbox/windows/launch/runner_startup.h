@@ -1,17 +1,17 @@
-/* What the two ways of creating a runner share: logon.h and offspring.h. */
-#ifndef SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_BIRTH_H
-#define SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_BIRTH_H
+/* What the two ways of creating a runner share: logon.h and runner_child.h. */
+#ifndef SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_STARTUP_H
+#define SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_STARTUP_H
 
 #include "sandbox/windows/launch/runner_process.h"
 
-struct sbx_runner_birth {
+struct sbx_runner_startup {
     const struct sbx_runner_logon *logon;
     wchar_t *program;
     wchar_t *line;
     wchar_t *environment;
     wchar_t *folder;
     DWORD flags;
-    STARTUPINFOW startup;
+    STARTUPINFOW info;
 };
 
 struct sbx_runner_handles {
@@ -22,8 +22,8 @@ struct sbx_runner_handles {
 };
 
 /* Fills in everything but `logon`, which it needs. */
-bool sbx_runner_birth_plan(struct sbx_arena *arena, const char *pipe, const char *desktop,
-                           struct sbx_runner_birth *birth, struct sbx_error *err);
+bool sbx_runner_startup_fill(struct sbx_arena *arena, const char *pipe, const char *desktop,
+                             struct sbx_runner_startup *startup, struct sbx_error *err);
 
 /* Fails unless the user of a runner's token is the account. `name` is for messages. */
 bool sbx_runner_check_user(const struct sbx_runner_logon *logon, const struct sbx_logon_sids *found,

@@ -1,12 +1,12 @@
 /* What sbx and its runner say to each other. A message is a header (magic, version, kind and the
  * size of the body) and the fields of its kind, all little-endian. */
-#ifndef SBX_SANDBOX_RUNNER_MESSAGE_H
-#define SBX_SANDBOX_RUNNER_MESSAGE_H
+#ifndef SBX_WINDOWS_LAUNCH_RUNNER_MESSAGE_H
+#define SBX_WINDOWS_LAUNCH_RUNNER_MESSAGE_H
 
 #include "base/error.h"
 
 enum {
-    SBX_MESSAGE_VERSION = 1,
+    SBX_MESSAGE_VERSION = 2,
     SBX_MESSAGE_HEADER_SIZE = 12,
     SBX_MESSAGE_BODY_LIMIT = 4 * 1024 * 1024,
 };
