@@ -1,9 +1,11 @@
 """A decoy home, a workspace and a folder outside it, with sbx run as one user."""
 
+import errno
 import json
 import os
 import pwd
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -17,6 +19,11 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+
+
+def remove(folder):
+    subprocess.run(["chmod", "-R", "u+rwX", folder], check=False)
+    subprocess.run(["rm", "-rf", folder], check=True)
 
 
 def processes_with(word):
@@ -113,11 +120,29 @@ class Box:
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
-    def refuses(self, script, *flags, **options):
-        """The script started, and failed."""
-        result = self.sh(f"echo started; {script}", *flags, **options)
+    def rehearse(self, script, cwd, **options):
+        """Runs a script with no sandbox, while copies are mounted over the box and over `cwd`."""
+        originals = [self.folder] if cwd.is_relative_to(self.folder) else [self.folder, cwd]
+        copies = self.own(Path(tempfile.mkdtemp(dir=self.folder.parent)))
+        words = ["bwrap", "--dev-bind", "/", "/", "--chdir", cwd]
+        try:
+            for number, original in enumerate(originals):
+                subprocess.run(["cp", "-a", original, copies / str(number)], check=True)
+                words += ["--bind", copies / str(number), original]
+            return self.host(*words, "sh", "-c", script, **options)
+        finally:
+            remove(copies)
+
+    def refuses(self, script, *flags, error=errno.EROFS, cwd=".", **options):
+        """The script works with no sandbox. In it, it fails, and its last words name `error`."""
+        cwd = self.workspace / cwd
+        start = cwd / flags[flags.index("-C") + 1] if "-C" in flags else cwd
+        control = self.rehearse(script, start, **options)
+        assert control.returncode == 0, f"{script} fails with no sandbox too: {control.stderr}"
+        result = self.sh(f"echo started; {script}", *flags, cwd=cwd, **options)
         assert result.stdout.startswith("started\n"), result.stderr
-        assert result.returncode not in (0, 127), f"{script}: {result.stdout}{result.stderr}"
+        assert result.returncode, f"{script} was not refused"
+        assert result.stderr.endswith(f"{os.strerror(error)}\n"), f"{script}: {result.stderr}"
 
     def start(self, script, *flags, **options):
         """Returns once the script has printed its first line, which must be "ready"."""

@@ -2,23 +2,17 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from box import ROOT, Box
+from box import ROOT, Box, remove
 from sbxci import host
 
 host.give_children_default_signals()
 
 ORDINARY = "nobody" if os.geteuid() == 0 else None
-
-
-def remove(folder):
-    subprocess.run(["chmod", "-R", "u+rwX", folder], check=False)
-    subprocess.run(["rm", "-rf", folder], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from box import Box
-from conftest import remove
+from box import Box, remove
 
 ATTEMPTS = (Path(__file__).parent / "explain_attempts.py").read_text()
 NAMES = ["a", "b", "c", "d e", "a", "b", ".git", ".codex", ".agents"]

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from errno import EACCES, EBUSY, ENOENT, EPERM, EROFS, EXDEV
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,20 @@ def host_temp(box, request):
     shutil.rmtree(folder)
 
 
+@pytest.mark.parametrize(
+    ("script", "error", "complaint"),
+    [
+        ("touch ../outsid/x", EROFS, "fails with no sandbox too"),
+        ("touch x", EROFS, "was not refused"),
+        ("touch ../outside/x", EACCES, os.strerror(EROFS)),
+    ],
+)
+def test_a_typing_error_or_another_error_is_no_refusal(box, script, error, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        box.refuses(script, error=error)
+    assert os.listdir(box.outside) == []
+
+
 def test_only_the_roots_are_writable(box):
     decoy = box.write(box.outside / "decoy")
     box.succeeds("cat ../outside/decoy && mkdir a && echo new > a/b && mv a/b c && ln c a/d")
@@ -25,7 +40,7 @@ def test_only_the_roots_are_writable(box):
     box.refuses("touch file", "--read-only")
     assert decoy.read_text() == "decoy"
     box.succeeds("echo x > ../outside/decoy", "--write", box.outside)
-    box.refuses("mkdir ../outside/.git/hooks", "--write", box.outside)
+    box.refuses("mkdir -p ../outside/.git/hooks", "--write", box.outside)
     assert list(box.outside.iterdir()) == [decoy]
 
 
@@ -51,14 +66,16 @@ def test_a_linked_worktree_works_and_its_git_file_is_protected(box):
     box.git("worktree", "add", "-q", box.folder / "linked", cwd=box.repository())
     inside = {"cwd": box.folder / "linked"}
     assert box.succeeds("echo two > file.txt; git status --porcelain", **inside) == " M file.txt\n"
-    for script in ("echo x > .git", "rm .git", "touch ../workspace/.git/worktrees/linked/x"):
-        box.refuses(script, **inside)
+    box.refuses("echo x > .git", **inside)
+    box.refuses("rm -f .git", error=EBUSY, **inside)
+    box.refuses("touch ../workspace/.git/worktrees/linked/x", **inside)
 
 
 def test_a_nested_repository_cannot_be_written_or_moved_away(box):
     box.repository("vendor/sub")
-    for script in ("touch vendor/sub/.git/hooks/x", "mv vendor v", "mv vendor/sub vendor/s"):
-        box.refuses(script)
+    box.refuses("touch vendor/sub/.git/hooks/x")
+    box.refuses("mv vendor v", error=EBUSY)
+    box.refuses("mv vendor/sub vendor/s", error=EBUSY)
     rename = "import os; os.rename('vendor/sub/file.txt', 'moved')"
     box.succeeds(f'python3 -c "{rename}" && ln moved vendor/linked')
 
@@ -69,10 +86,12 @@ def test_a_protected_name_that_is_a_link(box, name, target):
     box.mkdir("deep/real")
     box.link("hop", "deep")
     box.link(name, target)
-    for script in (f"touch {name}/x", f"touch {target}/x", f"rm {name}", f"mv {name} y"):
-        box.refuses(script)
+    box.refuses(f"touch {name}/x")
+    box.refuses(f"touch {target}/x")
+    box.refuses(f"rm {name}", error=EBUSY)
+    box.refuses(f"mv {name} y", error=EBUSY)
     if "real" in target:
-        box.refuses(f"mv {target.split('/')[0]} y")
+        box.refuses(f"mv {target.split('/')[0]} y", error=EBUSY)
     assert os.readlink(box.workspace / name) == target
 
 
@@ -93,7 +112,12 @@ def test_odd_names_keep_their_protection(box, name):
     box.write(root / f"{name}.secret", "secret")
     flags = ["--protect", f"{name}.kept", "--deny-read", f"{name}.secret"]
     script = 'touch ./"$N"/ok && echo ok; touch ./"$N"/.git/x ./"$N".kept/x; cat ./"$N".secret'
-    assert box.sh(script, *flags, cwd=root, env={"N": name}).stdout == "ok\n"
+    control = box.rehearse(script, root, env={"N": name})
+    assert (control.stdout, control.stderr) == ("ok\nsecret", "")
+    result = box.sh(script, *flags, cwd=root, env={"N": name})
+    assert result.stdout == "ok\n"
+    errors = [line.rpartition(": ")[2] for line in result.stderr.splitlines()]
+    assert errors == [os.strerror(error) for error in (EROFS, EROFS, EACCES)]
     assert list(root.rglob("x")) == []
     assert box.policy(*flags, cwd=root)["writable_roots"]
 
@@ -104,32 +128,44 @@ def test_credentials_are_unreadable_by_any_name(box):
     box.write(box.home / "notes", "plain")
     box.link(box.home / ".ssh/linked", "../dotfiles/key")
     box.link(box.home / ".aws", "dotfiles/aws")
-    assert box.sh("find -L ~ -name .local -prune -o -type f -exec cat {} +").stdout == "plain"
+    read_all = "find -L ~ -name .local -prune -o -type f -exec cat {} +"
+    assert "secret" in box.host("sh", "-c", read_all).stdout
+    assert box.sh(read_all).stdout == "plain"
     assert box.succeeds("cat ~/.npmrc") == ""
     assert box.succeeds("cat ~/.npmrc", "--allow-read", "~/.npmrc") == "secret"
 
 
 def test_a_credential_made_or_replaced_during_the_run_stays_unreadable(box):
     old = box.write(box.home / ".netrc", "secret")
-    process = box.start("echo ready; read go; cat ~/.netrc ~/.aws/credentials; echo end")
+    read_both = "cat ~/.netrc ~/.aws/credentials"
+    process = box.start(f"echo ready; read go; {read_both}; echo end")
     box.write(box.home / "fresh", "secret").replace(old)
     box.write(box.home / ".aws/credentials", "secret")
-    assert process.communicate("go\n")[0] == "end\n"
+    assert box.host("sh", "-c", read_both).stdout == "secretsecret"
+    out, errors = process.communicate("go\n")
+    assert (out, errors.count(os.strerror(EACCES))) == ("end\n", 2), errors
 
 
 def test_a_second_mount_of_the_home_folder_shows_no_credentials(root_box):
     box = root_box
     box.write(box.home / ".ssh/id", "secret")
     box.write(box.home / "notes", "plain")
-    script = f"mount --bind ~ ../outside && {box.program} run -C ../outside --read-only -- "
-    script += "cat notes .ssh/id"
-    assert box.host("unshare", "--mount", "sh", "-c", script).stdout == "plain"
+    script = 'mount --bind ~ ../outside && cd ../outside && "$@" cat notes .ssh/id'
+    mounted = ["unshare", "--mount", "sh", "-c", script, "-"]
+    assert box.host(*mounted).stdout == "plainsecret"
+    result = box.host(*mounted, box.program, "run", "--read-only", "--")
+    assert (result.stdout, result.stderr) == ("plain", f"cat: .ssh/id: {os.strerror(ENOENT)}\n")
 
 
 def test_deny_read_inside_the_workspace(box):
     box.write("conf/.env", "secret")
-    for script in ("cat conf/.env", "echo x > conf/.env", "mv conf other", "ln conf/.env twin"):
-        box.refuses(script, "--deny-read", "conf/.env")
+    for script, error in [
+        ("cat conf/.env", EACCES),
+        ("echo x > conf/.env", EACCES),
+        ("mv conf other", EBUSY),
+        ("ln conf/.env twin", EXDEV),
+    ]:
+        box.refuses(script, "--deny-read", "conf/.env", error=error)
     assert box.succeeds("echo new > conf/new; cat conf/new", "--deny-read", "conf/.env") == "new\n"
 
 
@@ -162,7 +198,7 @@ def test_a_command_a_root_and_sbx_work_from_the_hosts_temp_folder(box, host_temp
 def test_each_workspace_has_a_lasting_cache_of_its_own(box):
     cache = box.succeeds('echo kept > "$XDG_CACHE_HOME/file"; echo "$XDG_CACHE_HOME"').strip()
     assert box.succeeds('cat "$XDG_CACHE_HOME/file"') == "kept\n"
-    box.refuses('cat "$XDG_CACHE_HOME/file"', cwd=box.outside)
+    assert box.succeeds('ls -A "$XDG_CACHE_HOME"', cwd=box.outside) == ""
     box.refuses(f"touch {cache}/file", cwd=box.outside)
     box.refuses("touch ~/.cache/file")
 
@@ -176,14 +212,20 @@ def test_an_account_without_a_home_still_runs(ordinary_box):
 def test_root_can_work_in_another_users_workspace_but_not_undo_the_sandbox(root_box, ordinary_box):
     inside = {"cwd": ordinary_box.repository()}
     root_box.succeeds("echo two > file.txt && touch new", **inside)
-    root_box.refuses("umount .git", **inside)
-    root_box.refuses("test -w /proc/sys/kernel/hostname", **inside)
+    # The control has a mount of its own to take away, in the namespace of its rehearsal.
+    unmount = "import ctypes as c, os; c.CDLL(None, use_errno=True).umount(b'.git') and "
+    unmount += "exit(os.strerror(c.get_errno()))"
+    script = f'mountpoint -q .git || mount --bind .git .git; python3 -c "{unmount}"'
+    root_box.refuses(script, error=EPERM, **inside)
+    root_box.refuses("true >> /proc/sys/kernel/hostname", **inside)
 
 
 def test_a_file_given_as_input_cannot_be_reopened_for_writing(box):
     decoy = box.write(box.outside / "decoy")
     with decoy.open() as stream:
-        assert box.sh("cat /dev/stdin; echo x > /dev/stdin", stdin=stream).stdout == "decoy"
+        assert box.succeeds("cat /dev/stdin", stdin=stream) == "decoy"
+        box.refuses("true >> /dev/stdin", error=EACCES, stdin=stream)
+        box.sh("echo x > /dev/stdin", stdin=stream)
     assert decoy.read_text() == "decoy"
 
 

@@ -1,5 +1,6 @@
 """Streams, arguments, exit codes, signals and the end of `sbx run` on Linux."""
 
+import errno
 import json
 import os
 import signal
@@ -174,12 +175,11 @@ def test_no_process_outlives_the_run(box, ending):
 
 def test_the_network_is_closed_unless_asked_and_unix_sockets_always(box):
     connect = 'python3 -c "import socket; socket.socket({}).connect({!r})"'
-    path = str(box.outside / "socket")
+    path = f"{box.folder}.socket"  # the control's copy of the box would have no listener
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(socket.AF_UNIX) as unix:
-        box.refuses(connect.format("", tcp.getsockname()))
+        box.refuses(connect.format("", tcp.getsockname()), error=errno.ECONNREFUSED)
         box.succeeds(connect.format("", tcp.getsockname()), "--network")
         unix.bind(path)
         unix.listen()
         os.chmod(path, 0o777)
-        assert box.host("sh", "-c", connect.format(1, path)).returncode == 0
-        box.refuses(connect.format(1, path), "--network")
+        box.refuses(connect.format(1, path), "--network", error=errno.EACCES)
