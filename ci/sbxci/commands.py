@@ -11,7 +11,7 @@ from sbxci.host import Failure
 COMMANDS = {
     "verify": "install what is missing, build, and run `sbx verify`",
     "build": "build sbx and, on Linux, the Windows programs",
-    "test": "build every target and run every test",
+    "test": "build, and run the quick tests or all",
     "lint": "run the formatters and linters",
     "bench": "measure speed and memory",
     "mutate": "take out each protection in turn, and see that it is missed",

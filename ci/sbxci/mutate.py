@@ -4,6 +4,7 @@ import argparse
 import ctypes
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from sbxci import build, host, mutants, packages, wine
@@ -61,15 +62,19 @@ def mutate_linux() -> None:
     build.build("native", "programs", "sbx-mutant")
     shutil.rmtree(FOLDER, ignore_errors=True)
     intact = place("nothing")
-    failed = []
-    for name in [*mutants.CAUGHT_BY, *mutants.FALLBACKS]:
+
+    def attempt(name: str) -> tuple[bool, str]:
         if name in mutants.FALLBACKS:
-            fine, outcome = try_fallback(name, mutants.FALLBACKS[name])
-        else:
-            fine, outcome = try_mutant(name, mutants.CAUGHT_BY[name], intact)
-        print(f"{name:30} {outcome}", flush=True)
-        if not fine:
-            failed.append(name)
+            return try_fallback(name, mutants.FALLBACKS[name])
+        return try_mutant(name, mutants.CAUGHT_BY[name], intact)
+
+    failed = []
+    names = [*mutants.FALLBACKS, *mutants.CAUGHT_BY]  # the longest first
+    with ThreadPoolExecutor(host.JOBS + 1) as pool:
+        for name, (fine, outcome) in zip(names, pool.map(attempt, names), strict=True):
+            print(f"{name:30} {outcome}", flush=True)
+            if not fine:
+                failed.append(name)
     for name, reason in mutants.NO_CASE.items():
         print(f"{name:30} {reason}")
     if failed:

@@ -1,4 +1,4 @@
-"""Builds every target and runs the tests. A stage that fails does not stop the later ones."""
+"""Runs the quick stages of the tests, or others. One that fails does not stop the later ones."""
 
 import argparse
 import os
@@ -34,49 +34,61 @@ def mutants() -> None:
     mutate.mutate_linux()
 
 
-def end_to_end() -> None:
+def end_to_end(marks: str) -> None:
     apparmor.need_no_restriction()
     packages.install(packages.END_TO_END + packages.PACKAGE)
     for preset in ("native", "sanitize", "windows"):
         build.build(preset)
     wine.prepare()
-    # A module stays in one process, since its tests may share an expensive fixture.
-    spread = ["--numprocesses", str(host.JOBS), "--dist", "loadfile"]
-    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", "--durations=10", *spread])
+    # A module stays in one process, since its tests may share an expensive fixture. The extra
+    # process has work for a core while a test waits.
+    spread = ["--numprocesses", str(host.JOBS + 1), "--dist", "loadfile"]
+    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", "--durations=10", "-m", marks, *spread])
 
 
-STAGES: dict[str, Callable[[], None]] = (
-    {"unit": unit}
-    if host.WINDOWS
-    else {
-        "unit": unit,
+QUICK: dict[str, Callable[[], None]] = {"unit": unit}
+SLOW: dict[str, Callable[[], None]] = {}
+if not host.WINDOWS:
+    QUICK |= {
         "wine": unit_under_wine,
+        "fuzz": fuzz.short_run,
+        "e2e": lambda: end_to_end("not slow"),
+    }
+    SLOW |= {
         "ucrt": unit_with_ucrt,
         "windows-python": windows_python.run_tests,
-        "fuzz": fuzz.short_run,
         "mutate": mutants,
-        "e2e": end_to_end,
+        "e2e-slow": lambda: end_to_end("slow"),
         "kernels": kernels.test_all,
     }
-)
-ONLY_IF_NAMED = {"kernels"}  # too slow for every run
+STAGES = QUICK | SLOW
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"default: {', '.join(QUICK)}")
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--all", action="store_true", help="the slow stages too")
+    group.add_argument("--slow", action="store_true", help=f"only those: {', '.join(SLOW)}")
     parser.add_argument(
-        "stages",
-        nargs="*",
-        metavar="STAGE",
-        help=f"any of: {', '.join(STAGES)}; default: all but kernels",
+        "--without", action="append", default=[], metavar="STAGE", help="leave this one out"
     )
 
 
-def main(args: argparse.Namespace) -> int:
-    if unknown := set(args.stages) - set(STAGES):
+def chosen_stages(args: argparse.Namespace) -> list[str]:
+    if unknown := {*args.stages, *args.without} - set(STAGES):
         raise BadInput(f"no stage {', '.join(sorted(unknown))}; there are {', '.join(STAGES)}")
+    if args.stages and (args.all or args.slow):
+        raise BadInput("name stages, or give --all or --slow, but not both")
+    names = args.stages or (STAGES if args.all else SLOW if args.slow else QUICK)
+    if not (chosen := [name for name in names if name not in args.without]):
+        raise BadInput("that leaves no stage to run")
+    return chosen
+
+
+def main(args: argparse.Namespace) -> int:
     host.give_children_default_signals()
     failed, left_out = [], []
-    for name in args.stages or [name for name in STAGES if name not in ONLY_IF_NAMED]:
+    for name in chosen_stages(args):
         host.say(f"Tests: {name}")
         started = time.monotonic()
         try:

@@ -17,4 +17,5 @@ def run_tests() -> None:
     packages.install(packages.PYTEST)
     build.build("windows", "programs", "pass-on", "stand-in")
     wine.prepare(WINE_PREFIX)
-    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", "suites/dev"])
+    spread = ["--numprocesses", "2", "--dist", "loadfile"]
+    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", *spread, "suites/dev"])

@@ -16,6 +16,9 @@ ENVIRONMENT = {
     "WINEDEBUG": "-all",
     "WINEDLLOVERRIDES": "mscoree,mshtml=",
     "LC_ALL": "C.UTF-8",
+    # Each process searches the registry for its time zone, which for UTC is a fifth of all its
+    # system calls. This zone is the first there.
+    "TZ": "<+0430>-4:30",
 }
 
 

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from sbxci.wine import WINE
+from sbxci.wine import ENVIRONMENT, WINE
 
 PROGRAMS = Path(
     os.environ.get("SBX_FAKE_PROGRAMS", Path(__file__).parents[2] / "build/windows/fake")
@@ -27,8 +27,7 @@ def host_path(path):
 
 
 def wine_environment(**more):
-    prefix = {"WINEPREFIX": str(Path.home() / ".cache/sbx-dev/wine")}
-    return prefix | dict(os.environ) | {"WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"} | more
+    return os.environ | ENVIRONMENT | more
 
 
 @functools.cache
@@ -49,7 +48,7 @@ def run_wine(*words, env=None, stdin="", timeout=300, **options):
     with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as errors:
         done = subprocess.run(
             [*WINE, *words],
-            env=wine_environment(WINEDLLOVERRIDES="mscoree,mshtml=") | (env or {}),
+            env=wine_environment() | (env or {}),
             input=stdin,
             timeout=timeout,
             **{"stderr": errors} | options,

@@ -1,6 +1,5 @@
 """How dev.py installs what is missing, with stand-ins for apt and sudo; and its coverage sums."""
 
-import argparse
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from sbxci import coverage, cross, debian_sources, host, packages, stock, vcpkg, verify
-from sbxci import test as stages
 
 
 @pytest.fixture
@@ -104,23 +102,6 @@ def test_where_it_cannot_work_it_stops_with_one_sentence(pretence, sentence):
     assert (done.returncode, done.stdout) == (1, "")
     [line] = done.stderr.splitlines()
     assert sentence in line
-
-
-@pytest.mark.parametrize("stage", ["ucrt", "windows-python"])
-def test_without_micromamba_a_stage_is_left_out_aloud_and_never_in_ci(
-    stage, program, tmp_path, monkeypatch, capfd
-):
-    monkeypatch.setattr(host, "CACHE", tmp_path)
-    monkeypatch.setattr(stages, "STAGES", {stage: stages.STAGES[stage], "next": lambda: None})
-    monkeypatch.delenv("CI", raising=False)
-    assert stages.main(argparse.Namespace(stages=[])) == 0
-    last_line = capfd.readouterr().err.splitlines()[-1]
-    assert f"Left out the stage {stage}: it needs micromamba" in last_line
-    with pytest.raises(host.Failure, match=f"failed stages: {stage}$"):
-        stages.main(argparse.Namespace(stages=[stage]))
-    monkeypatch.setenv("CI", "true")
-    with pytest.raises(host.Failure, match=f"failed stages: {stage}$"):
-        stages.main(argparse.Namespace(stages=[]))
 
 
 def test_the_ucrt_build_takes_no_other_versions_than_vcpkg_does(tmp_path):

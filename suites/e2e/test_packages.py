@@ -14,6 +14,8 @@ import pytest
 from box import ROOT
 from fake_machine import run_wine, windows_path
 
+pytestmark = pytest.mark.slow
+
 REPORT_SCHEMA = json.loads((ROOT / "reports" / "report.schema.json").read_text())
 SYSTEM_DLLS = {
     *("advapi32", "bcrypt", "crypt32", "dnsapi", "fwpuclnt", "iphlpapi", "kernel32", "msvcrt"),
