@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from sbxci import debian_sources, host, packages, vcpkg
-from sbxci.host import Failure, Unavailable
+from sbxci.host import Unavailable
 
 LIBRARIES = {
     "jansson": ["-DJANSSON_BUILD_DOCS=OFF", "-DJANSSON_EXAMPLES=OFF", "-DJANSSON_WITHOUT_TESTS=ON"],
@@ -39,7 +39,7 @@ def prepare() -> None:
     if (prefix / TOML_HEADERS).exists():
         return
     if not shutil.which("apt-get"):
-        raise Failure(f"the cross-build needs Jansson, cmocka and toml++ for MinGW in {prefix}")
+        raise Unavailable(f"it needs Jansson, cmocka and toml++ for MinGW in {prefix}")
     host.say(f"Cross-building {' and '.join(LIBRARIES)} from Debian's sources, into {prefix}")
     prefix.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=host.CACHE) as folder:

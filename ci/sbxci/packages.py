@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from sbxci import host
+from sbxci import host, other_distributions
 from sbxci.host import Failure, Unavailable
 
 NATIVE = [
@@ -67,7 +67,10 @@ def missing(packages: list[str]) -> list[str]:
 
 
 def install(packages: list[str]) -> None:
-    """Does nothing where there is no apt: the build then names what it cannot find."""
+    """On an unknown system it does nothing: the build then names what it cannot find."""
+    if distribution := other_distributions.of_this_machine():
+        other_distributions.require(distribution, packages)
+        return
     if not shutil.which("apt-get") or not (wanted := missing(packages)):
         return
     names = " ".join(wanted)

@@ -1,5 +1,6 @@
 """How dev.py installs what is missing, with stand-ins for apt and sudo; and its coverage sums."""
 
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -52,6 +53,37 @@ def test_without_sudo_the_message_has_the_command(calls, tmp_path, monkeypatch):
     (tmp_path / "sudo").unlink()
     with pytest.raises(host.Failure, match="As root: apt-get install cmake"):
         packages.install(["gcc", "cmake"])
+
+
+@pytest.fixture
+def os_release(tmp_path, monkeypatch):
+    monkeypatch.setattr(platform, "_os_release_candidates", [tmp_path / "os-release"])
+    monkeypatch.setattr(platform, "_os_release_cache", None)
+    return (tmp_path / "os-release").write_text
+
+
+@pytest.mark.parametrize(
+    ("release", "query", "line"),
+    [
+        ("ID=fedora", "rpm", "sudo dnf install gcc-c++ jansson-devel ninja-build"),
+        ("ID=arch", "pacman", "sudo pacman -S --needed jansson ninja"),
+        ('ID=cachyos\nID_LIKE="other arch"', "pacman", "sudo pacman -S --needed jansson ninja"),
+    ],
+)
+def test_fedora_and_arch_get_the_line_for_what_is_missing(
+    release, query, line, os_release, calls, program, monkeypatch
+):
+    os_release(release)
+    monkeypatch.setattr(host, "is_root", lambda: False)
+    program(query, 'case "$*" in *jansson* | *ninja* | *c++) exit 1;; esac')
+    with pytest.raises(host.Failure) as failure:
+        packages.install(packages.NATIVE)
+    assert str(failure.value) == f"packages are missing. Run: {line}"
+    program(query, "")
+    packages.install(packages.NATIVE + packages.UNIT + packages.FUZZ + packages.PACKAGE)
+    with pytest.raises(host.Unavailable, match="needs Debian or Ubuntu, for g..-mingw"):
+        cross.prepare()
+    assert calls() == []
 
 
 def test_a_linter_that_cannot_be_had_is_an_error(program, tmp_path, monkeypatch):
