@@ -17,6 +17,18 @@ if(WIN32)
         advapi32 bcrypt crypt32 dnsapi fwpuclnt iphlpapi netapi32 ntdll ole32 oleaut32 rpcrt4
         secur32 shell32 shlwapi user32 userenv uuid version winhttp wininet ws2_32 wtsapi32)
 else()
-    find_library(SECCOMP_LIBRARY NAMES libseccomp.a REQUIRED)
+    find_library(SECCOMP_LIBRARY NAMES libseccomp.a seccomp REQUIRED)
     target_link_libraries(sbx_system INTERFACE "${SECCOMP_LIBRARY}" m)
+endif()
+
+# A static sbx starts sooner and runs anywhere, but Fedora and Arch lack some of the archives.
+if(NOT WIN32 AND NOT SBX_SANITIZE)
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX "-fPIE;-static-pie;${JANSSON_LIBRARY};${SECCOMP_LIBRARY}" SBX_STATIC)
+    # Debian has no static cmocka, so a test sets SBX_DYNAMIC.
+    set(static "$<AND:$<BOOL:${SBX_STATIC}>,$<NOT:$<BOOL:$<TARGET_PROPERTY:SBX_DYNAMIC>>>>")
+    add_link_options("$<IF:${static},-static-pie,-pie>")
+    # CMake would pad the run path with empty entries, which mean the current folder: a workspace.
+    set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+    set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()

@@ -58,9 +58,6 @@ if(SBX_SANITIZE)
     add_link_options(-pie -fsanitize=address,undefined)
 elseif(NOT WIN32)
     add_compile_options("$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
-    # sbx starts twice for each command, and the dynamic loader would be most of that time.
-    # Debian has no static cmocka, so a test sets SBX_DYNAMIC.
-    add_link_options("$<IF:$<BOOL:$<TARGET_PROPERTY:SBX_DYNAMIC>>,-pie,-static-pie>")
 endif()
 
 if(SBX_FUZZ)

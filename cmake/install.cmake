@@ -27,11 +27,11 @@ file(GLOB pages CONFIGURE_DEPENDS *.md)
 install(FILES ${pages} LICENSE packaging/THIRD-PARTY-NOTICES.md DESTINATION ${doc_folder})
 install(DIRECTORY docs reports DESTINATION ${doc_folder})
 
-# The programs are static, so the licences of the build machine's libraries go with them.
-if(NOT WIN32)
+# Static programs contain the build machine's libraries, so the licences go with them.
+if(SBX_STATIC)
     set(linked_packages libc6-dev libseccomp-dev)
     install(FILES /usr/share/common-licenses/LGPL-2.1 DESTINATION ${doc_folder}/licenses OPTIONAL)
-elseif(CMAKE_CROSSCOMPILING)
+elseif(WIN32 AND CMAKE_CROSSCOMPILING)
     set(linked_packages mingw-w64-common)
 endif()
 foreach(package IN LISTS linked_packages)
@@ -60,6 +60,9 @@ set(CPACK_PACKAGE_DESCRIPTION
 cannot read credentials and has no network. `sbx verify` tests those claims.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+if(NOT SBX_STATIC)
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_SOURCE_DIR}/packaging/debian/postinst"
                                        "${PROJECT_SOURCE_DIR}/packaging/debian/prerm")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
