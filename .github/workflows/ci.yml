@@ -61,7 +61,13 @@ jobs:
           path: build/kernels
 
   package: # waits for nothing, so that there is something to try even if every leg is red
-    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: ubuntu-24.04, flags: "" }
+          - { runner: ubuntu-24.04-arm, flags: --native }
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     container: debian:12
     steps:
@@ -71,10 +77,10 @@ jobs:
           persist-credentials: false
       - env:
           TAG: ${{ startsWith(github.ref, 'refs/tags/v') && github.ref_name || '' }}
-        run: python3 ci/dev.py package ${TAG:+--tag "$TAG"}
+        run: python3 ci/dev.py package ${{ matrix.flags }} ${TAG:+--tag "$TAG"}
       - uses: actions/upload-artifact@v7
         with:
-          name: packages
+          name: dist-${{ matrix.runner }}
           path: build/dist
 
   plan:

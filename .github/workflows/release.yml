@@ -21,7 +21,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v8
         with:
-          name: packages
+          pattern: dist-*
           path: dist
       - uses: actions/download-artifact@v8
         with:
@@ -32,5 +32,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          zip -j dist/reports.zip reports/*
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*
+          cat dist/*/SHA256SUMS > SHA256SUMS
+          zip -j reports.zip reports/*
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes \
+            dist/*/sbx* SHA256SUMS reports.zip

@@ -63,6 +63,7 @@ HOSTED = [
     Leg("windows-2025", "msvc", stock=True),
     Leg("windows-11-arm", "msvc-arm64"),
     Leg("ubuntu-24.04", "native"),
+    Leg("ubuntu-24.04-arm", "native"),
 ]
 
 

@@ -32,6 +32,7 @@ def check_tag(tag: str, sbx: Path) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=DIST, metavar="DIR", help="default: build/dist")
+    parser.add_argument("--native", action="store_true", help="leave out the cross-build")
     parser.add_argument("--tag", help="refuse unless this is v and the version")
 
 
@@ -40,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
     folders = [build.build(build.native_preset(), "programs")]
     if args.tag is not None:
         check_tag(args.tag, build.sbx_in(folders[0]))
-    if not host.WINDOWS:
+    if not host.WINDOWS and not args.native:
         folders.append(build.build("windows", "programs"))
     args.out.mkdir(parents=True, exist_ok=True)
     files = [file for folder in folders for file in pack(folder, args.out)]

@@ -10,6 +10,7 @@ import yaml
 from sample_reports import ROOT, SBX, dev, report, save
 from sbxci import legs, record, residue, steps
 
+LEGS = len(legs.HOSTED)
 WINDOWS_LEG = legs.Leg("windows-2025", "msvc")
 NAME = WINDOWS_LEG.report_file("standard", "elevated")
 CASES = {"git.a": "pass", "write.a": "pass", "socket.a": "known_gap"}
@@ -70,7 +71,7 @@ def test_one_wrong_report_turns_its_leg_red(uploads, document, cause):
     result, summary = gate(uploads)
     assert result.returncode == 1
     assert cause in result.stdout
-    assert summary.startswith("## 1 of 7 legs are red")
+    assert summary.startswith(f"## 1 of {LEGS} legs are red")
     assert "✗ red: windows-2025-msvc" in summary
 
 
@@ -108,7 +109,7 @@ def test_with_no_uploads_at_all_every_leg_is_red(uploads):
     shutil.rmtree(uploads)
     result, summary = gate(uploads)
     assert result.returncode == 1
-    assert summary.startswith("## 7 of 7 legs are red")
+    assert summary.startswith(f"## {LEGS} of {LEGS} legs are red")
 
 
 def test_a_contributed_report_is_shown_and_not_judged(uploads):
@@ -122,7 +123,7 @@ def test_self_hosted_legs_are_expected_but_never_get_a_pull_request(uploads):
     extra = {"SBX_SELF_HOSTED": "win10-home, win11-pro:mingw"}
     names = [leg["name"] for leg in json.loads(dev("legs", **extra).stdout)]
     assert names[-2:] == ["win10-home-msvc", "win11-pro-mingw"]
-    assert gate(uploads, **extra)[1].startswith("## 2 of 9 legs are red")
+    assert gate(uploads, **extra)[1].startswith(f"## 2 of {LEGS + 2} legs are red")
     assert "win10" not in dev("legs", **extra, GITHUB_EVENT_NAME="pull_request").stdout
     assert dev("legs", SBX_SELF_HOSTED="../x").returncode == 2
 
