@@ -1,5 +1,6 @@
 """A virtual machine with no network card: a fresh ext4 disk, and this machine's /usr, read-only."""
 
+import re
 import shlex
 import shutil
 import tempfile
@@ -10,7 +11,7 @@ from sbxci import host
 
 SCRIPTS = host.ROOT / "ci" / "guest"
 FOLDERS = ["dev", "home/user", "proc", "results", "root", "run", "sbin", "sys", "tmp", "usr"]
-FOLDERS += ["etc/apparmor.d", "opt", "var/tmp"]
+FOLDERS += ["etc/apparmor.d", "var/tmp"]
 SETTINGS = {
     "passwd": "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n",
     "group": "root:x:0:\nuser:x:1000:\n",
@@ -19,6 +20,16 @@ SETTINGS = {
 }
 # The programs in /usr need these.
 FROM_HOST = ["alternatives", "ld.so.cache", "os-release", "ssl/certs", "ssl/openssl.cnf"]
+# The suite starts these thousands of times, and opening a file over 9p costs more than they do.
+OFTEN_STARTED = ["/usr/bin/git", "/usr/lib/git-core/git", "/usr/bin/sh"]
+# The clock counts instructions, so a slow or busy host brings no time limit closer. qemu64 lacks
+# the string instructions, which are slow to emulate.
+EMULATION = ["-accel", "tcg", "-icount", "shift=0", "-cpu", "qemu64"]
+# None of these bears on a sandbox's rules. With fixed addresses, qemu reuses its translations.
+KERNEL_SHORTCUTS = (
+    "norandmaps mitigations=off init_on_alloc=0 randomize_kstack_offset=off audit=0 nowatchdog "
+    "tsc=reliable cryptomgr.notests"
+)
 
 
 def copy(source: Path, target: Path) -> None:
@@ -42,6 +53,13 @@ def add_apparmor(tools: Path, root: Path) -> None:
     parser.chmod(0o755)
 
 
+def add_often_started(root: Path) -> None:
+    """With their libraries. The guest lays these copies over the host's /usr."""
+    libraries = re.findall(r"(/\S+) \(0x", host.output(["ldd", *OFTEN_STARTED]))
+    for file in {Path(name).resolve() for name in OFTEN_STARTED + libraries}:
+        copy(file, root / "opt/copies" / file.relative_to("/"))
+
+
 def make_disk(kernel: Path, files: Mapping[str, Path], jobs: str, scratch: Path) -> Path:
     root, disk = scratch / "root", scratch / "disk"
     for name in FOLDERS:
@@ -57,8 +75,9 @@ def make_disk(kernel: Path, files: Mapping[str, Path], jobs: str, scratch: Path)
         copy(source, root / "opt" / name)
     (root / "opt/jobs").write_text(jobs)
     add_apparmor(kernel / "apparmor", root)
+    add_often_started(root)
     host.output(["chmod", "-R", "a+rX,go-w", root])
-    host.output(["/sbin/mkfs.ext4", "-q", "-d", root, disk, "4G"])
+    host.output(["/sbin/mkfs.ext4", "-q", "-O", "^has_journal", "-d", root, disk, "4G"])
     return disk
 
 
@@ -79,17 +98,16 @@ def share(tag: str, folder: Path, more: str = "") -> list[str]:
 def run(
     kernel: Path, files: Mapping[str, Path], jobs: Mapping[str, list[str]], out: Path, minutes: int
 ) -> None:
-    """`files` go below /opt. A job starts with as_root or as_user, and leaves NAME.out, NAME.err
-    and, if it ended, NAME.exit in `out`."""
+    """`files` go below /opt. A job starts with as_root or as_user, and leaves NAME.out and, if
+    it ended, NAME.exit in `out`. Its standard error is shown."""
     script = "".join(shlex.join(["job", name, *words]) + "\n" for name, words in jobs.items())
     with tempfile.TemporaryDirectory(prefix="sbx-guest-") as name:
         scratch = Path(name)
         disk = make_disk(kernel, files, script, scratch)
         qemu: list[str | Path] = ["qemu-system-x86_64", "-nodefaults", "-no-reboot"]
-        qemu += ["-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2G", "-nic", "none"]
-        qemu += ["-display", "none", "-serial", "stdio"]
+        qemu += [*EMULATION, "-m", "2G", "-nic", "none", "-display", "none", "-serial", "stdio"]
         qemu += ["-kernel", kernel / "vmlinuz", "-initrd", make_initramfs(kernel, scratch)]
-        qemu += ["-append", "console=ttyS0 loglevel=3 panic=-1 mitigations=off"]
+        qemu += ["-append", f"console=ttyS0 loglevel=3 panic=-1 {KERNEL_SHORTCUTS}"]
         qemu += ["-drive", f"file={disk.name},format=raw,if=virtio,cache=unsafe"]
         qemu += [
             *share("usr", Path("/usr"), ",readonly=on,multidevs=remap"),

@@ -18,15 +18,12 @@ PACKAGES = ["busybox-static", "e2fsprogs", "qemu-system-x86", "git", "python3-py
 PARTS = ("apparmor", "root", "user")
 RESULTS = host.BUILD / "kernels"
 MINUTES_FOR_A_PART = 90
-# Emulation makes a launch some twenty times slower.
-SECONDS_FOR_A_LAUNCH = 120
 
 
 def job(part: str, only: list[str]) -> list[str]:
     if part == "apparmor":
         return ["as_root", str(packages.DEBIAN_PYTHON), "-m", "pytest", "--tb=short", "/opt/tests"]
-    verify = ["sbx", "verify", "--json", f"--timeout={SECONDS_FOR_A_LAUNCH}"]
-    return [f"as_{part}", *verify, *(f"--only={glob}" for glob in only)]
+    return [f"as_{part}", "sbx", "verify", "--json", *(f"--only={glob}" for glob in only)]
 
 
 def describe_report(report: str) -> str:
@@ -46,8 +43,7 @@ def has_passed(series: str, part: str, out: Path) -> bool:
     code = int((out / f"{part}.exit").read_text())
     if printed.startswith("{"):
         printed = describe_report(printed)
-    errors = (out / f"{part}.err").read_text(errors="replace") if code else ""
-    host.say(f"Linux {series}, {part}: {printed.strip()}\n{errors}".strip())
+    host.say(f"Linux {series}, {part}: {printed.strip()}")
     return code == 0
 
 
