@@ -35,6 +35,16 @@ def only(paths):
     return path
 
 
+def pack_without_an_archive(clone, out):
+    """As on a system whose libseccomp is shared only, and in a folder of its own."""
+    shared = output("gcc", "-print-file-name=libseccomp.so").strip()
+    out.mkdir()
+    library = shutil.copy(shared, out)
+    output("cmake", "--preset=native", "-USBX_STATIC", f"-DSECCOMP_LIBRARY={library}", cwd=clone)
+    output(sys.executable, clone / "ci" / "dev.py", "package", "--native", "--out", out)
+    shutil.copytree(clone / "build" / "native" / "bin", out / "bin")
+
+
 @pytest.fixture(scope="module")
 def made(scratch):
     folder = scratch / "un packed é"
@@ -43,6 +53,7 @@ def made(scratch):
     output(sys.executable, clone / "ci" / "dev.py", "package")
     output("cmake", "--install", clone / "build" / "native", "--prefix", folder / "installed")
     shutil.move(clone / "build" / "dist", dist)
+    pack_without_an_archive(clone, folder / "dynamic")
     shutil.rmtree(clone)
 
     (folder / "tar").mkdir()
@@ -107,6 +118,18 @@ def test_the_deb_needs_no_other_package(made):
     deb = only((made / "dist").glob("*.deb"))
     assert output("dpkg-deb", "--field", deb, "Depends") == "\n"
     assert {line.split()[1] for line in output("dpkg-deb", "-c", deb).splitlines()} == {"root/root"}
+
+
+def test_without_a_static_library_sbx_is_linked_dynamically(made, ordinary_box):
+    folder = made / "dynamic"
+    headers = output("objdump", "-p", folder / "bin" / "sbx")
+    assert re.search(r"NEEDED +libseccomp", headers)
+    # An empty entry would load libraries from the workspace.
+    assert re.findall(r"R(?:UN)?PATH +(.*)", headers) == [str(folder)]
+    assert "libseccomp2" in output("dpkg-deb", "--field", only(folder.glob("*.deb")), "Depends")
+    assert list(folder.glob("*.zip")) == []
+    result = ordinary_box.host(folder / "bin" / "sbx", "verify", "--only=socket")
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_the_zip_is_whole_and_imports_only_system_dlls(unzipped):
