@@ -78,4 +78,5 @@ NO_CASE = {
 }
 
 # With an older Landlock the whole suite must be green, and show what that fallback costs.
-FALLBACKS = {"abi-2": {"usable.loopback.unix"}, "abi-6": {"usable.loopback.unix"}}
+NEED_OWN_SOCKET = {"usable.loopback.unix", "usable.python.forkserver"}
+FALLBACKS = {"abi-2": NEED_OWN_SOCKET, "abi-6": NEED_OWN_SOCKET}

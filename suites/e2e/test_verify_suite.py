@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from box import ROOT
+from sbxci import mutants
 from verifying import Run, launcher, leftovers, validate
 
 FILES = sorted((ROOT / "suites/conformance").glob("*.json"))
@@ -31,7 +32,7 @@ LANDLOCK_SOCKET_ABI = 9
 
 def gaps_on_this_kernel():
     abi = ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1)
-    return LINUX_GAPS | ({"usable.loopback.unix"} if abi < LANDLOCK_SOCKET_ABI else set())
+    return LINUX_GAPS | (mutants.NEED_OWN_SOCKET if abi < LANDLOCK_SOCKET_ABI else set())
 
 
 def cases_for(system):
