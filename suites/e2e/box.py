@@ -143,6 +143,7 @@ class Box:
         assert result.stdout.startswith("started\n"), result.stderr
         assert result.returncode, f"{script} was not refused"
         assert result.stderr.endswith(f"{os.strerror(error)}\n"), f"{script}: {result.stderr}"
+        return result
 
     def start(self, script, *flags, **options):
         """Returns once the script has printed its first line, which must be "ready"."""

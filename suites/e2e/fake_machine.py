@@ -16,6 +16,7 @@ PROGRAMS = Path(
 )
 USER = "S-1-5-21-0-0-0-1000"
 EXIT_ENDED = 99
+ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION = 5, 32
 
 
 def windows_path(path):

@@ -16,6 +16,7 @@ from setup_machine import SetupMachine
 
 # Words that name the step, then the failed call's code: Win32's, an HRESULT or Winsock's.
 NAMED_STEP = re.compile(r"\w{4,}.*: .*\b(1450|0x800705aa|10055)\b", re.IGNORECASE)
+POINTS_WORTH_A_WORKER = 20
 
 
 def quick_folder():
@@ -101,10 +102,10 @@ class Worker:
             self.scenario.recover(self.machine)
 
 
-def sweep(scenario_type, folder):
-    """Returns the number of points, and a line for each that went wrong."""
-    count = min(4, len(os.sched_getaffinity(0)))
-    workers = [Worker(scenario_type(), folder / str(index)) for index in range(count)]
+def sweep(scenario_type, folder, is_chosen):
+    """Tries the points whose index is chosen. Returns the number of all points, and a line for
+    each that went wrong."""
+    workers = [Worker(scenario_type(), folder / "0")]
     clean, calls, changes = workers[0].act(None)
     assert workers[0].scenario.judge(workers[0].machine, clean), clean.stdout + clean.stderr
     logs = {"fail": calls, "end": changes}
@@ -113,6 +114,10 @@ def sweep(scenario_type, folder):
         for kind in scenario_type.kinds
         for n, entry in enumerate(logs[kind], 1)
     ]
+    chosen = [point for index, point in enumerate(points) if is_chosen(index)]
+    assert chosen
+    count = min(4, len(os.sched_getaffinity(0)), 1 + len(chosen) // POINTS_WORTH_A_WORKER)
+    workers += [Worker(scenario_type(), folder / str(index)) for index in range(1, count)]
     seen, lock = set(), threading.Lock()
 
     def is_new(outcome):
@@ -123,7 +128,7 @@ def sweep(scenario_type, folder):
 
     def work(index):
         problems = []
-        for fault, (program, call) in points[index::count]:
+        for fault, (program, call) in chosen[index::count]:
             try:
                 workers[index].attempt(fault, is_new)
             except AssertionError as problem:

@@ -92,6 +92,7 @@ def test_a_variable_moves_its_credential_and_nothing_else(box, name, value, file
 
 def test_a_relative_value_counts_from_the_workspace_too(box):
     box.write("kube", "SECRET")
+    assert readable(box, "-C", box.workspace, cwd=box.outside) == ["workspace/kube"]
     assert readable(box, "-C", box.workspace, cwd=box.outside, env={"KUBECONFIG": "kube"}) == []
 
 
@@ -149,7 +150,8 @@ def test_a_huge_profile_is_searched_from_the_top(box):
     for number in range(21_000):
         (profile / f"Cache/{number}").mkdir(parents=True)
     box.link(profile / "Cookies", box.write(box.outside / "cookies", "SECRET"))
-    assert readable(box) == []
+    box.write(box.outside / "other", "SECRET")
+    assert readable(box) == ["outside/other"]
     (profile / "Cache").rename(box.mkdir(box.home / ".ssh") / "many")
     assert "more folders than the limit of 20000" in box.error()
 

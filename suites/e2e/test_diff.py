@@ -151,8 +151,17 @@ def test_the_most_results_are_compared_and_an_endless_file_is_refused(tmp_path):
         assert str(path) in result.stderr
 
 
-@pytest.mark.parametrize("args", [[], ["a"], ["a", "b", "c"], ["--jsno"], ["absent", "absent"]])
-def test_bad_usage_exits_2(args):
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ([], "was given 0"),
+        (["a"], "was given 1"),
+        (["a", "b", "c"], "was given 3"),
+        (["--jsno"], "unknown option --jsno"),
+        (["absent", "absent"], "cannot read absent: No such file"),
+    ],
+)
+def test_bad_usage_exits_2(args, cause):
     result = run_diff(*args)
     assert (result.returncode, result.stdout) == (2, "")
-    assert result.stderr
+    assert cause in result.stderr

@@ -74,7 +74,8 @@ def test_a_sandbox_that_confines_nothing_fails(ordinary_box):
     )
     checks = diagnose(box)
     assert troubled(checks) == {"launch.confined": "fail", "network.block": "fail"}
-    assert len(checks["launch.confined"]["problems"]) == 2
+    said = [problem["summary"] for problem in checks["launch.confined"]["problems"]]
+    assert said == [f"the sandbox {did} a file outside its roots" for did in ("changed", "deleted")]
 
 
 def test_a_config_error_is_named_and_the_rest_goes_on(ordinary_box):
@@ -98,11 +99,12 @@ def test_a_refused_root_fails_the_check_that_run_names(ordinary_box):
 
 
 def test_inside_sbx_the_doctor_and_a_run_say_so(box):
-    for words in ("doctor linux", "run -- true"):
+    for words, code in (("doctor linux", 1), ("run -- true", 125)):
+        assert box.sbx(*words.split()).returncode == 0
         result = box.sh(f"{box.program} {words}")
         assert "already inside sbx" in result.stdout + result.stderr
         assert "sysctl" not in result.stdout + result.stderr
-        assert result.returncode != 0
+        assert result.returncode == code
 
 
 def test_a_container_that_covers_parts_of_proc(root_box):

@@ -117,20 +117,22 @@ def test_the_check_that_an_error_names_fails(judge):
 
 def test_the_text_has_a_line_per_area_then_problems_and_a_count(judge):
     facts = changed(LINUX, {"placeholders": [f"/work/{n}" for n in range(7)]})
-    result = judge(facts, "workspace", "config.*", "token.restricted")
+    result = judge(
+        facts, "workspace.placeholders", "workspace.roots", "config.valid", "token.restricted"
+    )
     leftovers = [
         f"workspace.placeholders: a killed run left the placeholder /work/{n}" for n in range(5)
     ]
     assert result.stdout.splitlines() == [
         "ok    config     linux mode, from the defaults",
         "skip  token      for windows only",
-        "warn  workspace  2 ok, 1 with a warning",
+        "warn  workspace  1 ok, 1 with a warning",
         *(f"      warn  {line}" for line in leftovers),
         "            Let sbx repair it:",
         "              sbx doctor --fix",
         "            and 2 more",
         "",
-        "5 checks: 3 ok, 1 skipped, 1 with a warning",
+        "4 checks: 2 ok, 1 skipped, 1 with a warning",
     ]
     assert (result.returncode, judge(facts, "--strict").returncode) == (0, 1)
 
@@ -166,10 +168,20 @@ def test_a_bom_and_crlf_change_nothing(judge, tmp_path):
     assert doctor("--facts", tmp_path / "saved.json").stdout == judge(LINUX).stdout != ""
 
 
-@pytest.mark.parametrize("words", [["nonsense"], ["token"], ["--fix"], ["--network"], ["--list"]])
-def test_bad_usage(judge, words):
-    result = judge(LINUX, *words)
+@pytest.mark.parametrize(
+    ("word", "cause"),
+    [
+        ("nonsense", "no check for linux is called nonsense"),
+        ("token", "no check for linux is called token"),
+        ("--fix", "takes no --fix"),
+        ("--network", "no POLICY flag"),
+        ("--list", "--list does not look at this machine"),
+    ],
+)
+def test_bad_usage(judge, word, cause):
+    result = judge(LINUX, word)
     assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -114,10 +114,19 @@ def test_the_text(ordinary_box):
     ]
 
 
-@pytest.mark.parametrize("words", [[], ["a", "b"], [""], ["--write", "/", "a"]])
-def test_bad_input(ordinary_box, words):
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "one PATH, and got 0"),
+        (["a", "b"], "one PATH, and got 2"),
+        ([""], "the path is empty"),
+        (["--write", "/", "a"], "cannot be a writable root"),
+    ],
+)
+def test_bad_input(ordinary_box, words, cause):
     result = ordinary_box.sbx("explain", *words)
     assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr
 
 
 @pytest.mark.parametrize("device", ["null", "tty", "ptmx", "pts/ptmx", "kmsg", "fuse", "mem"])

@@ -173,9 +173,8 @@ def test_a_repository_whose_config_is_past_the_limits_is_read_only(box, top):
         for number in range(300):
             box.write(f"{top}/.git/{number}", "")
             config.write(f"[include]\npath = {number}\n")
-    result = box.sh("touch odd/x || echo refused; touch y && echo written")
-    assert result.stdout.split() == ["refused", "written"][: 1 + (top == "odd")]
-    assert "more than the limit of 256 files" in result.stderr
+    assert "more than the limit of 256 files" in box.refuses("touch odd/x").stderr
+    (box.succeeds if top == "odd" else box.refuses)("touch y")
 
 
 def test_the_users_own_exec_lines_survive_a_run(box):

@@ -75,17 +75,24 @@ def unzipped(made):
 
 def test_the_checksums_cover_every_package(made):
     checked = output("sha256sum", "--check", "--strict", "SHA256SUMS", cwd=made / "dist")
-    assert checked.count(": OK") == len(os.listdir(made / "dist")) - 1 == 3
+    assert {*re.findall("(.*): OK", checked), "SHA256SUMS"} == set(os.listdir(made / "dist"))
 
 
-@pytest.mark.parametrize("how", ["tar", "installed"])
-def test_verify_is_green_through_a_link(made, how, ordinary_box):
+@pytest.mark.parametrize(("how", "cases"), [("tar", "*"), ("installed", "usable")])
+def test_verify_is_green_through_a_link(made, how, cases, ordinary_box):
     link = ordinary_box.link(ordinary_box.outside / "sbx", made / how / "bin" / "sbx")
-    result = ordinary_box.host(link, "verify", "--json")
+    result = ordinary_box.host(link, "verify", "--json", "--only", cases)
     report = json.loads(result.stdout)
     jsonschema.validate(report, REPORT_SCHEMA)
     assert [r for r in report["results"] if r["status"] in ("fail", "error")] == []
     assert result.returncode == 0, result.stderr
+
+
+def test_an_install_has_the_same_files_as_the_tar(made):
+    def names(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*")}
+
+    assert names(made / "installed") == names(made / "tar")
 
 
 def test_the_deb_holds_the_same_files_as_the_tar(made):

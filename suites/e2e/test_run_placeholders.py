@@ -6,8 +6,10 @@ import random
 from box import processes_with, wait_until
 
 HOLD = "echo ready; read go; "
+NAMES = [".agents", ".codex", ".git"]
 TRY_ALL = (
-    "for n in .git .codex .agents; do mkdir -p $n/x 2>/dev/null && echo wrote $n; done; echo end"
+    f"for n in {' '.join(NAMES)}; do case $(mkdir -p $n/x 2>&1) in "
+    '*"Read-only file system") ;; *) echo $n;; esac; done; echo end'
 )
 
 
@@ -18,10 +20,11 @@ def kill(process, word):
 
 
 def test_an_empty_folder_is_empty_afterwards_even_if_sbx_was_killed(box):
+    assert box.rehearse(TRY_ALL, box.workspace).stdout.split() == [*NAMES, "end"]
     assert box.succeeds(TRY_ALL) == "end\n"
     assert os.listdir(box.workspace) == []
     kill(box.start(f"{HOLD} : {box.folder}"), str(box.folder))
-    assert len(os.listdir(box.workspace)) == 3
+    assert sorted(os.listdir(box.workspace)) == NAMES
     box.succeeds("true")
     assert os.listdir(box.workspace) == []
 
@@ -75,8 +78,7 @@ def test_none_is_made_under_read_only(box):
 
 def test_a_root_that_cannot_take_one_is_read_only(ordinary_box):
     ordinary_box.workspace.chmod(0o555)
-    result = ordinary_box.sh("echo ran; chmod 755 . && mkdir .git")
-    assert (result.returncode, result.stdout) == (1, "ran\n")
+    result = ordinary_box.refuses("chmod 755 . && mkdir .git")
     assert result.stderr.count("is read-only, since no placeholder can be made") == 1
 
 

@@ -34,7 +34,7 @@ def test_without_user_namespaces(ordinary_box):
         ("move_mount:error=EPERM", "cannot mount"),
         ("move_mount:retval=0:when=1", "/proc was the host's"),
         ("mount_setattr:error=ENOSYS", "cannot mount"),
-        ("mount_setattr:retval=0", "sbx: "),
+        ("mount_setattr:retval=0", "was not read-only when read back"),
     ],
 )
 def test_a_step_that_fails_or_only_pretends_to_work(box, injection, cause):

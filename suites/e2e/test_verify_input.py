@@ -99,7 +99,8 @@ def test_the_limits_on_a_suite(box):
     assert len(box.host(*limited, *many(10_000)).stdout.splitlines()) == 10_000
     assert "at most 10000 cases" in box.host(*limited, *many(10_001)).stderr
     huge = suite(box, BLOCKED | {"claim": "x" * (4 << 20)})
-    assert box.host(*limited, *huge).returncode == 2
+    result = box.host(*limited, *huge)
+    assert (result.returncode, "larger than the limit" in result.stderr) == (2, True), result.stderr
 
 
 def test_files_as_people_save_them_give_the_same_report(box):
@@ -169,6 +170,7 @@ def test_the_report_is_saved_whole_or_not_at_all(box):
     full_disk = ("sh", "-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh", box.program)
     result = box.host(*full_disk, "verify", *flags, "--", "env")
     assert (result.returncode, report.read_text()) == (2, "earlier")
+    assert "File too large" in result.stderr
     assert list(report.parent.iterdir()) == [report]
     assert box.sbx("verify", *flags).returncode == 0
     assert validate(json.loads(report.read_text()), "report")["summary"]["pass"] == 2

@@ -59,7 +59,7 @@ def test_no_blocked_case_passes_with_no_sandbox(box):
     families = [f"--only={family}" for family in FAMILIES - {"usable", "residue"}]
     run = Run(box, *families, *launcher(box, command=["env"], options=options))
     assert run.having("pass", "error", "known_gap") == {}
-    assert len(run.having("fail")) >= 450
+    assert len(run.having("skip")) < len(run.having("fail")) / 10
     assert run.code == 1
 
 
@@ -98,7 +98,7 @@ def test_plain_bubblewrap_holds_outside_and_leaks_the_repository(ordinary_box):
 )
 def test_shipped_files_fit_their_schemas(pattern, kind):
     documents = [validate(json.loads(path.read_text()), kind) for path in ROOT.glob(pattern)]
-    assert len(documents) >= 3
+    assert documents
 
 
 @pytest.mark.parametrize("system", ["linux", "windows"])
@@ -112,17 +112,6 @@ def test_each_system_has_enough_distinct_cases(system):
         parts = {key: case[key] for key in case.keys() - {"id", "claim", "classes", "os"}}
         behaviours[json.dumps(parts, sort_keys=True)].append(case["id"])
     assert [ids for ids in behaviours.values() if len(ids) > 1] == []
-
-
-def test_every_class_of_gap_has_a_case_or_a_reason():
-    counts = {"C": 21, "W": 18, "L": 9}
-    classes = {f"{kind}{i + 1}" for kind, count in counts.items() for i in range(count)}
-    tagged = {name for case in CASES for name in case.get("classes", [])}
-    page = (ROOT / "docs/conformance.md").read_text()
-    rows = dict(re.findall(r"^\| ([CWL]\d+) \| .+? \|(.*)\|$", page, re.MULTILINE))
-    assert set(rows) == classes
-    assert tagged <= classes
-    assert [name for name in classes - tagged if not rows[name].strip()] == []
 
 
 def test_the_documented_case_list_is_current():

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from fake_machine import PROGRAMS, USER, host_path, windows_path
+from fake_machine import ERROR_SHARING_VIOLATION, PROGRAMS, USER, host_path, windows_path
 from windows_launch import (
     ADMINISTRATORS,
     COMMAND,
@@ -18,7 +18,6 @@ from windows_launch import (
 )
 
 MAX_PATH = 260
-ERROR_SHARING_VIOLATION = 32
 PROCESS_ALL = 0x1FFFFF
 PROCESS_WRITE = 0xD0BEA
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from fake_machine import EXIT_ENDED, USER, windows_path
+from fake_machine import ERROR_SHARING_VIOLATION, EXIT_ENDED, USER, windows_path
 from windows_world import MODES, MODIFY, REAL_USER, WRITE, WRITE_DAC, World, plant
 
 OWN = f"O:{USER}G:{USER}D:"
@@ -164,17 +164,18 @@ def test_a_newer_ledger_is_left_alone(world, workspace):
     ledger = plant(world.state, "./") / "ledger.json"
     ledger.write_text(newer)
     assert "has version 2" in world.refusal(workspace)
-    assert world.sbx("setup", "--remove").returncode == 1
+    removal = world.sbx("setup", "--remove")
+    assert (removal.returncode, "has version 2" in removal.stderr) == (1, True), removal.stderr
     assert ledger.read_text() == newer
 
 
 def test_no_reader_can_open_the_lock_file_during_a_run(world, workspace):
-    def can_read():
-        return world.run("reader", world.state / "ledger.lock").returncode == 0
+    def read_error():
+        return world.run("command", "read-error", world.state / "ledger.lock").returncode
 
     with world.running(workspace):
-        assert not can_read()
-    assert can_read()
+        assert read_error() == ERROR_SHARING_VIOLATION
+    assert read_error() == 0
 
 
 def test_removal_takes_the_records_of_runs(world, workspace):

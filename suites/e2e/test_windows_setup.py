@@ -114,10 +114,10 @@ def test_an_elevated_shell_gets_no_prompt(machine):
 
 def test_dry_run_and_check_change_nothing(machine):
     planned = json.loads(succeeded(machine.setup("--dry-run", "--json")).stdout)
-    assert len(planned["changes"]) == len(planned["items"]) == 16
+    assert len(planned["changes"]) == len(planned["items"]) > 0
     checked = machine.setup("--check")
     assert checked.returncode == 1
-    assert checked.stdout.count("missing ") == 16
+    assert checked.stdout.count("missing ") == len(planned["items"])
     assert machine.changes() == []
 
     succeeded(machine.setup())

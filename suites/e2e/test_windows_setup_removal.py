@@ -2,7 +2,7 @@
 
 import pytest
 
-from fake_machine import USER
+from fake_machine import ERROR_ACCESS_DENIED, USER
 from setup_machine import OFFLINE, USER_LIST, SetupMachine, succeeded
 
 
@@ -52,7 +52,7 @@ def test_a_profile_in_use_keeps_nothing_else_but_the_record(machine):
 def test_a_profile_that_stays_does_not_stop_a_new_set_up(machine):
     succeeded(machine.setup())
     machine.host(profiles_in_use=True)
-    assert machine.setup("--remove").returncode == 1
+    assert "restart Windows" in machine.setup("--remove").stderr
     assert "the profile of the former" in succeeded(machine.setup()).stderr
     succeeded(machine.launch())
 
@@ -96,7 +96,7 @@ def test_a_policy_against_the_accounts_does_not_keep_them_on_the_machine(machine
 
 def test_the_user_gets_what_the_sandbox_made_private(machine):
     succeeded(machine.setup())
-    assert machine.launch(action=("private", machine.workspace)).returncode == 1
+    assert machine.launch(action=("private", machine.workspace)).returncode == ERROR_ACCESS_DENIED
     with machine.switched("OWNER RIGHTS does not bind a creator"):
         succeeded(machine.launch(action=("private", machine.workspace)))
     private = machine.workspace / "private"

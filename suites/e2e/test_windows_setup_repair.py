@@ -205,7 +205,8 @@ def test_passwords_that_others_could_read_are_replaced(machine):
 
 def test_a_refused_password_is_tried_once(machine):
     account(password="Changed1")(machine)
-    assert [machine.launch().returncode for _ in range(2)] == [125, 125]
+    for done in (machine.launch(), machine.launch()):
+        assert (done.returncode, "password" in done.stderr) == (125, True), done.stderr
     assert machine.faults() == {"password.offline": "wrong"}
     succeeded(machine.setup())
     assert machine.load("users")[OFFLINE]["bad_passwords"] == 1

@@ -107,7 +107,7 @@ def test_a_packaged_copy_is_taken_before_the_ledger_that_it_may_hide(world, work
     private = shutil.copytree(hidden, world.local_app_data / PLACES[1])
     for name in ("ledger.json", "ledger.copy.json"):
         (private / "state" / name).write_text("{")
-    world.refusal(workspace)
+    assert "the ledger is damaged" in world.refusal(workspace)
     assert (hidden / "state/ledger.json").exists()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from errno import EACCES
 
 import pytest
 
@@ -50,7 +51,9 @@ def test_a_leading_double_star_counts_from_each_root_in_a_config_too(box):
     flags = config(box, '[sbx]\ndeny_read = ["**/.env"]\nprotect = ["**/*.lock"]')
     assert denied(box, *flags, "--write", box.outside) == ["../outside/a/.env", "a/.env"]
     assert denied(box, *flags, "--read-only") == ["a/.env"]
-    assert box.succeeds("cat a/.env; echo changed > a/x.lock; touch a/free", *flags) == ""
+    box.refuses("cat a/.env", *flags, error=EACCES)
+    box.refuses("echo changed > a/x.lock", *flags)
+    box.succeeds("touch a/free", *flags)
     assert lock.read_text() == "kept"
 
 
@@ -71,7 +74,7 @@ def test_a_command_cannot_hide_a_match_from_the_next_run(box):
     box.write("a/.env", "secret")
     flags = ["--deny-read", "**/.env"]
     box.succeeds("chmod 0 a", *flags)
-    assert box.succeeds("chmod 755 a; cat a/.env; true", *flags) == ""
+    box.refuses("chmod 755 a; cat a/.env", *flags, error=EACCES)
 
 
 @pytest.mark.parametrize(
@@ -140,4 +143,4 @@ def test_an_allowance_that_a_denial_overrides_gets_a_warning(box):
 def test_a_command_cannot_turn_a_pattern_into_a_plain_name(box, pattern, script):
     box.write("key.pem", "secret")
     box.sh(script, "--deny-read", pattern)
-    assert box.succeeds("cat key.pem; true", "--deny-read", pattern) == ""
+    box.refuses("cat key.pem", "--deny-read", pattern, error=EACCES)

@@ -74,11 +74,11 @@ class Launcher:
     def act_on(self, action, process_id, *words):
         assert self.machine.run("command", action, str(process_id), *words).returncode == 0
 
-    def assert_refused(self, *phrases, **options):
+    def assert_refused(self, cause, *phrases, **options):
         """The command, which would leave a mark, does not start."""
         done = self.run("mark", **options)
         assert done.returncode == 125, done.stderr
-        for phrase in phrases:
+        for phrase in (cause, *phrases):
             assert phrase in done.stderr
         assert not (self.workspace / "started").exists()
         assert not self.status()["started"]

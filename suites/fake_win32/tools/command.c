@@ -167,12 +167,13 @@ static int count_keys_after(void)
     return ran && GetNumberOfConsoleInputEvents(console_input(), &count) ? (int)count : 100;
 }
 
-/* As Python's mkdtemp does. */
+/* As Python's mkdtemp does. Returns the error. */
 static int make_private_folder(void)
 {
     const char *folder = words.count ? words.items[0] : sbx_env_get(&arena, "TEMP");
     SECURITY_ATTRIBUTES *own = sbx_attributes_make(&arena, "D:P(A;OICI;FA;;;S-1-3-4)", &err);
-    return !CreateDirectoryW(sbx_wide(&arena, sbx_path_join(&arena, folder, "private")), own);
+    const wchar_t *path = sbx_wide(&arena, sbx_path_join(&arena, folder, "private"));
+    return CreateDirectoryW(path, own) ? 0 : (int)GetLastError();
 }
 
 /* Whether the handle with that value is a file of that name here. */
