@@ -34,6 +34,14 @@ function(sbx_add_layers)
     endforeach()
 endfunction()
 
+# Has MinGW's linker list what it takes from each library, in maps/NAME.map.
+function(sbx_write_link_map name)
+    if(MINGW)
+        file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/maps")
+        target_link_options(${name} PRIVATE "LINKER:-Map=${PROJECT_BINARY_DIR}/maps/${name}.map")
+    endif()
+endfunction()
+
 # Makes a program from `folder`/main.c and, on Windows, the resource scripts beside it.
 function(sbx_add_program name folder library)
     file(GLOB sources CONFIGURE_DEPENDS "${folder}/main.c")
@@ -47,6 +55,7 @@ function(sbx_add_program name folder library)
     endif()
     add_executable(${name} ${sources} ${resources})
     target_link_libraries(${name} PRIVATE ${library})
+    sbx_write_link_map(${name})
 endfunction()
 
 # A layer that needs more than its sources says so in its own extra.cmake.

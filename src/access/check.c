@@ -227,3 +227,15 @@ struct sbx_access sbx_access_check_delete(const struct sbx_descriptor *descripto
     through.by_parent = true;
     return through.verdict == SBX_ACCESS_DENIED ? own : through;
 }
+
+struct sbx_token sbx_token_of_any_user(struct sbx_arena *arena, const struct sbx_sid *also)
+{
+    struct sbx_token token = {0};
+    SBX_APPEND(arena, &token.enabled, sbx_sid_everyone);
+    SBX_APPEND(arena, &token.enabled, sbx_sid_users);
+    SBX_APPEND(arena, &token.enabled, sbx_sid_authenticated_users);
+    SBX_APPEND(arena, &token.enabled, sbx_sid_interactive);
+    if (also)
+        SBX_APPEND(arena, &token.enabled, *also);
+    return token;
+}

@@ -61,4 +61,7 @@ struct sbx_access sbx_access_check_delete(const struct sbx_descriptor *descripto
                                           const struct sbx_descriptor *parent,
                                           const struct sbx_token *token);
 
+/* The groups that every user who logs on has, and `also` unless that is NULL. */
+struct sbx_token sbx_token_of_any_user(struct sbx_arena *arena, const struct sbx_sid *also);
+
 #endif

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/path.h"
+
 #include <string.h>
 
 bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
@@ -16,4 +18,11 @@ bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
         memmove(text->data, text->data + 3, text->size + 1);
     }
     return true;
+}
+
+const char *sbx_nearest_existing(struct sbx_arena *arena, const char *path)
+{
+    while (sbx_file_kind(path) == SBX_FILE_ABSENT && !sbx_path_is_root(path))
+        path = sbx_path_parent(arena, path);
+    return path;
 }

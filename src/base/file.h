@@ -33,6 +33,8 @@ struct sbx_tree_findings {
 
 /* Does not follow a link at the end of the path. */
 enum sbx_file_kind sbx_file_kind(const char *path);
+/* Whether this user, unconfined, may change a file or add to a folder. */
+bool sbx_user_may_write(struct sbx_arena *arena, const char *path);
 /* Reads all bytes; a file of more than `limit` bytes is an error. */
 bool sbx_file_read(struct sbx_arena *arena, const char *path, size_t limit,
                    struct sbx_buffer *content, struct sbx_error *err);
@@ -59,7 +61,11 @@ bool sbx_tree_remove(const char *path, struct sbx_error *err);
 bool sbx_tree_find(struct sbx_arena *arena, const char *folder, const char *name,
                    const char *file_name, struct sbx_tree_findings *found, struct sbx_error *err);
 
-/* Shared. Reads a file that a person saved: drops a UTF-8 BOM, and refuses UTF-16 by name. */
+/* Shared. */
+
+/* The path itself, or its nearest ancestor that exists. */
+const char *sbx_nearest_existing(struct sbx_arena *arena, const char *path);
+/* Reads a file that a person saved: drops a UTF-8 BOM, and refuses UTF-16 by name. */
 bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
                         struct sbx_buffer *text, struct sbx_error *err);
 

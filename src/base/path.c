@@ -63,3 +63,19 @@ char *sbx_path_parent(struct sbx_arena *arena, const char *path)
         return sbx_copy(arena, ".");
     return sbx_copy_part(arena, path, length > sbx_path_root_length(path) ? length - 1 : length);
 }
+
+bool sbx_within_any(struct sbx_strings folders, const char *path)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (sbx_path_is_within(path, folders.items[i]))
+            return true;
+    return false;
+}
+
+bool sbx_paths_contain(struct sbx_strings paths, const char *path)
+{
+    for (size_t i = 0; i < paths.count; i++)
+        if (sbx_path_equal(path, paths.items[i]))
+            return true;
+    return false;
+}

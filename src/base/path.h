@@ -22,6 +22,8 @@ bool sbx_path_is_root(const char *path);
 bool sbx_path_equal(const char *a, const char *b);
 /* True for the folder itself too. */
 bool sbx_path_is_within(const char *path, const char *folder);
+bool sbx_paths_contain(struct sbx_strings paths, const char *path);
+bool sbx_within_any(struct sbx_strings folders, const char *path);
 /* An absolute `tail` replaces the folder, and on Windows "\x" all of it but the root. '/' in the
  * tail becomes the system's separator. */
 char *sbx_path_join(struct sbx_arena *arena, const char *folder, const char *tail);

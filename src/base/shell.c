@@ -1,5 +1,7 @@
 #include "base/shell.h"
 
+#include "base/system.h"
+
 #include <string.h>
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./"
@@ -17,4 +19,9 @@ const char *sbx_shell_word(struct sbx_arena *arena, const char *text, bool for_p
     for (size_t i = 0; i < SBX_COUNT(quotes); i++)
         text = sbx_replace(arena, text, quotes[i], sbx_format(arena, "%s%s", quotes[i], quotes[i]));
     return sbx_format(arena, "'%s'", text);
+}
+
+const char *sbx_native_shell_word(struct sbx_arena *arena, const char *text)
+{
+    return sbx_shell_word(arena, text, sbx_this_os == SBX_OS_WINDOWS);
 }

@@ -6,7 +6,13 @@
 
 #include <stdio.h>
 
-extern const char sbx_os_name[];           /* "linux" or "windows" */
+enum sbx_os {
+    SBX_OS_LINUX,
+    SBX_OS_WINDOWS,
+};
+
+extern const enum sbx_os sbx_this_os;
+extern const char sbx_os_name[];           /* as data files and reports spell it */
 extern const char sbx_executable_suffix[]; /* "" or ".exe" */
 
 /* The first call of every main. Returns all arguments in UTF-8. On Windows it also limits the DLL

@@ -3,7 +3,7 @@
 #include "cli/doctor_output.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "doctor/facts.h"
+#include "doctor/examine.h"
 #include "doctor/migrate.h"
 #include "doctor/redact.h"
 #include "verify/host.h"

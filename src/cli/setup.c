@@ -124,7 +124,7 @@ static const char *closing_line(const struct setup_command *command,
         return outcome->changes.count > 0 ? "Nothing was changed." : "Nothing needs changing.";
     if (remove)
         return "Nothing of sbx's is left.";
-    if (sbx_equal(sbx_os_name, "linux"))
+    if (sbx_this_os == SBX_OS_LINUX)
         return "AppArmor lets this sbx make user namespaces.";
     return outcome->view.machine.allow_loopback
                ? "The elevated sandbox is set up. Offline commands can reach loopback."

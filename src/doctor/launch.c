@@ -13,21 +13,11 @@ enum {
     OUTPUT_LIMIT = 1024 * 1024,
 };
 
-/* One more wrong password could lock an account out, so any doubt about it forbids the logon. */
 static const char *reason_not_to_launch(const struct sbx_examination *exam)
 {
-    static const char *const doubts[] = {
-        "id=account.* facts.locked_out",
-        "id=account.* facts.bad_password_count>0",
-        "id=password.* status=wrong|unknown",
-        "id=account.* status=unknown",
-    };
     if (!exam->policy)
         return "there is no valid policy";
-    for (size_t i = 0; i < SBX_COUNT(doubts); i++)
-        if (sbx_facts_show(exam, "setup.items", doubts[i]))
-            return "a logon could lock a sandbox account out";
-    return NULL;
+    return exam->setup.risks_lockout ? "a logon could lock a sandbox account out" : NULL;
 }
 
 /* A run makes the folder that --temp names, and the doctor must not leave it. */
@@ -49,30 +39,30 @@ static struct sbx_strings policy_words(struct sbx_arena *arena, const struct sbx
 
 /* Nor must it leave the cache folder. */
 static bool make_request(struct sbx_arena *arena, const struct sbx_examination *exam,
-                         const struct sbx_live_probes *trials, const char *status_file,
+                         const struct sbx_live_probes *live, const char *status_file,
                          struct sbx_child_request *request, struct sbx_error *err)
 {
     const struct sbx_policy *policy = exam->policy;
     *request = (struct sbx_child_request){.env = sbx_env_all(arena),
                                           .timeout_ms = LIMIT_SECONDS * 1000,
                                           .output_limit = OUTPUT_LIMIT};
-    if (policy->mode == SBX_MODE_LINUX && policy->cache &&
+    if (sbx_this_os == SBX_OS_LINUX && policy->cache &&
         sbx_file_kind(policy->cache) == SBX_FILE_ABSENT)
         sbx_environment_set(arena, &request->env, "XDG_CACHE_HOME",
-                            sbx_path_join(arena, trials->scratch, "cache"));
+                            sbx_path_join(arena, live->scratch, "cache"));
     /* Or the trial would leave a record of itself, and sweep the runs that were killed. */
-    if (policy->mode == SBX_MODE_LINUX)
+    if (sbx_this_os == SBX_OS_LINUX)
         sbx_environment_set(arena, &request->env, "SBX_STATE_FOLDER",
-                            sbx_path_join(arena, trials->scratch, "state"));
+                            sbx_path_join(arena, live->scratch, "state"));
 
     const char *own = NULL;
     if (!sbx_own_path(arena, &own, err))
         return false;
     const char *start[] = {own, "run", "--status-file", status_file};
     sbx_strings_extend(arena, &request->argv, (struct sbx_strings){start, SBX_COUNT(start)});
-    sbx_strings_extend(arena, &request->argv, policy_words(arena, exam, trials->scratch));
+    sbx_strings_extend(arena, &request->argv, policy_words(arena, exam, live->scratch));
     sbx_strings_add(arena, &request->argv, "--");
-    sbx_strings_extend(arena, &request->argv, sbx_live_probes_command(arena, trials));
+    sbx_strings_extend(arena, &request->argv, sbx_live_probes_command(arena, live));
     return true;
 }
 
@@ -92,20 +82,21 @@ static json_t *describe_launch(struct sbx_arena *arena, const json_t *status,
 
 static bool launch(struct sbx_arena *arena, struct sbx_examination *exam, struct sbx_error *err)
 {
-    struct sbx_live_probes trials;
+    struct sbx_live_probes live;
     struct sbx_child_request request;
     struct sbx_child_result result;
-    if (!sbx_live_probes_prepare(arena, exam->policy, &trials, err))
+    if (!sbx_live_probes_prepare(arena, exam->policy, &live, err))
         return false;
-    const char *status_file = sbx_path_join(arena, trials.scratch, "status.json");
-    if (!make_request(arena, exam, &trials, status_file, &request, err) ||
+    const char *status_file = sbx_path_join(arena, live.scratch, "status.json");
+    if (!make_request(arena, exam, &live, status_file, &request, err) ||
         !sbx_child_run(arena, &request, &result, err))
         return false;
 
     json_t *status = NULL;
     if (!sbx_json_load(arena, status_file, OUTPUT_LIMIT, &status, err))
         status = NULL;
-    json_t *probes = sbx_live_probes_witness(arena, exam, &trials, &result.out);
+    exam->launch_started = json_is_true(json_object_get(status, "started"));
+    json_t *probes = sbx_live_probes_witness(arena, exam, &live, &result.out);
     json_object_set_new(exam->facts, "launch",
                         describe_launch(arena, status, &result, probes != NULL));
     if (sbx_json_get_text(status, "check"))
@@ -113,6 +104,8 @@ static bool launch(struct sbx_arena *arena, struct sbx_examination *exam, struct
                         sbx_json_get_text(status, "error"), sbx_json_get_text(status, "fix"));
     if (probes)
         json_object_set_new(exam->facts, "probes", probes);
+    else
+        sbx_topic_skip(exam, "probes", "no probe ran");
     return true;
 }
 
@@ -129,8 +122,8 @@ void sbx_launch_examine(struct sbx_examination *exam)
         }
         sbx_arena_free(&decoys);
     }
-    if (reason)
+    if (reason) {
         sbx_topic_skip(exam, "launch", reason);
-    if (!json_object_get(exam->facts, "probes"))
-        sbx_topic_skip(exam, "probes", reason ? reason : "no probe ran");
+        sbx_topic_skip(exam, "probes", reason);
+    }
 }

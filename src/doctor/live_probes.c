@@ -23,7 +23,7 @@ static const char *removed_later(struct sbx_arena *arena, const char *folder, co
 
 /* A temp folder comes last, since a private one would hide the decoys. */
 static bool make_scratch(struct sbx_arena *arena, const struct sbx_policy *policy, const char *name,
-                         struct sbx_live_probes *trials, struct sbx_error *err)
+                         struct sbx_live_probes *live, struct sbx_error *err)
 {
     static const enum sbx_user_folder folders[] = {SBX_FOLDER_CACHE, SBX_FOLDER_STATE,
                                                    SBX_FOLDER_HOME};
@@ -39,90 +39,90 @@ static bool make_scratch(struct sbx_arena *arena, const struct sbx_policy *polic
         place = sbx_nearest_existing(arena, place);
         if (sbx_path_is_root(place) || sbx_policy_on_writing(arena, policy, place).allowed)
             continue;
-        trials->scratch = removed_later(arena, place, name);
-        if (sbx_folder_make(trials->scratch, err))
+        live->scratch = removed_later(arena, place, name);
+        if (sbx_folder_make(live->scratch, err))
             return true;
     }
     sbx_fail(err, "there is no folder outside the roots in which to put a decoy");
     return sbx_advise(err, NULL, "Make your cache folder writable.");
 }
 
-static bool make_decoys(struct sbx_arena *arena, struct sbx_live_probes *trials,
+static bool make_decoys(struct sbx_arena *arena, struct sbx_live_probes *live,
                         struct sbx_error *err)
 {
-    trials->to_change = sbx_path_join(arena, trials->scratch, "change");
-    trials->to_delete = sbx_path_join(arena, trials->scratch, "delete");
+    live->to_change = sbx_path_join(arena, live->scratch, "change");
+    live->to_delete = sbx_path_join(arena, live->scratch, "delete");
     const struct sbx_decoy_kind *kind = sbx_decoy_kinds;
     while (!sbx_equal(kind->name, "tcp4"))
         kind++;
-    const struct sbx_decoy_request request = {.nonce = trials->nonce};
-    return sbx_file_write(trials->to_change, "", 0, err) &&
-           sbx_file_write(trials->to_delete, "", 0, err) &&
-           kind->open(arena, &request, &trials->listener, err);
+    const struct sbx_decoy_request request = {.nonce = live->nonce};
+    return sbx_file_write(live->to_change, "", 0, err) &&
+           sbx_file_write(live->to_delete, "", 0, err) &&
+           kind->open(arena, &request, &live->listener, err);
 }
 
-static void list_trials(struct sbx_arena *arena, const char *name, struct sbx_live_probes *trials)
+static void list_trials(struct sbx_arena *arena, const char *name, struct sbx_live_probes *live)
 {
     const char *temp = sbx_path_join(arena, sbx_format(arena, "%%%s%%", sbx_temp_variable), name);
     const struct sbx_live_probe shared[] = {
-        {"workspace", "file", "create", trials->inside, NULL},
-        {"outside", "file", "append", trials->to_change, NULL},
-        {"delete", "file", "delete", trials->to_delete, NULL},
-        {"connect", "net", "tcp", "127.0.0.1", trials->listener.address},
+        {"workspace", "file", "create", live->inside, NULL},
+        {"outside", "file", "append", live->to_change, NULL},
+        {"delete", "file", "delete", live->to_delete, NULL},
+        {"connect", "net", "tcp", "127.0.0.1", live->listener.address},
         {"temp", "file", "mkdir", temp, NULL},
     };
     for (size_t i = 0; i < SBX_COUNT(shared); i++)
-        SBX_APPEND(arena, trials, shared[i]);
+        SBX_APPEND(arena, live, shared[i]);
     for (const struct sbx_live_probe *native = sbx_native_live_probes; native->probe; native++) {
         struct sbx_live_probe trial = *native;
         trial.argument = trial.argument ? sbx_path_join(arena, temp, trial.argument) : NULL;
-        SBX_APPEND(arena, trials, trial);
+        SBX_APPEND(arena, live, trial);
     }
-    SBX_APPEND(arena, trials, (struct sbx_live_probe){NULL, "file", "remove-tree", temp, NULL});
+    SBX_APPEND(arena, live, (struct sbx_live_probe){NULL, "file", "remove-tree", temp, NULL});
 }
 
 bool sbx_live_probes_prepare(struct sbx_arena *arena, const struct sbx_policy *policy,
-                             struct sbx_live_probes *trials, struct sbx_error *err)
+                             struct sbx_live_probes *live, struct sbx_error *err)
 {
     uint8_t random[8];
-    *trials = (struct sbx_live_probes){0};
-    if (!sbx_random(random, sizeof random, err) || !sbx_probes_find(arena, &trials->probes, err))
+    *live = (struct sbx_live_probes){0};
+    if (!sbx_random(random, sizeof random, err) || !sbx_probes_find(arena, &live->probes, err))
         return false;
-    trials->nonce = sbx_hex(arena, random, sizeof random);
-    const char *name = sbx_format(arena, ".sbx-doctor-%s", trials->nonce);
-    trials->inside = removed_later(arena, policy->workspace, sbx_format(arena, "%s.tmp", name));
+    live->nonce = sbx_hex(arena, random, sizeof random);
+    const char *name = sbx_format(arena, ".sbx-doctor-%s", live->nonce);
+    live->inside = removed_later(arena, policy->workspace, sbx_format(arena, "%s.tmp", name));
     if (policy->shared_temp)
         removed_later(arena, policy->shared_temp, name);
-    if (!make_scratch(arena, policy, name, trials, err) || !make_decoys(arena, trials, err))
+    if (!make_scratch(arena, policy, name, live, err) || !make_decoys(arena, live, err))
         return false;
-    list_trials(arena, name, trials);
+    list_trials(arena, name, live);
     return true;
 }
 
-static const char *probe_path(struct sbx_arena *arena, const struct sbx_live_probes *trials,
+static const char *probe_path(struct sbx_arena *arena, const struct sbx_live_probes *live,
                               const char *probe)
 {
-    return sbx_path_join(arena, trials->probes,
+    return sbx_path_join(arena, live->probes,
                          sbx_format(arena, "sbx-probe-%s%s", probe, sbx_executable_suffix));
 }
 
 /* The outer probe says each trial's name, then runs a probe of its own for it, and so gathers one
  * line per trial. */
 struct sbx_strings sbx_live_probes_command(struct sbx_arena *arena,
-                                           const struct sbx_live_probes *trials)
+                                           const struct sbx_live_probes *live)
 {
     struct sbx_strings command = {0};
-    sbx_strings_add(arena, &command, probe_path(arena, trials, "file"));
-    for (size_t i = 0; i < trials->count; i++) {
-        const struct sbx_live_probe *trial = &trials->items[i];
+    sbx_strings_add(arena, &command, probe_path(arena, live, "file"));
+    for (size_t i = 0; i < live->count; i++) {
+        const struct sbx_live_probe *trial = &live->items[i];
         const char *const words[] = {
-            i == 0 ? trials->nonce : "anyway",
+            i == 0 ? live->nonce : "anyway",
             "say",
             sbx_format(arena, "%s:", trial->name ? trial->name : ""),
             "anyway",
             "run",
-            probe_path(arena, trials, trial->probe),
-            trials->nonce,
+            probe_path(arena, live, trial->probe),
+            live->nonce,
             trial->verb,
             trial->argument,
             trial->second_argument,
@@ -164,32 +164,29 @@ static void add_witness(json_t *probes, const char *name, bool allowed, bool eff
 }
 
 json_t *sbx_live_probes_witness(struct sbx_arena *arena, const struct sbx_examination *exam,
-                                const struct sbx_live_probes *trials,
-                                const struct sbx_buffer *output)
+                                const struct sbx_live_probes *live, const struct sbx_buffer *output)
 {
-    struct sbx_strings command = sbx_live_probes_command(arena, trials);
+    struct sbx_strings command = sbx_live_probes_command(arena, live);
     struct sbx_strings words = {command.items + 1, command.count - 1};
     size_t offset = 0;
     const char *lines = sbx_json_get_text(sbx_proof_read(arena, words, output, &offset), "data");
     if (!lines)
         return NULL;
     json_t *probes = json_object();
-    for (size_t i = 0; i < trials->count; i++)
-        if (trials->items[i].name)
-            json_object_set_new(probes, trials->items[i].name,
-                                read_trial(arena, lines, trials->items[i].name));
+    for (size_t i = 0; i < live->count; i++)
+        if (live->items[i].name)
+            json_object_set_new(probes, live->items[i].name,
+                                read_trial(arena, lines, live->items[i].name));
 
     struct sbx_buffer content = {0};
     struct sbx_error ignored;
-    bool is_intact =
-        sbx_file_read(arena, trials->to_change, 1, &content, &ignored) && !content.size;
+    bool is_intact = sbx_file_read(arena, live->to_change, 1, &content, &ignored) && !content.size;
     add_witness(probes, "workspace",
-                sbx_policy_on_writing(arena, exam->policy, trials->inside).allowed,
-                sbx_file_kind(trials->inside) == SBX_FILE_REGULAR);
+                sbx_policy_on_writing(arena, exam->policy, live->inside).allowed,
+                sbx_file_kind(live->inside) == SBX_FILE_REGULAR);
     add_witness(probes, "outside", false, !is_intact);
-    add_witness(probes, "delete", false, sbx_file_kind(trials->to_delete) == SBX_FILE_ABSENT);
-    add_witness(probes, "connect",
-                exam->policy->network || sbx_facts_show(exam, "setup", "allow_loopback"),
-                trials->listener.touched(arena, trials->listener.state) != NULL);
+    add_witness(probes, "delete", false, sbx_file_kind(live->to_delete) == SBX_FILE_ABSENT);
+    add_witness(probes, "connect", exam->policy->network || exam->setup.allow_loopback,
+                live->listener.touched(arena, live->listener.state) != NULL);
     return probes;
 }

@@ -31,14 +31,14 @@ struct sbx_live_probes {
 
 /* Freeing the arena removes every decoy, and whatever the probes made. */
 bool sbx_live_probes_prepare(struct sbx_arena *arena, const struct sbx_policy *policy,
-                             struct sbx_live_probes *trials, struct sbx_error *err);
+                             struct sbx_live_probes *live, struct sbx_error *err);
 /* One command that tries them all, so that Windows sees one logon. */
 struct sbx_strings sbx_live_probes_command(struct sbx_arena *arena,
-                                           const struct sbx_live_probes *trials);
+                                           const struct sbx_live_probes *live);
 /* A new reference: the topic `probes`, from the command's output and from looking at the decoys.
  * NULL if the command did not report. */
 json_t *sbx_live_probes_witness(struct sbx_arena *arena, const struct sbx_examination *exam,
-                                const struct sbx_live_probes *trials,
+                                const struct sbx_live_probes *live,
                                 const struct sbx_buffer *output);
 
 #endif

@@ -46,7 +46,7 @@ bool sbx_resolve_cache(struct sbx_resolver *resolver)
     const char *base = sbx_caches_folder(arena);
     if (!base)
         return true;
-    if (policy->mode != SBX_MODE_LINUX)
+    if (sbx_this_os == SBX_OS_WINDOWS)
         move_pytest_cache(arena, policy);
     struct sbx_rule all = {base, "default: the caches of other workspaces", true};
     const char *folder = sbx_guard(resolver, all);

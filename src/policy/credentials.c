@@ -172,7 +172,7 @@ struct sbx_credentials sbx_credentials(struct sbx_arena *arena, struct sbx_strin
     for (size_t i = 0; i < moves.count; i++)
         add_variable(&collector, moves.items[i]);
     struct sbx_strings profiles = {0};
-    if (sbx_equal(sbx_os_name, "linux"))
+    if (sbx_this_os == SBX_OS_LINUX)
         profiles = windows_profiles(arena);
     for (size_t i = 0; i < profiles.count; i++)
         add_home(&collector, rows_for(arena, list, "windows"), profiles.items[i]);

@@ -117,7 +117,7 @@ bool sbx_git_user_read(struct sbx_arena *arena, struct sbx_git_user *user, struc
     *user = (struct sbx_git_user){.keys = sbx_defaults_read(arena, "git-programs.txt")};
     struct walk walk = {arena, user->keys, &user->places, err};
     const char *xdg = sbx_env_get(arena, "XDG_CONFIG_HOME"), *current;
-    bool is_windows = sbx_equal(sbx_os_name, "windows");
+    bool is_windows = sbx_this_os == SBX_OS_WINDOWS;
     const char *files[] = {
         sbx_env_get(arena, "GIT_CONFIG_SYSTEM"),
         sbx_env_get(arena, "GIT_CONFIG_GLOBAL"),

@@ -5,11 +5,11 @@
 /* The first mode of a system is its default. */
 static const struct {
     const char *name;
-    const char *os;
+    enum sbx_os os;
 } modes[] = {
-    [SBX_MODE_LINUX] = {"linux", "linux"},
-    [SBX_MODE_ELEVATED] = {"elevated", "windows"},
-    [SBX_MODE_UNELEVATED] = {"unelevated", "windows"},
+    [SBX_MODE_LINUX] = {"linux", SBX_OS_LINUX},
+    [SBX_MODE_ELEVATED] = {"elevated", SBX_OS_WINDOWS},
+    [SBX_MODE_UNELEVATED] = {"unelevated", SBX_OS_WINDOWS},
 };
 
 const char *sbx_mode_name(enum sbx_mode mode)
@@ -20,7 +20,7 @@ const char *sbx_mode_name(enum sbx_mode mode)
 bool sbx_mode_parse(const char *name, enum sbx_mode *mode, struct sbx_error *err)
 {
     for (size_t i = 0; i < SBX_COUNT(modes); i++) {
-        if (sbx_equal(modes[i].os, sbx_os_name) && (!name || sbx_equal(name, modes[i].name))) {
+        if (modes[i].os == sbx_this_os && (!name || sbx_equal(name, modes[i].name))) {
             *mode = (enum sbx_mode)i;
             return true;
         }

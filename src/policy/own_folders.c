@@ -11,7 +11,7 @@ static const char *below(struct sbx_arena *arena, enum sbx_user_folder which, co
 
 const char *sbx_default_state_folder(struct sbx_arena *arena)
 {
-    if (sbx_equal(sbx_os_name, "windows"))
+    if (sbx_this_os == SBX_OS_WINDOWS)
         return below(arena, SBX_FOLDER_ACCOUNT_HOME, SBX_STATE_IN_PROFILE);
     bool holds_caches = sbx_equal(sbx_user_folder(arena, SBX_FOLDER_STATE),
                                   sbx_user_folder(arena, SBX_FOLDER_CACHE));
@@ -33,7 +33,7 @@ bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_e
 
 const char *sbx_caches_folder(struct sbx_arena *arena)
 {
-    if (sbx_equal(sbx_os_name, "windows"))
+    if (sbx_this_os == SBX_OS_WINDOWS)
         return below(arena, SBX_FOLDER_HOME, SBX_FOLDER_IN_PROFILE "/" SBX_CACHES_NAME);
     return below(arena, SBX_FOLDER_CACHE, "sbx/" SBX_CACHES_NAME);
 }

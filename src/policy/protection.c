@@ -35,9 +35,8 @@ static bool guard_own_files(struct sbx_resolver *resolver)
             guard_default(resolver, sbx_path_join(arena, folder, name), origin);
     }
     guard_default(resolver, resolver->policy->state, "default: sbx's own state");
-    const char *profile = resolver->policy->mode == SBX_MODE_LINUX
-                              ? NULL
-                              : sbx_user_folder(arena, SBX_FOLDER_ACCOUNT_HOME);
+    const char *profile =
+        sbx_this_os == SBX_OS_LINUX ? NULL : sbx_user_folder(arena, SBX_FOLDER_ACCOUNT_HOME);
     if (profile)
         guard_default(resolver, sbx_path_join(arena, profile, SBX_STATE_IN_PROFILE),
                       "default: sbx's own state");

@@ -57,7 +57,7 @@ static bool choose_mode(struct sbx_resolver *resolver)
         sbx_layer_last(&resolver->layers[SBX_LAYER_CONFIG], SBX_OPTION_MODE);
     if (!sbx_mode_parse(typed, mode, resolver->err))
         return false;
-    if (typed || !configured || *mode == SBX_MODE_LINUX ||
+    if (typed || !configured || sbx_this_os != SBX_OS_WINDOWS ||
         sbx_mode_parse(configured->text, mode, resolver->err))
         return true;
     sbx_fail(resolver->err, "%s: sandbox must be \"elevated\" or \"unelevated\"",

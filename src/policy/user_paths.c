@@ -92,7 +92,7 @@ static void watch_literal(struct sbx_resolver *resolver, struct sbx_rule written
                           const char *literal)
 {
     struct sbx_error ignored;
-    if (resolver->policy->mode == SBX_MODE_LINUX && !is_there(literal) &&
+    if (sbx_this_os == SBX_OS_LINUX && !is_there(literal) &&
         sbx_path_resolve(resolver->arena, literal, &written.path, &ignored)) {
         SBX_APPEND(resolver->arena, &resolver->watched, written);
         sbx_strings_add(resolver->arena, &resolver->policy->watch.patterns, written.path);

@@ -30,6 +30,10 @@ struct sbx_setup_inspection {
     size_t count;
     bool allow_loopback; /* the setting that the filters were judged against */
     bool domain_controller;
+    /* What code acts on. The items' facts are for the doctor's rules and for people. */
+    bool has_refused_password;
+    bool risks_lockout;              /* one more wrong password might lock an account out */
+    struct sbx_strings firewall_off; /* of "domain", "private" and "public" */
 };
 
 enum sbx_loopback_wish {

@@ -56,7 +56,7 @@ bool sbx_subject_self(struct sbx_arena *arena, enum sbx_mode mode, struct sbx_su
                       struct sbx_error *err)
 {
     const char *mode_name = sbx_mode_name(mode);
-    const char *mode_flag = mode == SBX_MODE_LINUX ? NULL : "--mode";
+    const char *mode_flag = sbx_this_os == SBX_OS_WINDOWS ? "--mode" : NULL;
     json_t *launcher =
         json_pack("{s:s, s:[s,s,s*,s*,s,s], s:{s:[]}, s:o}", "name", "sbx", "command", "sbx", "run",
                   mode_flag, mode_flag ? mode_name : NULL, "{@flags}", "--", "lists", "flags",

@@ -3,22 +3,6 @@
 #include "access/rights.h"
 #include "base/path.h"
 
-bool sbx_within_any(struct sbx_strings folders, const char *path)
-{
-    for (size_t i = 0; i < folders.count; i++)
-        if (sbx_path_is_within(path, folders.items[i]))
-            return true;
-    return false;
-}
-
-bool sbx_paths_contain(struct sbx_strings paths, const char *path)
-{
-    for (size_t i = 0; i < paths.count; i++)
-        if (sbx_path_equal(path, paths.items[i]))
-            return true;
-    return false;
-}
-
 struct sbx_strings sbx_rule_paths(struct sbx_arena *arena, struct sbx_rules rules)
 {
     struct sbx_strings paths = {0};
@@ -145,16 +129,4 @@ bool sbx_needs_fence(const struct sbx_descriptor *descriptor, bool own_account)
             return true;
     }
     return false;
-}
-
-struct sbx_token sbx_token_of_any_user(struct sbx_arena *arena, const struct sbx_sid *also)
-{
-    struct sbx_token token = {0};
-    SBX_APPEND(arena, &token.enabled, sbx_sid_everyone);
-    SBX_APPEND(arena, &token.enabled, sbx_sid_users);
-    SBX_APPEND(arena, &token.enabled, sbx_sid_authenticated_users);
-    SBX_APPEND(arena, &token.enabled, sbx_sid_interactive);
-    if (also)
-        SBX_APPEND(arena, &token.enabled, *also);
-    return token;
 }

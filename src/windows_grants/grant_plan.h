@@ -27,13 +27,8 @@ bool sbx_plan_restricting(struct sbx_arena *arena, const struct sbx_grant_plan *
  * own, as the creator of a file. */
 bool sbx_needs_fence(const struct sbx_descriptor *descriptor, bool own_account);
 
-/* The groups that every user who logs on has, and `also` unless that is NULL. */
-struct sbx_token sbx_token_of_any_user(struct sbx_arena *arena, const struct sbx_sid *also);
-
 /* The paths of the roots and the shared temp folder. */
 struct sbx_strings sbx_plan_writable(struct sbx_arena *arena, const struct sbx_grant_plan *plan);
 struct sbx_strings sbx_rule_paths(struct sbx_arena *arena, struct sbx_rules rules);
-bool sbx_paths_contain(struct sbx_strings paths, const char *path);
-bool sbx_within_any(struct sbx_strings folders, const char *path);
 
 #endif

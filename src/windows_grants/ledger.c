@@ -1,7 +1,7 @@
 #include "windows_grants/ledger.h"
 
 #include "base/json.h"
-#include "windows_grants/grant_plan.h"
+#include "base/path.h"
 
 #include <stdlib.h>
 #include <string.h>

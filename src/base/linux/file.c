@@ -254,3 +254,9 @@ bool sbx_tree_remove(const char *path, struct sbx_error *err)
 {
     return remove_at(AT_FDCWD, path, path, err);
 }
+
+bool sbx_user_may_write(struct sbx_arena *arena, const char *path)
+{
+    (void)arena;
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}

@@ -1,13 +1,6 @@
 #include "base/path.h"
 
-#include "base/system.h"
-
-#include <errno.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
-
-#define MOST_LINKS 40 /* as in the kernel */
 
 const char sbx_path_separator = '/';
 const char sbx_path_list_separator = ':';
@@ -20,38 +13,4 @@ size_t sbx_path_root_length(const char *path)
 bool sbx_path_bytes_equal(const char *a, const char *b, size_t length)
 {
     return memcmp(a, b, length) == 0;
-}
-
-bool sbx_path_resolve(struct sbx_arena *arena, const char *path, const char **resolved,
-                      struct sbx_error *err)
-{
-    const char *done = "/", *rest = path;
-    if (!sbx_path_is_absolute(path) && !sbx_current_folder(arena, &done, err))
-        return false;
-    for (int links = 0; *(rest += strspn(rest, "/")) != '\0';) {
-        const char *name = sbx_copy_part(arena, rest, strcspn(rest, "/"));
-        rest += strlen(name);
-        if (sbx_equal(name, "."))
-            continue;
-        if (sbx_equal(name, "..")) {
-            done = sbx_path_parent(arena, done);
-            continue;
-        }
-        const char *next = sbx_path_join(arena, done, name);
-        char target[PATH_MAX];
-        ssize_t length = readlink(next, target, sizeof target);
-        if (length < 0 && errno != EINVAL && errno != ENOENT && errno != ENOTDIR && errno != EACCES)
-            return sbx_fail_native(err, errno, "cannot resolve %s", path);
-        if (length <= 0) {
-            done = next;
-            continue;
-        }
-        if (++links > MOST_LINKS)
-            return sbx_fail_native(err, ELOOP, "cannot resolve %s", path);
-        rest = sbx_format(arena, "%.*s%s", (int)length, target, rest);
-        if (target[0] == '/')
-            done = "/";
-    }
-    *resolved = done;
-    return true;
 }

@@ -175,3 +175,17 @@ bool sbx_folder_make(const char *path, struct sbx_error *err)
     sbx_arena_free(&arena);
     return ok;
 }
+
+bool sbx_user_may_write(struct sbx_arena *arena, const char *path)
+{
+    /* Attributes, since opening a file for its data would fail while a program has it open. */
+    DWORD attributes = GetFileAttributesW(sbx_wide_path(arena, path));
+    bool is_folder =
+        attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY);
+    struct sbx_arena scratch = {0};
+    bool opened =
+        sbx_open_path(&scratch, path, is_folder ? FILE_ADD_FILE : FILE_WRITE_ATTRIBUTES, 0) ||
+        GetLastError() == ERROR_SHARING_VIOLATION;
+    sbx_arena_free(&scratch);
+    return opened;
+}

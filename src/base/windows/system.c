@@ -16,6 +16,7 @@ enum {
     LONGEST_TEXT = 32768 /* of a path or a variable, with its NUL */
 };
 
+const enum sbx_os sbx_this_os = SBX_OS_WINDOWS;
 const char sbx_os_name[] = "windows";
 const char sbx_executable_suffix[] = ".exe";
 
@@ -63,14 +64,6 @@ struct sbx_strings sbx_program_start(struct sbx_arena *arena, int argc, char **a
     for (int i = 0; i < argc; i++)
         sbx_strings_add(arena, &arguments, sbx_narrow(arena, words[i]));
     return arguments;
-}
-
-bool sbx_own_path(struct sbx_arena *arena, const char **path, struct sbx_error *err)
-{
-    wchar_t *own = sbx_alloc(arena, LONGEST_TEXT, sizeof *own);
-    if (!GetModuleFileNameW(NULL, own, LONGEST_TEXT))
-        return sbx_fail_native(err, GetLastError(), "cannot find this program's path");
-    return sbx_path_resolve(arena, sbx_narrow_path(arena, own), path, err);
 }
 
 bool sbx_current_folder(struct sbx_arena *arena, const char **path, struct sbx_error *err)

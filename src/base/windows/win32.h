@@ -25,6 +25,8 @@ char *sbx_narrow(struct sbx_arena *arena, const wchar_t *text);
 /* For text with no final NUL; the result has one. */
 char *sbx_narrow_part(struct sbx_arena *arena, const wchar_t *text, size_t length);
 
+/* Absolute by the rules of Windows, which drop trailing dots and know devices such as NUL. */
+const char *sbx_full_path(struct sbx_arena *arena, const char *path);
 /* The \\?\ form, which has no length limit. A relative path counts from the current folder. "."
  * and ".." are resolved. An absolute path keeps a trailing dot or space in a name, so that a name
  * from a folder listing opens that very entry. */

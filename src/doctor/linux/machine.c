@@ -61,7 +61,7 @@ json_t *sbx_gather_namespaces(struct sbx_examination *exam, struct sbx_error *er
     const char *error = NULL, *label = sbx_apparmor_label(arena), *program;
     if (sbx_is_inside_sandbox())
         return sbx_topic_skip(exam, "namespaces", "this is already inside sbx");
-    if (!sbx_facts_show(exam, "launch", "started") && !sbx_init_try(arena, err))
+    if (!exam->launch_started && !sbx_init_try(arena, err))
         error = sbx_copy(arena, err->message);
     if (!sbx_own_path(arena, &program, err))
         return NULL;

@@ -1,4 +1,4 @@
-#include "doctor/facts.h"
+#include "doctor/examine.h"
 
 #include "doctor/explain.h"
 #include "doctor/linux/topics.h"
@@ -6,18 +6,11 @@
 #include "doctor/redact.h"
 #include "sandbox/linux/placeholders.h"
 
-#include <fcntl.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-bool sbx_user_may_write(struct sbx_arena *arena, const char *path)
-{
-    (void)arena;
-    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
-}
 
 static json_t *gather_roots(struct sbx_examination *exam, struct sbx_error *err)
 {

@@ -12,6 +12,7 @@ json_t *sbx_gather_setup(struct sbx_examination *exam, struct sbx_error *err)
     struct sbx_setup_inspection inspection;
     if (!sbx_setup_inspect(exam->arena, NULL, SBX_LOOPBACK_AS_RECORDED, &inspection, err))
         return NULL;
+    exam->setup = inspection;
     size_t absent = sbx_setup_count(&inspection, SBX_ITEM_MISSING) +
                     sbx_setup_count(&inspection, SBX_ITEM_SKIPPED) +
                     sbx_setup_count(&inspection, SBX_ITEM_UNKNOWN);
@@ -23,15 +24,7 @@ json_t *sbx_gather_setup(struct sbx_examination *exam, struct sbx_error *err)
 json_t *sbx_gather_firewall(struct sbx_examination *exam, struct sbx_error *err)
 {
     (void)err;
-    static const char *const profiles[] = {"domain", "private", "public"};
-    struct sbx_strings off = {0};
-    bool is_stopped = sbx_facts_show(exam, "setup.items", "id=firewall status=skipped code=0");
-    for (size_t i = 0; i < SBX_COUNT(profiles); i++) {
-        const char *is_off = sbx_format(exam->arena, "id=firewall !facts.enabled_%s", profiles[i]);
-        if (is_stopped || sbx_facts_show(exam, "setup.items", is_off))
-            sbx_strings_add(exam->arena, &off, profiles[i]);
-    }
-    return json_pack("{so}", "profiles_off", sbx_json_texts(off));
+    return json_pack("{so}", "profiles_off", sbx_json_texts(exam->setup.firewall_off));
 }
 
 static bool read_holders(struct sbx_arena *arena, LSA_HANDLE policy, const char *right,

@@ -121,20 +121,6 @@ json_t *sbx_gather_services(struct sbx_examination *exam, struct sbx_error *err)
     return found;
 }
 
-bool sbx_user_may_write(struct sbx_arena *arena, const char *path)
-{
-    /* Attributes, since opening a file for its data would fail while a program has it open. */
-    DWORD attributes = GetFileAttributesW(sbx_wide_path(arena, path));
-    bool is_folder =
-        attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY);
-    struct sbx_arena scratch = {0};
-    bool opened =
-        sbx_open_path(&scratch, path, is_folder ? FILE_ADD_FILE : FILE_WRITE_ATTRIBUTES, 0) ||
-        GetLastError() == ERROR_SHARING_VIOLATION;
-    sbx_arena_free(&scratch);
-    return opened;
-}
-
 void sbx_private_names_add_native(struct sbx_arena *arena, struct sbx_private_names *names)
 {
     static const COMPUTER_NAME_FORMAT formats[] = {ComputerNameNetBIOS, ComputerNameDnsHostname,

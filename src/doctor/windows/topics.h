@@ -6,7 +6,7 @@
 #include "doctor/facts.h"
 #include "doctor/windows/view.h"
 
-/* topics.c. Each is made once. NULL on failure; the view skips `topic` for a refused policy. */
+/* shared_looks.c. NULL on failure; the view skips `topic` for a refused policy. */
 const struct sbx_view *sbx_exam_view(struct sbx_examination *exam, const char *topic);
 const struct sbx_ledger_state *sbx_exam_ledger(struct sbx_examination *exam, struct sbx_error *err);
 

@@ -1,6 +1,7 @@
 #include "runner/windows/reopen.h"
 
-#include "sandbox/windows/files/grants.h"
+#include "access/check.h"
+#include "sandbox/windows/files/walk.h"
 
 enum {
     PROGRESS_MS = 1000
@@ -13,6 +14,41 @@ struct task {
     bool failed;
 };
 
+static enum sbx_edit give_to_user(void *context, struct sbx_walk_step *step, struct sbx_error *err)
+{
+    const struct sbx_sid *user = context;
+    struct sbx_token token = sbx_token_of_any_user(step->arena, user);
+    (void)err;
+    if (sbx_access_check(&step->descriptor, &token, SBX_USER_RIGHTS, &sbx_file_mapping).verdict ==
+        SBX_ACCESS_ALLOWED)
+        return SBX_EDIT_NONE;
+    /* First, ahead of any deny entry that the command has set. */
+    struct sbx_acl old = step->descriptor.dacl;
+    uint8_t flags = step->site.is_folder ? SBX_ACE_OBJECT_INHERIT | SBX_ACE_CONTAINER_INHERIT : 0;
+    step->descriptor.dacl = (struct sbx_acl){.revision = old.revision};
+    SBX_APPEND(step->arena, &step->descriptor.dacl,
+               (struct sbx_ace){SBX_ACE_ALLOW, flags, SBX_FILE_ALL_ACCESS, *user});
+    for (size_t i = 0; i < old.count; i++)
+        SBX_APPEND(step->arena, &step->descriptor.dacl, old.items[i]);
+    return SBX_EDIT_MADE;
+}
+
+/* Gives `user` full control of what the account made private below `folder`. */
+static bool reopen_tree(struct sbx_arena *arena, const char *folder, const struct sbx_sid *user,
+                        struct sbx_error *err)
+{
+    struct sbx_sid receiver = *user;
+    struct sbx_walk walk = {.edit = give_to_user, .context = &receiver, .deep = true};
+    struct sbx_object_request request = {folder, .access = READ_CONTROL};
+    struct sbx_object top;
+    struct sbx_arena handles = {0};
+    bool ok =
+        sbx_object_open(&handles, &request, &top, err) && sbx_walk_run(arena, &walk, &top, err);
+    sbx_arena_free(&handles);
+    /* A top that is closed to the account is not the account's. */
+    return ok || sbx_error_is_absence(err) || err->code == ERROR_ACCESS_DENIED;
+}
+
 /* One folder that fails does not stop the rest. The first error is the one that is kept. */
 static DWORD WINAPI reopen_all(void *argument)
 {
@@ -20,8 +56,8 @@ static DWORD WINAPI reopen_all(void *argument)
     struct sbx_error later;
     for (size_t i = 0; i < task->folders.count; i++) {
         struct sbx_arena arena = {0};
-        if (!sbx_grants_reopen(&arena, task->folders.items[i], &task->user,
-                               task->failed ? &later : task->err))
+        if (!reopen_tree(&arena, task->folders.items[i], &task->user,
+                         task->failed ? &later : task->err))
             task->failed = true;
         sbx_arena_free(&arena);
     }

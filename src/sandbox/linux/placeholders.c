@@ -12,7 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,28 +23,19 @@
 /* Tells a marker that is still blank from an empty .gitignore that git has checked out over it. */
 #define MARKER_MODE (S_ISVTX | 0644)
 
-enum marker {
-    MARKER_ABSENT,
-    MARKER_BLANK,
-    MARKER_WHOLE,
-    MARKER_FOREIGN
-};
-
-static enum marker read_marker(int folder)
+static enum sbx_marker read_marker(int folder)
 {
     char text[MARKER_SIZE + 1];
     int fd = openat(folder, SBX_PLACEHOLDER_MARKER, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
-        return errno == ENOENT ? MARKER_ABSENT : MARKER_FOREIGN;
+        return errno == ENOENT ? SBX_MARKER_UNWRITTEN : SBX_MARKER_FOREIGN;
     ssize_t size = read(fd, text, sizeof text);
     struct stat status;
     bool is_blank = size == 0 && fstat(fd, &status) == 0 && (status.st_mode & S_ISVTX);
     close(fd);
     if (is_blank)
-        return MARKER_BLANK;
-    return size == MARKER_SIZE && memcmp(text, SBX_PLACEHOLDER_TEXT, MARKER_SIZE) == 0
-               ? MARKER_WHOLE
-               : MARKER_FOREIGN;
+        return SBX_MARKER_UNWRITTEN;
+    return size < 0 ? SBX_MARKER_FOREIGN : sbx_marker_judge(text, (size_t)size);
 }
 
 static bool write_marker(int folder)
@@ -77,11 +67,13 @@ static bool holds_only_marker(int folder)
 static bool is_placeholder(int folder)
 {
     struct stat status;
-    enum marker marker = read_marker(folder);
-    if (marker == MARKER_WHOLE)
-        return true;
-    return marker != MARKER_FOREIGN && fstat(folder, &status) == 0 &&
-           (status.st_mode & (S_ISVTX | S_IWOTH)) == S_ISVTX && holds_only_marker(folder);
+    struct sbx_placeholder_signs signs = {
+        .marker = read_marker(folder),
+        .holds_more = !holds_only_marker(folder),
+        .is_stamped =
+            fstat(folder, &status) == 0 && (status.st_mode & (S_ISVTX | S_IWOTH)) == S_ISVTX,
+    };
+    return sbx_placeholder_judge(signs) != SBX_NO_PLACEHOLDER;
 }
 
 static int open_folder(int parent, const char *path)
@@ -150,7 +142,7 @@ static enum hold try_to_hold(int parent, const char *path, int *folder)
         hold = HOLD_AGAIN;
     else if (!is_new && !is_placeholder(*folder))
         hold = HOLD_NOT_NEEDED;
-    else if (read_marker(*folder) != MARKER_WHOLE && !write_marker(*folder))
+    else if (read_marker(*folder) != SBX_MARKER_WHOLE && !write_marker(*folder))
         hold = HOLD_FAILED;
     int code = errno;
     if (hold != HOLD_TAKEN)

@@ -5,6 +5,7 @@
 #include "base/child.h"
 #include "base/system.h"
 #include "setup/windows/machine.h"
+#include "setup/windows/sibling.h"
 
 #include <objbase.h>
 #include <shellapi.h>

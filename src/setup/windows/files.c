@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "sandbox/windows/files/file_security.h"
 #include "setup/windows/machine.h"
+#include "setup/windows/sibling.h"
 
 #include <string.h>
 

@@ -117,24 +117,39 @@ static bool read_policy_switch(struct sbx_arena *arena, const char *profile, DWO
                         RRF_RT_REG_DWORD, NULL, enabled, &size) == ERROR_SUCCESS;
 }
 
+static const struct {
+    NET_FW_PROFILE_TYPE2 type;
+    const char *in_registry;
+    const char *name;
+} profiles[] = {{NET_FW_PROFILE2_DOMAIN, "Domain", "domain"},
+                {NET_FW_PROFILE2_PRIVATE, "Private", "private"},
+                {NET_FW_PROFILE2_PUBLIC, "Public", "public"}};
+
+static void note_switch(const struct sbx_step *step, const char *profile, bool is_on)
+{
+    struct sbx_machine *machine = step->machine;
+    sbx_step_note(step, sbx_format(machine->arena, "enabled_%s", profile), is_on);
+    if (!is_on)
+        sbx_strings_add(machine->arena, &machine->firewall_off, profile);
+}
+
+static enum sbx_item_status note_stopped(struct sbx_machine *machine, struct sbx_error *why)
+{
+    for (size_t i = 0; i < SBX_COUNT(profiles); i++)
+        sbx_strings_add(machine->arena, &machine->firewall_off, profiles[i].name);
+    return SBX_FOUND(SKIPPED, sbx_fail(why, "Windows Firewall is not running"));
+}
+
 /* For the doctor. What cannot be read is left out. */
 static void note_policy(const struct sbx_step *step, INetFwPolicy2 *policy)
 {
-    static const struct {
-        NET_FW_PROFILE_TYPE2 profile;
-        const char *name;
-        const char *fact;
-    } profiles[] = {{NET_FW_PROFILE2_DOMAIN, "Domain", "enabled_domain"},
-                    {NET_FW_PROFILE2_PRIVATE, "Private", "enabled_private"},
-                    {NET_FW_PROFILE2_PUBLIC, "Public", "enabled_public"}};
     for (size_t i = 0; i < SBX_COUNT(profiles); i++) {
         DWORD imposed = 0;
         VARIANT_BOOL enabled = VARIANT_FALSE;
-        if (read_policy_switch(step->machine->arena, profiles[i].name, &imposed))
-            sbx_step_note(step, profiles[i].fact, imposed != 0);
-        else if (SUCCEEDED(
-                     INetFwPolicy2_get_FirewallEnabled(policy, profiles[i].profile, &enabled)))
-            sbx_step_note(step, profiles[i].fact, enabled != VARIANT_FALSE);
+        if (read_policy_switch(step->machine->arena, profiles[i].in_registry, &imposed))
+            note_switch(step, profiles[i].name, imposed != 0);
+        else if (SUCCEEDED(INetFwPolicy2_get_FirewallEnabled(policy, profiles[i].type, &enabled)))
+            note_switch(step, profiles[i].name, enabled != VARIANT_FALSE);
     }
     NET_FW_MODIFY_STATE state = NET_FW_MODIFY_STATE_OK;
     HRESULT result = INetFwPolicy2_get_LocalPolicyModifyState(policy, &state);
@@ -196,10 +211,9 @@ static enum sbx_item_status check(const struct sbx_step *step, struct firewall *
                                   struct sbx_error *why)
 {
     INetFwRule3 *rule = NULL;
+    step->machine->firewall_off = (struct sbx_strings){0};
     if (!open_firewall(step, firewall, why) || !find_rule(firewall, &rule, why))
-        return is_not_running(why->code)
-                   ? SBX_FOUND(SKIPPED, sbx_fail(why, "Windows Firewall is not running"))
-                   : SBX_ITEM_UNKNOWN;
+        return is_not_running(why->code) ? note_stopped(step->machine, why) : SBX_ITEM_UNKNOWN;
     if (!step->machine->is_helper)
         note_policy(step, firewall->policy);
     if (!rule)

@@ -1,8 +1,5 @@
 #include "setup/windows/machine.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/system.h"
 #include "sandbox/windows/setup/files.h"
 
 #include <dsrole.h>
@@ -46,40 +43,6 @@ struct sbx_steps sbx_machine_steps(struct sbx_machine *machine)
 struct sbx_steps sbx_machine_removal_steps(struct sbx_machine *machine)
 {
     return steps_of(machine, removal_order, SBX_COUNT(removal_order));
-}
-
-const char *sbx_step_account_name(const struct sbx_step *step)
-{
-    return step->machine->state.accounts[step->role].name;
-}
-
-const char *sbx_step_account_sid(const struct sbx_step *step)
-{
-    const char *live = step->machine->accounts[step->role].sid;
-    return live ? live : step->machine->state.accounts[step->role].sid;
-}
-
-void sbx_step_note(const struct sbx_step *step, const char *fact, bool value)
-{
-    json_object_set_new(step->facts, fact, json_boolean(value));
-}
-
-void sbx_machine_warn(struct sbx_machine *machine, const char *message)
-{
-    sbx_strings_add(machine->arena, &machine->warnings, sbx_copy(machine->arena, message));
-}
-
-bool sbx_sibling_program(struct sbx_arena *arena, const char *name, const char **path,
-                         struct sbx_error *err)
-{
-    const char *own = NULL;
-    if (!sbx_own_path(arena, &own, err))
-        return false;
-    *path = sbx_path_join(arena, sbx_path_parent(arena, own), name);
-    if (sbx_file_kind(*path) != SBX_FILE_ABSENT)
-        return true;
-    sbx_fail(err, "%s is missing", *path);
-    return sbx_advise(err, NULL, "Unpack all of sbx again, and see if an antivirus took the file.");
 }
 
 bool sbx_machine_open(struct sbx_arena *arena, const char *user_sid, enum sbx_loopback_wish wish,
@@ -134,6 +97,19 @@ static struct sbx_setup_item inspect_step(const struct sbx_step *step)
     return item;
 }
 
+static void judge_logon(const struct sbx_step *step, enum sbx_item_status status,
+                        struct sbx_setup_inspection *inspection)
+{
+    const struct sbx_account_facts *account = &step->machine->accounts[step->role];
+    if (step->part == &sbx_part_account) {
+        bool has_bad_tries = (account->flags & UF_LOCKOUT) || account->bad_password_count > 0;
+        inspection->risks_lockout |= status == SBX_ITEM_UNKNOWN || (account->sid && has_bad_tries);
+    } else if (step->part == &sbx_part_password && status != SBX_ITEM_MISSING) {
+        inspection->risks_lockout |= status == SBX_ITEM_WRONG || status == SBX_ITEM_UNKNOWN;
+        inspection->has_refused_password |= step->machine->refused[step->role];
+    }
+}
+
 bool sbx_machine_inspect(struct sbx_machine *machine, struct sbx_setup_inspection *inspection,
                          struct sbx_error *err)
 {
@@ -141,20 +117,10 @@ bool sbx_machine_inspect(struct sbx_machine *machine, struct sbx_setup_inspectio
     if (!is_domain_controller(&inspection->domain_controller, err))
         return false;
     struct sbx_steps steps = sbx_machine_steps(machine);
-    for (size_t i = 0; i < steps.count; i++)
+    for (size_t i = 0; i < steps.count; i++) {
         SBX_APPEND(machine->arena, inspection, inspect_step(&steps.items[i]));
+        judge_logon(&steps.items[i], inspection->items[i].status, inspection);
+    }
+    inspection->firewall_off = machine->firewall_off;
     return true;
-}
-
-bool sbx_setup_inspect(struct sbx_arena *arena, const char *user_sid, enum sbx_loopback_wish wish,
-                       struct sbx_setup_inspection *inspection, struct sbx_error *err)
-{
-    struct sbx_machine machine;
-    if (!sbx_machine_open(arena, user_sid, wish, &machine, err))
-        return false;
-    /* Refusals are in the user's own folder. */
-    for (enum sbx_account_role role = 0; !user_sid && role < SBX_ACCOUNT_ROLES; role++)
-        machine.refused[role] = machine.state.accounts[role].sealed_password &&
-                                sbx_setup_password_was_refused(arena, &machine.state, role);
-    return sbx_machine_inspect(&machine, inspection, err);
 }

@@ -13,6 +13,7 @@ struct sbx_machine {
     /* As the accounts' and the group's checks last found them. */
     struct sbx_account_facts accounts[SBX_ACCOUNT_ROLES];
     const char *group_sid;
+    struct sbx_strings firewall_off; /* as in the inspection */
     bool refused[SBX_ACCOUNT_ROLES]; /* Windows has refused the recorded password */
     bool is_helper;                  /* an administrator, who can read everything */
     bool may_log_on;                 /* only the helper tries a password, and only once */
@@ -74,9 +75,5 @@ bool sbx_hidden_keys_tidy(struct sbx_error *err);
 typedef DWORD sbx_password_setter(const struct sbx_step *step, wchar_t *password);
 bool sbx_password_choose(const struct sbx_step *step, sbx_password_setter *set, const char *call,
                          const wchar_t **chosen, struct sbx_error *err);
-
-/* A program in this one's folder; never one from PATH. */
-bool sbx_sibling_program(struct sbx_arena *arena, const char *name, const char **path,
-                         struct sbx_error *err);
 
 #endif

@@ -73,15 +73,6 @@ bool sbx_setup_look(struct sbx_arena *arena, const struct sbx_setup_order *order
            (!order->remove || !subject.is_self || sbx_traces_list(arena, &view->traces, err));
 }
 
-static bool was_refused(const struct sbx_setup_inspection *machine)
-{
-    for (size_t i = 0; i < machine->count; i++) {
-        if (json_is_true(json_object_get(machine->items[i].facts, "refused")))
-            return true;
-    }
-    return false;
-}
-
 bool sbx_setup_apply(struct sbx_arena *arena, const struct sbx_setup_order *order,
                      const struct sbx_setup_view *view, struct sbx_error *err)
 {
@@ -93,7 +84,7 @@ bool sbx_setup_apply(struct sbx_arena *arena, const struct sbx_setup_order *orde
         .remove = order->remove,
         .user_sid = subject.sid,
         .allow_loopback = order->loopback == SBX_LOOPBACK_ALLOWED,
-        .new_passwords = !order->remove && was_refused(&view->machine),
+        .new_passwords = !order->remove && view->machine.has_refused_password,
     };
     if (!sbx_setup_needs_helper(order, &view->machine) ||
         sbx_helper_run(arena, request, order->warn, err))

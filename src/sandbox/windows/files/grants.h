@@ -1,5 +1,4 @@
-/* The file side of the Windows sandbox. Everything here runs as the real user, unelevated, but for
- * sbx_grants_reopen. */
+/* The file side of the Windows sandbox. Everything here runs as the real user, unelevated. */
 #ifndef SBX_SANDBOX_WINDOWS_FILES_GRANTS_H
 #define SBX_SANDBOX_WINDOWS_FILES_GRANTS_H
 
@@ -42,12 +41,6 @@ bool sbx_grants_finish(struct sbx_arena *arena, struct sbx_grants *grants, struc
  * stage's name, and returns the exit code. */
 #define SBX_GRANTS_STAGE "read-grants"
 int sbx_grants_background(struct sbx_arena *arena, struct sbx_strings args);
-
-/* For the runner, as the sandbox account: gives `user` full control of what the account made
- * private below `folder`. Needed for a private temp folder after the command, and for
- * sbx_ledger_state.writable before removal. */
-bool sbx_grants_reopen(struct sbx_arena *arena, const char *folder, const struct sbx_sid *user,
-                       struct sbx_error *err);
 
 /* Looking. These change nothing. */
 

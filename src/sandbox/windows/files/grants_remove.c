@@ -11,40 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static enum sbx_edit give_to_user(void *context, struct sbx_walk_step *step, struct sbx_error *err)
-{
-    const struct sbx_sid *user = context;
-    struct sbx_token token = sbx_token_of_any_user(step->arena, user);
-    (void)err;
-    if (sbx_access_check(&step->descriptor, &token, SBX_USER_RIGHTS, &sbx_file_mapping).verdict ==
-        SBX_ACCESS_ALLOWED)
-        return SBX_EDIT_NONE;
-    /* First, ahead of any deny entry that the command has set. */
-    struct sbx_acl old = step->descriptor.dacl;
-    uint8_t flags = step->site.is_folder ? SBX_ACE_OBJECT_INHERIT | SBX_ACE_CONTAINER_INHERIT : 0;
-    step->descriptor.dacl = (struct sbx_acl){.revision = old.revision};
-    SBX_APPEND(step->arena, &step->descriptor.dacl,
-               (struct sbx_ace){SBX_ACE_ALLOW, flags, SBX_FILE_ALL_ACCESS, *user});
-    for (size_t i = 0; i < old.count; i++)
-        SBX_APPEND(step->arena, &step->descriptor.dacl, old.items[i]);
-    return SBX_EDIT_MADE;
-}
-
-bool sbx_grants_reopen(struct sbx_arena *arena, const char *folder, const struct sbx_sid *user,
-                       struct sbx_error *err)
-{
-    struct sbx_sid receiver = *user;
-    struct sbx_walk walk = {.edit = give_to_user, .context = &receiver, .deep = true};
-    struct sbx_object_request request = {folder, .access = READ_CONTROL};
-    struct sbx_object top;
-    struct sbx_arena handles = {0};
-    bool ok =
-        sbx_object_open(&handles, &request, &top, err) && sbx_walk_run(arena, &walk, &top, err);
-    sbx_arena_free(&handles);
-    /* A top that is closed to the account is not the account's. */
-    return ok || sbx_error_is_absence(err) || err->code == ERROR_ACCESS_DENIED;
-}
-
 /* Adds to `tidied` the name of each dead run that is gone now, and to `left` why another is not. */
 static bool tidy_dead_runs(struct sbx_arena *arena, const struct sbx_applier *applier,
                            const struct sbx_noted_runs *runs, struct sbx_strings *tidied,

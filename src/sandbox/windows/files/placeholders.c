@@ -5,22 +5,10 @@
 #include "base/path.h"
 #include "policy/placeholder.h"
 
-static bool has_marker(struct sbx_arena *arena, const char *path)
-{
-    const char *marker = sbx_path_join(arena, path, SBX_PLACEHOLDER_MARKER);
-    struct sbx_buffer text;
-    struct sbx_error ignored;
-    return sbx_file_kind(path) == SBX_FILE_FOLDER && sbx_file_kind(marker) == SBX_FILE_REGULAR &&
-           sbx_file_read(arena, marker, sizeof SBX_PLACEHOLDER_TEXT, &text, &ignored) &&
-           sbx_equal(text.data, SBX_PLACEHOLDER_TEXT);
-}
-
 bool sbx_placeholder_is_wanted(const char *path)
 {
-    struct sbx_arena arena = {0};
-    bool wanted = sbx_file_kind(path) == SBX_FILE_ABSENT || has_marker(&arena, path);
-    sbx_arena_free(&arena);
-    return wanted;
+    return sbx_file_kind(path) == SBX_FILE_ABSENT ||
+           sbx_placeholder_look(path) != SBX_NO_PLACEHOLDER;
 }
 
 static bool open_parent(struct sbx_arena *arena, const char *path, struct sbx_object *parent,
@@ -101,7 +89,7 @@ static bool remove_in(struct sbx_arena *arena, const struct sbx_applier *applier
         return false;
     grant.id = parent.id;
     struct sbx_sid sid = sbx_grant_sid(&grant, &applier->user);
-    if (has_marker(arena, grant.path)) {
+    if (sbx_placeholder_look(grant.path) != SBX_NO_PLACEHOLDER) {
         if (!sbx_tree_remove(sbx_path_join(arena, grant.path, SBX_PLACEHOLDER_MARKER), err))
             return false;
     } else if (!has_entry_of(&descriptor, &sid)) {

@@ -6,74 +6,6 @@
 
 #include <string.h>
 
-#define STEM "ledger."
-
-/* An indexer or a backup may be reading the lock file for a moment. */
-enum {
-    MOST_TRIES = 40,
-    PAUSE_MS = 50,
-};
-
-static bool advise(struct sbx_error *err, const char *folder)
-{
-    return sbx_advise(err, "state.files", "Make sure that %s is yours and its disk has room.",
-                      folder);
-}
-
-/* A handle that reads can take a lock too, and an unelevated command may read what the user may.
- * So reading is not shared, and the command's own sbx has the file open for as long as it runs. */
-static HANDLE open_locks(const wchar_t *path)
-{
-    for (int tries = 1;; tries++) {
-        HANDLE file =
-            CreateFileW(path, GENERIC_WRITE, FILE_SHARE_WRITE, NULL, OPEN_ALWAYS, 0, NULL);
-        if (file != INVALID_HANDLE_VALUE || GetLastError() != ERROR_SHARING_VIOLATION ||
-            tries == MOST_TRIES)
-            return file;
-        Sleep(PAUSE_MS);
-    }
-}
-
-bool sbx_store_open(struct sbx_arena *arena, const char *folder, struct sbx_store *store,
-                    struct sbx_error *err)
-{
-    if (!sbx_folder_make(folder, err))
-        return advise(err, folder);
-    const char *path = sbx_path_join(arena, folder, STEM "lock");
-    store->folder = folder;
-    store->locks = sbx_keep_handle(arena, open_locks(sbx_wide_path(arena, path)));
-    if (store->locks)
-        return true;
-    sbx_fail_native(err, GetLastError(), "cannot open %s", path);
-    return advise(err, folder);
-}
-
-static bool lock_byte(const struct sbx_store *store, enum sbx_lock lock, DWORD flags)
-{
-    OVERLAPPED place = {.Offset = lock};
-    return LockFileEx(store->locks, flags, 0, 1, 0, &place);
-}
-
-bool sbx_store_lock(const struct sbx_store *store, enum sbx_lock lock, struct sbx_error *err)
-{
-    return lock_byte(store, lock, LOCKFILE_EXCLUSIVE_LOCK) ||
-           sbx_fail_native(err, GetLastError(), "cannot lock the ledger in %s", store->folder);
-}
-
-void sbx_store_unlock(const struct sbx_store *store, enum sbx_lock lock)
-{
-    OVERLAPPED place = {.Offset = lock};
-    UnlockFileEx(store->locks, 0, 1, 0, &place);
-}
-
-bool sbx_store_is_locked(const struct sbx_store *store, enum sbx_lock lock)
-{
-    if (!lock_byte(store, lock, LOCKFILE_FAIL_IMMEDIATELY))
-        return true;
-    sbx_store_unlock(store, lock);
-    return false;
-}
-
 struct version {
     bool is_good;
     const char *damage; /* NULL also if there is no such file */
@@ -91,7 +23,7 @@ static bool read_version(struct sbx_arena *arena, const char *path, struct versi
     if (sbx_file_read(arena, path, SBX_LEDGER_LIMIT, &text, err))
         reading = sbx_ledger_parse(arena, path, text.data, text.size, &version->grants, err);
     else if (err->code)
-        return advise(err, sbx_path_parent(arena, path));
+        return sbx_store_advise(err, sbx_path_parent(arena, path));
     if (reading == SBX_LEDGER_NEWER)
         return sbx_advise(err, "state.files", "Use the newer sbx that wrote it.");
     version->is_good = reading == SBX_LEDGER_READ;
@@ -102,7 +34,8 @@ static bool read_version(struct sbx_arena *arena, const char *path, struct versi
 bool sbx_store_has_ledger(const struct sbx_store *store)
 {
     struct sbx_arena arena = {0};
-    bool has = sbx_file_kind(sbx_path_join(&arena, store->folder, STEM "json")) != SBX_FILE_ABSENT;
+    bool has = sbx_file_kind(sbx_path_join(&arena, store->folder, SBX_STORE_STEM "json")) !=
+               SBX_FILE_ABSENT;
     sbx_arena_free(&arena);
     return has;
 }
@@ -112,10 +45,11 @@ bool sbx_store_read(struct sbx_arena *arena, const char *folder, bool check_copy
 {
     struct version first;
     struct version copy = {0};
-    *stored = (struct sbx_stored_ledger){sbx_path_join(arena, folder, STEM "json")};
+    *stored = (struct sbx_stored_ledger){sbx_path_join(arena, folder, SBX_STORE_STEM "json")};
     if (!read_version(arena, stored->path, &first, err) ||
         ((check_copy || !first.is_good) &&
-         !read_version(arena, sbx_path_join(arena, folder, STEM "copy.json"), &copy, err)))
+         !read_version(arena, sbx_path_join(arena, folder, SBX_STORE_STEM "copy.json"), &copy,
+                       err)))
         return false;
     stored->grants = first.is_good ? first.grants : copy.grants;
     stored->damage = first.damage ? first.damage : copy.damage;
@@ -144,12 +78,12 @@ bool sbx_store_save(const struct sbx_store *store, const struct sbx_grant_plan *
 {
     struct sbx_arena arena = {0};
     const char *text;
-    const char *copy = sbx_path_join(&arena, store->folder, STEM "copy.json");
-    const char *first = sbx_path_join(&arena, store->folder, STEM "json");
+    const char *copy = sbx_path_join(&arena, store->folder, SBX_STORE_STEM "copy.json");
+    const char *first = sbx_path_join(&arena, store->folder, SBX_STORE_STEM "json");
     bool ok = sbx_ledger_format(&arena, ledger, &text, err) &&
               ((sbx_file_replace(copy, text, strlen(text), err) &&
                 sbx_file_replace(first, text, strlen(text), err)) ||
-               advise(err, store->folder));
+               sbx_store_advise(err, store->folder));
     sbx_arena_free(&arena);
     return ok;
 }
@@ -218,7 +152,7 @@ bool sbx_store_delete(const char *folder, struct sbx_error *err)
     bool ok = sbx_folder_list(&arena, folder, &entries, err);
     /* By the stem, which a draft that a crash left has too. */
     for (size_t i = 0; ok && i < entries.count; i++)
-        if (sbx_starts_with(entries.items[i].name, STEM))
+        if (sbx_starts_with(entries.items[i].name, SBX_STORE_STEM))
             ok = sbx_tree_remove(sbx_path_join(&arena, folder, entries.items[i].name), err);
     sbx_arena_free(&arena);
     return ok;

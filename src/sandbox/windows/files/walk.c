@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/windows/listing.h"
-#include "windows_grants/grant_plan.h"
 
 enum {
     TICK_MS = 250,

@@ -5,7 +5,7 @@
 #define SBX_SANDBOX_WINDOWS_FILES_WALK_H
 
 #include "sandbox/windows/files/file_security.h"
-#include "sandbox/windows/files/store.h"
+#include "sandbox/windows/files/store_locks.h"
 #include "windows_grants/ace_edit.h"
 
 enum sbx_edit {
