@@ -16,8 +16,6 @@ class Distribution:
 
 SAME_NAME = {name: name for name in ("bubblewrap", "clang", "cmake", "file", "gcc", "git")}
 FEDORA = {
-    "clang-format": "clang-tools-extra",
-    "clang-tidy": "clang-tools-extra",
     "dpkg-dev": "",
     "g++": "gcc-c++",
     "libc6-dev": "glibc-devel",
@@ -30,8 +28,6 @@ FEDORA = {
     "python3-jinja2": "python3-jinja2",
 }
 ARCH = {
-    "clang-format": "clang",
-    "clang-tidy": "clang",
     "dpkg-dev": "",
     "g++": "gcc",
     "libc6-dev": "glibc",
