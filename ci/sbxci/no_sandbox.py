@@ -11,12 +11,20 @@ WANTED = {"blocked": "fail", "allowed": "pass", "clean": "pass"}
 FAIL_WITHOUT_ONE = {"residue.temp.command"}
 
 
+def every_option() -> dict[str, object]:
+    """The keys of each policy in the suite, be it a case's or a step's."""
+    options: dict[str, object] = {}
+    for path in host.ROOT.glob("suites/conformance/*.json"):
+        for case in json.loads(path.read_text(encoding="utf-8"))["cases"]:
+            steps = [*case.get("fixture", []), *case.get("during", []), *case.get("after", [])]
+            options |= {key: {} for each in (case, *steps) for key in each.get("policy", {})}
+    return options
+
+
 def write_launcher(path: Path, program: str) -> None:
     """It claims every option, so that no case is skipped for want of one."""
-    schema = json.loads((host.ROOT / "reports/launcher.schema.json").read_text(encoding="utf-8"))
-    options: dict[str, object] = dict.fromkeys(schema["properties"]["options"]["properties"], {})
     launcher = {"schema": "sbx-launcher/1", "name": "none", "command": [program]}
-    path.write_text(json.dumps({**launcher, "options": options}))
+    path.write_text(json.dumps({**launcher, "options": every_option()}))
 
 
 def wanted_of(result: reports.Result) -> str:

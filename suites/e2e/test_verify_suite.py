@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from box import ROOT
-from sbxci import mutants
+from sbxci import mutants, no_sandbox
 from verifying import Run, launcher, leftovers, validate
 
 FILES = sorted((ROOT / "suites/conformance").glob("*.json"))
@@ -54,8 +54,7 @@ def test_sbx_passes_with_only_its_declared_gaps(box):
 
 def test_no_blocked_case_passes_with_no_sandbox(box):
     """The launcher claims every option, so that no case is skipped for want of one."""
-    schema = json.loads((ROOT / "reports/launcher.schema.json").read_text())
-    options = {name: {} for name in schema["properties"]["options"]["properties"]}
+    options = no_sandbox.every_option()
     families = [f"--only={family}" for family in FAMILIES - {"usable", "residue"}]
     run = Run(box, *families, *launcher(box, command=["env"], options=options))
     assert run.having("pass", "error", "known_gap") == {}
