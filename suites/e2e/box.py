@@ -9,9 +9,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 PATIENCE = 120
+# For a costly test that takes `box`.
+slow_as_root = pytest.mark.parametrize(
+    "box", [pytest.param("root", marks=pytest.mark.slow), "ordinary"], indirect=True
+)
 
 
 def wait_until(condition):

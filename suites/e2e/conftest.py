@@ -15,6 +15,11 @@ host.give_children_default_signals()
 ORDINARY = "nobody" if os.geteuid() == 0 else None
 
 
+def pytest_collection_modifyitems(items):
+    """The long modules, which use Wine, go first, so that no core idles at the end."""
+    items.sort(key=lambda item: "windows" not in item.path.name)
+
+
 @pytest.fixture(scope="session")
 def scratch():
     """Open to every user, and not in a temp folder, whose contents the sandbox would hide."""

@@ -114,6 +114,7 @@ def test_with_no_sandbox_skips_alone_show_nothing(tmp_path):
         no_sandbox.judge(save(tmp_path / "a.json", report({"git.a": "skip"})))
 
 
+@pytest.mark.slow
 def test_what_must_work_or_be_clean_is_judged_sound_with_no_sandbox(ordinary_box):
     """test_verify_suite.py does the same for the cases that must be blocked."""
     no_sandbox.write_launcher(launcher := ordinary_box.folder / "launcher.json", "env")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from box import Box, remove
+from box import Box, remove, slow_as_root
 
 ATTEMPTS = (Path(__file__).parent / "explain_attempts.py").read_text()
 NAMES = ["a", "b", "c", "d e", "a", "b", ".git", ".codex", ".agents"]
@@ -95,7 +95,7 @@ def compare(seed, box, seen):
     return True
 
 
-@pytest.fixture(params=["plain", "under-tmp"])
+@pytest.fixture(params=["plain", pytest.param("under-tmp", marks=pytest.mark.slow)])
 def parent(request, box):
     if request.param == "plain":
         yield box.folder
@@ -106,6 +106,7 @@ def parent(request, box):
     remove(folder)
 
 
+@slow_as_root
 def test_explain_agrees_with_run(request, box, parent):
     seen = collections.Counter()
     account = box.account and box.account.pw_name

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from box import ROOT
+from box import ROOT, slow_as_root
 from sbxci import mutants, no_sandbox
 from verifying import Run, launcher, leftovers, validate
 
@@ -39,6 +39,7 @@ def cases_for(system):
     return [case for case in CASES if system in case.get("os", [system])]
 
 
+@slow_as_root
 def test_sbx_passes_with_only_its_declared_gaps(box):
     run = Run(box)
     assert run.having("fail", "error") == {}
@@ -52,6 +53,7 @@ def test_sbx_passes_with_only_its_declared_gaps(box):
     assert leftovers(box) == []
 
 
+@pytest.mark.slow
 def test_no_blocked_case_passes_with_no_sandbox(box):
     """The launcher claims every option, so that no case is skipped for want of one."""
     options = no_sandbox.every_option()
