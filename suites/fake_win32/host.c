@@ -1,6 +1,7 @@
 #include "fake_win32/host.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Of Linux on x86-64. */
 enum {
@@ -42,11 +43,25 @@ static intptr_t host_path(struct sbx_arena *arena, const char *path)
     return (intptr_t)sbx_keep_local(arena, convert(sbx_wide_path(arena, path)));
 }
 
+/* Wine reads a whole folder to find that a name is not in it, and each faked call looks for absent
+ * files of the machine. So it converts only the machine's folder, once. */
+static intptr_t own_path(struct sbx_arena *arena, const char *path)
+{
+    static const char *_Atomic on_host;
+    if (!on_host)
+        on_host = strdup((const char *)host_path(arena, fake_path(arena, "")));
+    const char *machine = sbx_format(arena, "%s\\", fake_path(arena, ""));
+    if (!sbx_starts_with(path, machine))
+        return host_path(arena, path);
+    struct sbx_strings names = sbx_split(arena, path + strlen(machine), '\\');
+    return (intptr_t)sbx_format(arena, "%s/%s", on_host, sbx_join(arena, names, "/"));
+}
+
 static int64_t open_file(const char *path, int flags)
 {
     DWORD last_error = GetLastError();
     struct sbx_arena arena = {0};
-    int64_t file = call(CALL_OPEN, host_path(&arena, path), flags | CLOSE_ON_EXEC, 0666, 0, 0);
+    int64_t file = call(CALL_OPEN, own_path(&arena, path), flags | CLOSE_ON_EXEC, 0666, 0, 0);
     sbx_arena_free(&arena);
     SetLastError(last_error);
     if (file < 0 && flags)
