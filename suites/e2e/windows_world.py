@@ -77,9 +77,10 @@ class World(FakeMachine):
         return done.stderr
 
     @contextlib.contextmanager
-    def running(self, workspace, *flags):
+    def running(self, workspace, *flags, **options):
         """Gives the temp folder of a command that runs until the block ends."""
-        with self.start("sbx", *self.words(workspace, flags, "echo %TEMP%& set /p x=")) as process:
+        words = self.words(workspace, flags, "echo %TEMP%& set /p x=")
+        with self.start("sbx", *words, **options) as process:
             try:
                 line = process.stdout.readline().strip()
                 assert line, process.stderr.read()

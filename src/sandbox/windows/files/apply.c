@@ -202,11 +202,13 @@ bool sbx_grant_apply(const struct sbx_applier *applier, const struct sbx_grant *
     struct sbx_walk walk = walk_for(applier, &job);
     walk.edit = add_entries;
     if (grant->kind == SBX_GRANT_FENCE)
-        walk.spared = applier->roots;
+        sbx_strings_extend(&arena, &walk.spared, applier->roots);
     else if (sbx_grant_denies(grant))
         walk.strict = true;
     else
         sbx_strings_extend(&arena, &walk.spared, applier->credentials);
+    if (applier->temp)
+        sbx_strings_add(&arena, &walk.spared, applier->temp);
     walk.skips_cloud = grant->kind == SBX_GRANT_READ;
     if (grant->kind == SBX_GRANT_READ)
         sbx_strings_extend(&arena, &walk.spared, applier->readable);

@@ -14,6 +14,7 @@ struct sbx_applier {
     struct sbx_strings
         readable;          /* trees with a grant of their own, which a read grant leaves out */
     const char *workspace; /* keys in it are a project's test data; may be NULL */
+    const char *temp;      /* the run's own, which no grant above it may touch; may be NULL */
     size_t *budget;        /* for the walk; may be NULL */
     bool in_background;
     void (*warn)(const char *message);     /* may be NULL */

@@ -1,14 +1,12 @@
-/* The file side of one launch, from its note to its last placeholder. */
+/* The file side of one launch, in order: note the run, reserve, plan, apply; and tidy up. */
 #include "sandbox/windows/files/grants.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/system.h"
 #include "sandbox/windows/files/background.h"
 #include "sandbox/windows/files/former_state.h"
 #include "sandbox/windows/files/leases.h"
 #include "sandbox/windows/files/pending.h"
-#include "sandbox/windows/files/placeholders.h"
 #include "sandbox/windows/files/survey.h"
 #include "windows_grants/grant_plan.h"
 
@@ -22,13 +20,11 @@ struct sbx_run_record {
 };
 
 static struct sbx_run_note note_for(struct sbx_arena *arena,
-                                    const struct sbx_grants_request *request)
+                                    const struct sbx_grants_request *request,
+                                    struct sbx_strings placeholders)
 {
     const struct sbx_policy *policy = request->policy;
-    struct sbx_run_note note = {request->identity.group};
-    for (size_t i = 0; i < policy->protected_paths.count; i++)
-        if (sbx_placeholder_is_wanted(policy->protected_paths.items[i].path))
-            sbx_strings_add(arena, &note.placeholders, policy->protected_paths.items[i].path);
+    struct sbx_run_note note = {request->identity.group, placeholders};
     if (!note.group.revision)
         return note;
     note.lease = (struct sbx_lease){sbx_rule_paths(arena, policy->deny_read),
@@ -38,12 +34,13 @@ static struct sbx_run_note note_for(struct sbx_arena *arena,
     return note;
 }
 
-static bool register_run(struct sbx_run_record *record, struct sbx_survey *survey,
-                         struct sbx_grant_plan *ledger, struct sbx_error *err)
+static bool register_run(struct sbx_arena *arena, struct sbx_run_record *record,
+                         const struct sbx_grants_request *request,
+                         struct sbx_reservation *reservation, struct sbx_grant_plan *ledger,
+                         struct sbx_error *err)
 {
-    struct sbx_arena *arena = survey->arena;
     const struct sbx_applier *applier = &record->applier;
-    const struct sbx_policy *policy = survey->request->policy;
+    const struct sbx_policy *policy = request->policy;
     struct sbx_noted_runs runs;
     struct sbx_strings formers =
         sbx_former_folders(arena, policy->state, !sbx_store_has_ledger(&applier->store));
@@ -56,57 +53,24 @@ static bool register_run(struct sbx_run_record *record, struct sbx_survey *surve
         if (!runs.items[i].is_live)
             sbx_notes_tidy(applier, &runs, &runs.items[i], sbx_rule_paths(arena, policy->roots),
                            err);
-    struct sbx_run_note note = note_for(arena, survey->request);
-    survey->placeholders = note.placeholders;
+    *reservation = sbx_reservation_wanted(arena, policy, record->temp);
+    struct sbx_run_note note = note_for(arena, request, reservation->placeholders);
     if (note.group.revision && (!sbx_lease_check(&note.lease, &runs, err) ||
                                 !sbx_lease_settle(arena, applier, &note.lease, &runs, ledger, err)))
         return false;
     return sbx_notes_add(&record->note_hold, policy->state, record->name, &note, err);
 }
 
-static bool begin(struct sbx_run_record *record, struct sbx_survey *survey,
+static bool begin(struct sbx_arena *arena, struct sbx_run_record *record,
+                  const struct sbx_grants_request *request, struct sbx_reservation *reservation,
                   struct sbx_grant_plan *ledger, struct sbx_error *err)
 {
     const struct sbx_store *store = &record->applier.store;
     if (!sbx_store_lock(store, SBX_LOCK_LEDGER, err))
         return false;
-    bool ok = register_run(record, survey, ledger, err);
+    bool ok = register_run(arena, record, request, reservation, ledger, err);
     sbx_store_unlock(store, SBX_LOCK_LEDGER);
     return ok;
-}
-
-static struct sbx_sid workspace_sid(const struct sbx_survey *survey)
-{
-    for (size_t i = 0; i < survey->now.count; i++) {
-        const struct sbx_grant *grant = &survey->now.items[i];
-        if (grant->kind == SBX_GRANT_ROOT &&
-            sbx_path_equal(grant->path, survey->request->policy->workspace))
-            return sbx_grant_sid(grant, &survey->request->identity.user);
-    }
-    return (struct sbx_sid){0};
-}
-
-/* Its SID is synthetic, so that removal knows it on a file that was moved out of the folder. */
-static bool make_temp(struct sbx_run_record *record, const struct sbx_survey *survey,
-                      struct sbx_sids *restricting, struct sbx_error *err)
-{
-    struct sbx_arena *holds = &record->holds;
-    const struct sbx_identity *identity = &survey->request->identity;
-    struct sbx_grant unique = {SBX_GRANT_TEMP};
-    if (!sbx_random(unique.id.file, sizeof unique.id.file, err))
-        return false;
-    struct sbx_sid own = sbx_grant_sid(&unique, &identity->user);
-    struct sbx_sid workspace = workspace_sid(survey);
-    SBX_APPEND(survey->arena, restricting, own);
-    struct sbx_descriptor descriptor = {
-        .control = SBX_SE_DACL_PROTECTED,
-        .has_dacl = true,
-        .dacl = sbx_private_temp_entries(holds, identity, &own, &workspace)};
-    struct sbx_object_request request = {record->temp, .access = READ_CONTROL | FILE_LIST_DIRECTORY,
-                                         .hold = true, .new_folder = &descriptor};
-    struct sbx_object folder;
-    return sbx_object_open(holds, &request, &folder, err) &&
-           sbx_object_read_back(holds, &folder, &descriptor.dacl, err);
 }
 
 /* A root's parent is outside the sandbox's ACEs, and may let an unelevated command move it. */
@@ -125,41 +89,6 @@ static bool hold_roots(struct sbx_run_record *record, const struct sbx_grant_pla
     return true;
 }
 
-static void make_read_only(struct sbx_survey *survey, const char *placeholder, const char *reason)
-{
-    struct sbx_grant_plan rest = {0};
-    for (size_t i = 0; i < survey->now.count; i++) {
-        struct sbx_grant grant = survey->now.items[i];
-        if (sbx_grant_opens_writing(&grant) && sbx_path_is_within(placeholder, grant.path))
-            sbx_survey_warn(survey, sbx_format(survey->arena,
-                                               "%s is read-only, since a protected name in it "
-                                               "cannot be reserved: %s",
-                                               grant.path, reason));
-        else
-            SBX_APPEND(survey->arena, &rest, grant);
-    }
-    survey->now = rest;
-}
-
-static bool place_placeholders(struct sbx_run_record *record, struct sbx_survey *survey,
-                               struct sbx_error *err)
-{
-    const struct sbx_applier *applier = &record->applier;
-    if (!sbx_store_lock(&applier->store, SBX_LOCK_LEDGER, err))
-        return false;
-    struct sbx_grant_plan plan = survey->now;
-    enum sbx_placement placement = SBX_PLACED;
-    for (size_t i = 0; i < plan.count && placement != SBX_PLACE_FAILED; i++) {
-        if (plan.items[i].kind != SBX_GRANT_PLACEHOLDER)
-            continue;
-        placement = sbx_placeholder_take(&record->holds, applier, &plan.items[i], err);
-        if (placement == SBX_PLACE_REFUSED)
-            make_read_only(survey, plan.items[i].path, err->message);
-    }
-    sbx_store_unlock(&applier->store, SBX_LOCK_LEDGER);
-    return placement != SBX_PLACE_FAILED;
-}
-
 static void go_on_in_background(struct sbx_run_record *record, const struct sbx_survey *survey)
 {
     struct sbx_error err;
@@ -171,26 +100,31 @@ static void go_on_in_background(struct sbx_run_record *record, const struct sbx_
                                 "it has finished, a program or file there may be refused");
 }
 
+static bool apply(struct sbx_run_record *record, const struct sbx_survey *plan,
+                  struct sbx_error *err)
+{
+    bool is_work_left = false;
+    if (!hold_roots(record, &plan->now, err) ||
+        !sbx_pending_apply(&record->applier, plan, &is_work_left, err))
+        return false;
+    if (is_work_left || sbx_background_is_due(plan->ledger))
+        go_on_in_background(record, plan);
+    return true;
+}
+
 static bool prepare(struct sbx_arena *arena, const struct sbx_grants_request *request,
                     struct sbx_grants *grants, struct sbx_error *err)
 {
     struct sbx_run_record *record = grants->record;
-    const struct sbx_policy *policy = request->policy;
     struct sbx_grant_plan ledger;
-    struct sbx_survey survey = {arena, request, &ledger, .temp = record->temp};
-    bool is_work_left = false;
-    if (!begin(record, &survey, &ledger, err) ||
-        (policy->cache && !sbx_folder_make(policy->cache, err)) || !sbx_survey_run(&survey, err) ||
-        !hold_roots(record, &survey.now, err) ||
-        !sbx_pending_apply(&record->applier, &survey, &is_work_left, err) ||
-        !place_placeholders(record, &survey, err) ||
-        !sbx_plan_restricting(arena, &survey.now, &ledger, policy->workspace,
-                              &request->identity.user, &grants->restricting, err) ||
-        (record->temp && !make_temp(record, &survey, &grants->restricting, err)))
+    struct sbx_reservation reservation;
+    struct sbx_survey plan = {arena, request, &ledger, &reservation};
+    if (!begin(arena, record, request, &reservation, &ledger, err) ||
+        !sbx_reservation_make(&record->holds, &record->applier, request, &reservation, err) ||
+        !sbx_survey_run(&plan, err))
         return false;
-    if (is_work_left || sbx_background_is_due(&ledger))
-        go_on_in_background(record, &survey);
-    return true;
+    grants->restricting = plan.restricting;
+    return apply(record, &plan, err);
 }
 
 bool sbx_grants_prepare(struct sbx_arena *arena, const struct sbx_grants_request *request,

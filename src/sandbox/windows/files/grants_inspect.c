@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "sandbox/windows/files/former_state.h"
-#include "sandbox/windows/files/placeholders.h"
 #include "sandbox/windows/files/run_notes.h"
 #include "sandbox/windows/files/survey.h"
 #include "windows_grants/ace_edit.h"
@@ -18,18 +17,16 @@ bool sbx_grants_preview(struct sbx_arena *arena, const struct sbx_grants_request
 {
     const struct sbx_policy *policy = request->policy;
     struct sbx_stored_ledger stored;
-    struct sbx_survey survey = {arena, request, &stored.grants};
-    for (size_t i = 0; i < policy->protected_paths.count; i++)
-        if (sbx_placeholder_is_wanted(policy->protected_paths.items[i].path))
-            sbx_strings_add(arena, &survey.placeholders, policy->protected_paths.items[i].path);
+    struct sbx_reservation wanted = sbx_reservation_wanted(arena, policy, NULL);
+    struct sbx_survey survey = {arena, request, &stored.grants, &wanted};
     if (!sbx_grants_check(arena, policy, err) ||
         !sbx_store_read(arena, policy->state, false, &stored, err) || !sbx_survey_run(&survey, err))
         return false;
     preview->plan = survey.now;
     for (size_t i = 0; i < survey.later.count; i++)
         SBX_APPEND(arena, &preview->plan, survey.later.items[i]);
-    return sbx_plan_restricting(arena, &preview->plan, &stored.grants, policy->workspace,
-                                &request->identity.user, &preview->restricting, err);
+    preview->restricting = survey.restricting;
+    return true;
 }
 
 static int by_depth(const void *a, const void *b)

@@ -25,6 +25,7 @@ static struct sbx_applier applier_for(struct sbx_applier applier, const struct s
             sbx_strings_add(arena, &applier.credentials, policy->deny_read.items[i].path);
     applier.ssh_files = sbx_ssh_files(arena);
     applier.workspace = policy->workspace;
+    applier.temp = survey->reserved->temp;
     applier.roots = sbx_plan_writable(arena, survey->ledger);
     sbx_strings_extend(arena, &applier.roots, sbx_plan_writable(arena, &survey->now));
     return applier;

@@ -5,12 +5,6 @@
 #include "base/path.h"
 #include "policy/placeholder.h"
 
-bool sbx_placeholder_is_wanted(const char *path)
-{
-    return sbx_file_kind(path) == SBX_FILE_ABSENT ||
-           sbx_placeholder_look(path) != SBX_NO_PLACEHOLDER;
-}
-
 static bool open_parent(struct sbx_arena *arena, const char *path, struct sbx_object *parent,
                         struct sbx_error *err)
 {
@@ -42,28 +36,33 @@ static bool is_refusal(DWORD code)
 }
 
 enum sbx_placement sbx_placeholder_take(struct sbx_arena *arena, const struct sbx_applier *applier,
-                                        const struct sbx_grant *grant, struct sbx_error *err)
+                                        const char *path, const struct sbx_sid *group,
+                                        struct sbx_error *err)
 {
     struct sbx_object parent;
     struct sbx_object folder;
     struct sbx_descriptor descriptor;
-    struct sbx_object_request request = {grant->path, &parent, READ_CONTROL | FILE_LIST_DIRECTORY,
+    struct sbx_object_request request = {path, &parent, READ_CONTROL | FILE_LIST_DIRECTORY,
                                          .hold = true};
-    if (sbx_file_kind(grant->path) == SBX_FILE_ABSENT)
+    if (sbx_file_kind(path) == SBX_FILE_ABSENT)
         request.new_folder = &descriptor;
-    if (!open_parent(arena, grant->path, &parent, err) ||
-        (request.new_folder && !first_descriptor(arena, applier, grant, &parent, &descriptor, err)))
+    if (!open_parent(arena, path, &parent, err)) {
+        sbx_advise_ownership(sbx_path_parent(arena, path), err);
+        return SBX_PLACE_FAILED;
+    }
+    const struct sbx_grant grant = {SBX_GRANT_PLACEHOLDER, path, parent.id, *group};
+    if (request.new_folder && !first_descriptor(arena, applier, &grant, &parent, &descriptor, err))
         return SBX_PLACE_FAILED;
     if (!sbx_object_open(arena, &request, &folder, err))
         return request.new_folder && is_refusal(err->code) ? SBX_PLACE_REFUSED : SBX_PLACE_FAILED;
     if (request.new_folder &&
-        !sbx_file_write(sbx_path_join(arena, grant->path, SBX_PLACEHOLDER_MARKER),
-                        SBX_PLACEHOLDER_TEXT, sizeof SBX_PLACEHOLDER_TEXT - 1, err))
+        !sbx_file_write(sbx_path_join(arena, path, SBX_PLACEHOLDER_MARKER), SBX_PLACEHOLDER_TEXT,
+                        sizeof SBX_PLACEHOLDER_TEXT - 1, err))
         return SBX_PLACE_FAILED;
     /* One that a run of the other mode made, or that was copied here, lacks entries. */
     bool ok = sbx_object_read(arena, &folder, &descriptor, err) &&
-              (sbx_grant_is_on(grant, &applier->user, &folder, &descriptor) ||
-               sbx_grant_apply(applier, grant, err));
+              (sbx_grant_is_on(&grant, &applier->user, &folder, &descriptor) ||
+               sbx_grant_apply(applier, &grant, err));
     return ok ? SBX_PLACED : SBX_PLACE_FAILED;
 }
 

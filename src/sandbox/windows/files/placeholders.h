@@ -4,9 +4,6 @@
 
 #include "sandbox/windows/files/apply.h"
 
-/* Whether the path is absent, or has a placeholder's marker. */
-bool sbx_placeholder_is_wanted(const char *path);
-
 enum sbx_placement {
     SBX_PLACED,
     SBX_PLACE_REFUSED, /* this user cannot create it */
@@ -15,7 +12,8 @@ enum sbx_placement {
 
 /* Makes it if it is not there. Until the arena is freed, nobody can delete or rename it. */
 enum sbx_placement sbx_placeholder_take(struct sbx_arena *arena, const struct sbx_applier *applier,
-                                        const struct sbx_grant *grant, struct sbx_error *err);
+                                        const char *path, const struct sbx_sid *group,
+                                        struct sbx_error *err);
 
 /* Leaves anything that is not a placeholder. One that somebody has put files in becomes an ordinary
  * folder. */

@@ -72,7 +72,7 @@ struct sbx_strings sbx_survey_hidden(struct sbx_survey *survey)
     struct sbx_strings hidden = {0};
     for (size_t i = 0; i < policy->deny_read.count; i++) {
         const struct sbx_rule *rule = &policy->deny_read.items[i];
-        enum sbx_file_kind kind = sbx_file_kind(rule->path);
+        enum sbx_file_kind kind = sbx_survey_kind(survey, rule->path);
         if (kind == SBX_FILE_ABSENT && !rule->is_default)
             sbx_survey_warn(survey,
                             sbx_format(survey->arena,
@@ -204,7 +204,7 @@ static bool add_at_once(struct reader *reader, enum sbx_grant_kind kind, const c
     struct sbx_survey *survey = reader->survey;
     struct sbx_descriptor descriptor;
     add_ancestors(reader, path);
-    if (is_closed(reader, path) || sbx_file_kind(path) == SBX_FILE_ABSENT ||
+    if (is_closed(reader, path) || sbx_survey_kind(survey, path) == SBX_FILE_ABSENT ||
         sbx_survey_has(survey, kind, path) ||
         (kind == SBX_GRANT_READ && sbx_within_any(reader->covered, path)) ||
         account_may_read(survey, path, false))
@@ -288,7 +288,7 @@ bool sbx_survey_reads(struct sbx_survey *survey, struct sbx_error *err)
     struct sbx_strings writable = sbx_plan_writable(arena, &survey->now);
     for (size_t i = 0; i < writable.count; i++)
         add_ancestors(&reader, writable.items[i]);
-    add_ancestors(&reader, survey->temp);
+    add_ancestors(&reader, survey->reserved->temp);
     if (program && !sbx_path_resolve(arena, program, &program, err))
         return false;
     add_needed(&reader, policy->workspace);

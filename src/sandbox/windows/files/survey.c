@@ -2,50 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/windows/files/apply.h"
-#include "windows_grants/ace_edit.h"
 #include "windows_grants/grant_plan.h"
-
-void sbx_survey_warn(const struct sbx_survey *survey, const char *message)
-{
-    if (survey->request->warn)
-        survey->request->warn(message);
-}
-
-bool sbx_survey_has(const struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path)
-{
-    const struct sbx_grant_plan *plans[] = {&survey->now, &survey->later};
-    for (size_t i = 0; i < SBX_COUNT(plans); i++)
-        for (size_t j = 0; j < plans[i]->count; j++)
-            if (plans[i]->items[j].kind == kind && sbx_path_equal(plans[i]->items[j].path, path))
-                return true;
-    return false;
-}
-
-bool sbx_survey_add(struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path,
-                    struct sbx_descriptor *descriptor, struct sbx_error *err)
-{
-    struct sbx_arena *arena = survey->arena;
-    const struct sbx_identity *identity = &survey->request->identity;
-    struct sbx_object_request request = {path, .access = READ_CONTROL};
-    struct sbx_object object;
-    struct sbx_arena handles = {0};
-    bool ok = sbx_object_open_resolved(&handles, &request, &object, err) &&
-              sbx_object_read(arena, &object, descriptor, err);
-    sbx_arena_free(&handles);
-    if (!ok)
-        return sbx_advise_ownership(path, err);
-
-    struct sbx_grant grant = {kind, path, object.id, identity->group};
-    if (object.is_link && sbx_grant_opens_writing(&grant))
-        return sbx_fail(err, "%s has become a link", path);
-    const struct sbx_grant *entry = sbx_ledger_find(survey->ledger, &grant);
-    grant.kept = sbx_entries_already_there(descriptor, &identity->user, object.is_folder);
-    grant.done = entry && entry->done && sbx_path_equal(entry->path, path) &&
-                 sbx_grant_is_on(&grant, &identity->user, &object, descriptor);
-    SBX_APPEND(arena, &survey->now, grant);
-    return true;
-}
 
 /* The plan pins every parent of a protected path first. */
 static bool add_placeholder(struct sbx_survey *survey, struct sbx_grant grant,
@@ -68,7 +25,8 @@ static bool add_planned(struct sbx_survey *survey, const struct sbx_grant *grant
 {
     const struct sbx_grants_request *request = survey->request;
     struct sbx_descriptor descriptor;
-    if (grant->kind == SBX_GRANT_PROTECT && sbx_paths_contain(survey->placeholders, grant->path))
+    if (grant->kind == SBX_GRANT_PROTECT &&
+        sbx_paths_contain(survey->reserved->placeholders, grant->path))
         return add_placeholder(survey, *grant, err);
     /* A launch has made it by now; a preview has not. */
     if (grant->path == request->policy->cache && sbx_file_kind(grant->path) == SBX_FILE_ABSENT)
@@ -126,6 +84,31 @@ static bool has_new_root(const struct sbx_grant_plan *plan)
     return false;
 }
 
+/* A root in which a name could not be reserved keeps its entries, but the token lacks its SID. */
+static bool choose_sids(struct sbx_survey *survey, struct sbx_error *err)
+{
+    struct sbx_arena *arena = survey->arena;
+    const struct sbx_grants_request *request = survey->request;
+    struct sbx_grant_plan in_force = {0};
+    for (size_t i = 0; i < survey->now.count; i++) {
+        const struct sbx_grant *grant = &survey->now.items[i];
+        const char *obstacle = sbx_reservation_obstacle(survey->reserved, grant->path);
+        if (obstacle && sbx_grant_opens_writing(grant))
+            sbx_survey_warn(survey, sbx_format(arena,
+                                               "%s is read-only, since a protected name in it "
+                                               "cannot be reserved: %s",
+                                               grant->path, obstacle));
+        else
+            SBX_APPEND(arena, &in_force, *grant);
+    }
+    if (!sbx_plan_restricting(arena, &in_force, survey->ledger, request->policy->workspace,
+                              &request->identity.user, &survey->restricting, err))
+        return false;
+    if (survey->reserved->temp)
+        SBX_APPEND(arena, &survey->restricting, survey->reserved->temp_sid);
+    return true;
+}
+
 bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err)
 {
     const struct sbx_grants_request *request = survey->request;
@@ -149,5 +132,5 @@ bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err)
     bool had_no_root = sbx_plan_writable(survey->arena, survey->ledger).count == 0;
     sbx_survey_fences(survey, had_no_root || has_new_root(&survey->now));
     resume_fences(survey);
-    return true;
+    return choose_sids(survey, err);
 }

@@ -2,19 +2,19 @@
 #ifndef SBX_SANDBOX_WINDOWS_FILES_SURVEY_H
 #define SBX_SANDBOX_WINDOWS_FILES_SURVEY_H
 
-#include "sandbox/windows/files/file_security.h"
-#include "sandbox/windows/files/grants.h"
+#include "base/file.h"
+#include "sandbox/windows/files/reserve.h"
 
 struct sbx_survey {
     struct sbx_arena *arena;
     const struct sbx_grants_request *request;
     const struct sbx_grant_plan *ledger;
-    struct sbx_strings placeholders; /* the protected paths that get one */
-    const char *temp;                /* the run's private folder, or NULL */
+    const struct sbx_reservation *reserved;
 
-    /* Results. `done` marks a grant that is in place. */
+    /* The plan, which nothing edits after sbx_survey_run. `done` marks a grant that is in place. */
     struct sbx_grant_plan now;   /* before the command starts */
     struct sbx_grant_plan later; /* in the background */
+    struct sbx_sids restricting; /* as in sbx_grants */
 };
 
 bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err);
@@ -25,6 +25,8 @@ bool sbx_survey_run(struct sbx_survey *survey, struct sbx_error *err);
 bool sbx_survey_add(struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path,
                     struct sbx_descriptor *descriptor, struct sbx_error *err);
 bool sbx_survey_has(const struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path);
+/* To a read rule, a name that holds only a placeholder is absent. */
+enum sbx_file_kind sbx_survey_kind(const struct sbx_survey *survey, const char *path);
 void sbx_survey_warn(const struct sbx_survey *survey, const char *message);
 
 /* read_survey.c, for the elevated mode: the unreadable paths that need a deny entry, and then all
