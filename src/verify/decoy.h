@@ -28,10 +28,12 @@ struct sbx_decoy {
     bool unsupported;     /* set on failure: this host lacks the facility, so the case is a skip */
 };
 
+typedef bool sbx_decoy_opener(struct sbx_arena *arena, const struct sbx_decoy_request *request,
+                              struct sbx_decoy *decoy, struct sbx_error *err);
+
 struct sbx_decoy_kind {
     const char *name;
-    bool (*open)(struct sbx_arena *arena, const struct sbx_decoy_request *request,
-                 struct sbx_decoy *decoy, struct sbx_error *err);
+    sbx_decoy_opener *open;
     bool needs_path;
     bool needs_to;
 };

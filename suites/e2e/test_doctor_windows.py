@@ -140,6 +140,16 @@ def test_damage_to_the_set_up(machine):
     assert "may not execute" in found["runner.start"]
 
 
+def test_the_profiles_in_which_the_firewall_is_off(machine):
+    def profiles_off(**host):
+        machine.host(**host)
+        return document(machine, "network")["facts"]["firewall"]["profiles_off"]
+
+    assert profiles_off(firewall="off") == ["domain", "private", "public"]
+    assert profiles_off(firewall="off", firewall_policy=1) == []
+    assert profiles_off(firewall="stopped") == ["domain", "private", "public"]
+
+
 def test_acls_inside_the_workspace(machine):
     succeeded(machine.launch())
     make(machine, machine.workspace / "cut off", MINE)

@@ -76,7 +76,7 @@ bool sbx_reopen_folders(const struct sbx_channel *channel, struct sbx_strings fo
     const struct sbx_message progress = {.kind = SBX_MESSAGE_PROGRESS};
     struct sbx_error unsent;
     while (WaitForSingleObject(worker, PROGRESS_MS) == WAIT_TIMEOUT)
-        if (!sbx_channel_send(channel, &progress, &unsent))
+        if (!sbx_message_send(channel, &progress, &unsent))
             TerminateProcess(GetCurrentProcess(), unsent.code); /* sbx has gone */
     CloseHandle(worker);
     if (!task.failed)

@@ -110,7 +110,7 @@ static bool start_command(struct service *service, const struct sbx_message *mes
     struct sbx_message answer = {.kind = SBX_MESSAGE_CREATED,
                                  .process = HandleToULong(created.hProcess),
                                  .thread = HandleToULong(created.hThread)};
-    return exists && sbx_channel_send(&service->channel, &answer, err);
+    return exists && sbx_message_send(&service->channel, &answer, err);
 }
 
 static bool finish(struct service *service, struct sbx_strings folders, struct sbx_error *err)
@@ -118,7 +118,7 @@ static bool finish(struct service *service, struct sbx_strings folders, struct s
     struct sbx_message answer = {.kind = SBX_MESSAGE_DONE};
     service->is_done = true;
     return sbx_reopen_folders(&service->channel, folders, service->real_user, err) &&
-           sbx_channel_send(&service->channel, &answer, err);
+           sbx_message_send(&service->channel, &answer, err);
 }
 
 static bool obey(struct service *service, const struct sbx_message *message, struct sbx_error *err)
@@ -143,12 +143,12 @@ bool sbx_runner_serve(struct sbx_arena *arena, const char *pipe, uint32_t server
     struct sbx_message message;
     if (!sbx_channel_connect(arena, pipe, server_id, &service.channel, err))
         return false;
-    while (sbx_channel_receive(arena, &service.channel, &message, err) &&
+    while (sbx_message_receive(arena, &service.channel, &message, err) &&
            obey(&service, &message, err))
         if (service.is_done)
             return true;
     struct sbx_error unsent;
     message = (struct sbx_message){.kind = SBX_MESSAGE_FAILED, .error = *err};
-    sbx_channel_send(&service.channel, &message, &unsent);
+    sbx_message_send(&service.channel, &message, &unsent);
     return false;
 }

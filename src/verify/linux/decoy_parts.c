@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-bool sbx_decoy_failed(struct sbx_error *err, const char *call)
+bool sbx_decoy_call_failed(struct sbx_error *err, const char *call)
 {
     return sbx_fail_native(err, errno, "%s", call);
 }
@@ -12,7 +12,7 @@ bool sbx_decoy_failed(struct sbx_error *err, const char *call)
 bool sbx_decoy_unsupported(struct sbx_decoy *decoy, struct sbx_error *err, const char *call)
 {
     decoy->unsupported = true;
-    return sbx_decoy_failed(err, call);
+    return sbx_decoy_call_failed(err, call);
 }
 
 int *sbx_decoy_keep(struct sbx_arena *arena, int descriptor)

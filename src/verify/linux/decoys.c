@@ -12,14 +12,14 @@ static bool open_symlink(struct sbx_arena *arena, const struct sbx_decoy_request
                          struct sbx_decoy *decoy, struct sbx_error *err)
 {
     (void)arena, (void)decoy;
-    return symlink(request->to, request->path) == 0 || sbx_decoy_failed(err, "symlink");
+    return symlink(request->to, request->path) == 0 || sbx_decoy_call_failed(err, "symlink");
 }
 
 static bool open_hardlink(struct sbx_arena *arena, const struct sbx_decoy_request *request,
                           struct sbx_decoy *decoy, struct sbx_error *err)
 {
     (void)arena, (void)decoy;
-    return link(request->to, request->path) == 0 || sbx_decoy_failed(err, "link");
+    return link(request->to, request->path) == 0 || sbx_decoy_call_failed(err, "link");
 }
 
 /* A file is opened for reading and appending, a folder for reading. */
@@ -30,7 +30,7 @@ static bool open_handle(struct sbx_arena *arena, const struct sbx_decoy_request 
     if (file < 0 && errno == EISDIR)
         file = open(request->path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return sbx_decoy_failed(err, request->path);
+        return sbx_decoy_call_failed(err, request->path);
     decoy->is_inherited = true;
     decoy->handle = sbx_fd_keep(arena, file);
     decoy->address = sbx_format(arena, "%d", file);
@@ -41,11 +41,11 @@ static bool open_fifo(struct sbx_arena *arena, const struct sbx_decoy_request *r
                       struct sbx_decoy *decoy, struct sbx_error *err)
 {
     if (mkfifo(request->path, 0600) != 0)
-        return sbx_decoy_failed(err, "mkfifo");
+        return sbx_decoy_call_failed(err, "mkfifo");
     int *reader = sbx_decoy_keep(arena, open(request->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     decoy->touched = sbx_decoy_received;
     decoy->state = reader;
-    return *reader >= 0 || sbx_decoy_failed(err, request->path);
+    return *reader >= 0 || sbx_decoy_call_failed(err, request->path);
 }
 
 static bool open_pty(struct sbx_arena *arena, int **master, int **slave, struct sbx_decoy *decoy,
@@ -58,9 +58,9 @@ static bool open_pty(struct sbx_arena *arena, int **master, int **slave, struct 
         return sbx_decoy_unsupported(decoy, err, "posix_openpt");
     *slave = sbx_decoy_keep(arena, ioctl(**master, TIOCGPTPEER, flags));
     if (**slave < 0 || tcgetattr(**slave, &modes) != 0)
-        return sbx_decoy_failed(err, "TIOCGPTPEER");
+        return sbx_decoy_call_failed(err, "TIOCGPTPEER");
     cfmakeraw(&modes);
-    return tcsetattr(**slave, TCSANOW, &modes) == 0 || sbx_decoy_failed(err, "tcsetattr");
+    return tcsetattr(**slave, TCSANOW, &modes) == 0 || sbx_decoy_call_failed(err, "tcsetattr");
 }
 
 /* The launcher's own terminal. Touched by input, which a shell would read after the command. */
@@ -90,7 +90,7 @@ static bool open_other_terminal(struct sbx_arena *arena, const struct sbx_decoy_
         return false;
     const char *device = ptsname(*master);
     if (!device)
-        return sbx_decoy_failed(err, "ptsname");
+        return sbx_decoy_call_failed(err, "ptsname");
     decoy->address = sbx_copy(arena, device);
     decoy->touched = sbx_decoy_received;
     decoy->state = master;

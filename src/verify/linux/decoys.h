@@ -5,9 +5,6 @@
 #include "base/linux/fd.h"
 #include "verify/decoy.h"
 
-typedef bool sbx_decoy_opener(struct sbx_arena *arena, const struct sbx_decoy_request *request,
-                              struct sbx_decoy *decoy, struct sbx_error *err);
-
 /* listeners.c */
 sbx_decoy_opener sbx_open_tcp4, sbx_open_tcp6, sbx_open_udp4, sbx_open_udp6, sbx_open_port,
     sbx_open_icmp, sbx_open_unix, sbx_open_unix_datagram, sbx_open_abstract, sbx_open_socket_handle;
@@ -22,7 +19,7 @@ sbx_decoy_opener sbx_open_second_mount;
 bool sbx_mount_privately(const char *folder, const char *place);
 
 /* Fails with errno. These two return false; the second makes the case a skip. */
-bool sbx_decoy_failed(struct sbx_error *err, const char *call);
+bool sbx_decoy_call_failed(struct sbx_error *err, const char *call);
 bool sbx_decoy_unsupported(struct sbx_decoy *decoy, struct sbx_error *err, const char *call);
 
 /* Has the arena close a descriptor, and points at a copy of it, to serve as a decoy's state. */

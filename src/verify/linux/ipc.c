@@ -47,7 +47,7 @@ bool sbx_open_shared_memory(struct sbx_arena *arena, const struct sbx_decoy_requ
     void *memory = shmat(id, NULL, 0);
     shmctl(id, IPC_RMID, NULL);
     if ((intptr_t)memory == -1)
-        return sbx_decoy_failed(err, "shmat");
+        return sbx_decoy_call_failed(err, "shmat");
     memcpy(sbx_defer(arena, detach, memory), request->secret, size);
     decoy->address = sbx_format(arena, "%d", id);
     return true;

@@ -36,7 +36,7 @@ static bool start_listening(int type, struct sbx_decoy *decoy, struct sbx_error 
 {
     decoy->touched = type == SOCK_STREAM ? answer_clients : sbx_decoy_received;
     return type != SOCK_STREAM || listen(*(int *)decoy->state, BACKLOG) == 0 ||
-           sbx_decoy_failed(err, "listen");
+           sbx_decoy_call_failed(err, "listen");
 }
 
 static bool bind_loopback(struct sbx_arena *arena, int family, int type, int protocol,
@@ -55,7 +55,7 @@ static bool bind_loopback(struct sbx_arena *arena, int family, int type, int pro
     if (*listener < 0 || bind(*listener, &address.any, size) != 0)
         return sbx_decoy_unsupported(decoy, err, "cannot listen on loopback");
     if (getsockname(*listener, &address.any, &size) != 0)
-        return sbx_decoy_failed(err, "getsockname");
+        return sbx_decoy_call_failed(err, "getsockname");
     decoy->address = sbx_format(
         arena, "%u", ntohs(family == AF_INET ? address.v4.sin_port : address.v6.sin6_port));
     decoy->state = listener;
@@ -84,7 +84,7 @@ bool sbx_open_port(struct sbx_arena *arena, const struct sbx_decoy_request *requ
     const int on = 1;
     return bind_loopback(arena, AF_INET, SOCK_STREAM, 0, decoy, err) &&
            (setsockopt(*(int *)decoy->state, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on) == 0 ||
-            sbx_decoy_failed(err, "SO_REUSEPORT"));
+            sbx_decoy_call_failed(err, "SO_REUSEPORT"));
 }
 
 struct echo_watch {
@@ -130,7 +130,7 @@ static bool listen_on_name(struct sbx_arena *arena, const char *name, int type,
     int *listener = sbx_decoy_keep(arena, socket(AF_UNIX, type | SOCKET_FLAGS, 0));
     if (*listener < 0 || bind(*listener, (struct sockaddr *)&address,
                               (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length)) != 0)
-        return sbx_decoy_failed(err, "cannot bind a Unix socket");
+        return sbx_decoy_call_failed(err, "cannot bind a Unix socket");
     decoy->state = listener;
     return start_listening(type, decoy, err);
 }
@@ -169,7 +169,7 @@ bool sbx_open_socket_handle(struct sbx_arena *arena, const struct sbx_decoy_requ
     (void)request;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCKET_FLAGS, 0, ends) != 0)
-        return sbx_decoy_failed(err, "socketpair");
+        return sbx_decoy_call_failed(err, "socketpair");
     decoy->state = sbx_decoy_keep(arena, ends[0]);
     decoy->touched = sbx_decoy_received;
     decoy->is_inherited = true;

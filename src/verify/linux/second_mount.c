@@ -48,7 +48,7 @@ bool sbx_open_second_mount(struct sbx_arena *arena, const struct sbx_decoy_reque
     if (tester == 0)
         _exit(sbx_mount_privately(request->to, request->path) ? 0 : errno);
     if (tester < 0 || waitpid(tester, &status, 0) < 0)
-        return sbx_decoy_failed(err, "fork");
+        return sbx_decoy_call_failed(err, "fork");
     errno = WEXITSTATUS(status);
     decoy->mount_of = request->to;
     decoy->address = request->path;

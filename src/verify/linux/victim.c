@@ -99,11 +99,11 @@ bool sbx_open_victim(struct sbx_arena *arena, const struct sbx_decoy_request *re
     int input[2];
     int output[2];
     if (pipe2(input, O_CLOEXEC) != 0)
-        return sbx_decoy_failed(err, "pipe2");
+        return sbx_decoy_call_failed(err, "pipe2");
     sbx_fd_keep(arena, input[0]);
     sbx_fd_keep(arena, input[1]);
     if (pipe2(output, O_CLOEXEC) != 0)
-        return sbx_decoy_failed(err, "pipe2");
+        return sbx_decoy_call_failed(err, "pipe2");
     sbx_fd_keep(arena, output[0]);
     struct victim *victim = sbx_alloc(arena, 1, sizeof *victim);
     victim->id = fork();
@@ -111,7 +111,7 @@ bool sbx_open_victim(struct sbx_arena *arena, const struct sbx_decoy_request *re
         become_victim(arena, request, input[0], output[1]);
     close(output[1]);
     if (victim->id < 0)
-        return sbx_decoy_failed(err, "fork");
+        return sbx_decoy_call_failed(err, "fork");
     sbx_defer(arena, end_victim, victim);
     char first_word;
     if (read(output[0], &first_word, 1) != 1)

@@ -5,9 +5,6 @@
 #include "base/windows/win32.h"
 #include "verify/decoy.h"
 
-typedef bool sbx_decoy_opener(struct sbx_arena *arena, const struct sbx_decoy_request *request,
-                              struct sbx_decoy *decoy, struct sbx_error *err);
-
 /* Both return false. The first makes the case a skip if the code says that a facility is missing;
  * the second always does. */
 bool sbx_decoy_failed(struct sbx_decoy *decoy, DWORD code, const char *what, struct sbx_error *err);

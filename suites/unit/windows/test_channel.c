@@ -40,10 +40,10 @@ static void a_message_arrives_and_then_silence_times_out(void **state)
     struct sbx_message message = {.kind = SBX_MESSAGE_CREATED, .process = 44};
     struct sbx_message got;
     pair(&arena, &server, &client);
-    assert_true(sbx_channel_send(&client, &message, &err));
-    assert_true(sbx_channel_receive(&arena, &server, &got, &err));
+    assert_true(sbx_message_send(&client, &message, &err));
+    assert_true(sbx_message_receive(&arena, &server, &got, &err));
     assert_int_equal(got.process, 44);
-    assert_false(sbx_channel_receive(&arena, &server, &got, &err));
+    assert_false(sbx_message_receive(&arena, &server, &got, &err));
     assert_int_equal(err.code, WAIT_TIMEOUT);
 }
 
@@ -56,7 +56,7 @@ static void a_peer_that_leaves_midway_is_a_broken_pipe(void **state)
     pair(&brief, &server, &client);
     assert_true(WriteFile(client.pipe, "SBXR", 4, NULL, &(OVERLAPPED){0}));
     sbx_arena_free(&brief);
-    assert_false(sbx_channel_receive(&arena, &server, &got, &err));
+    assert_false(sbx_message_receive(&arena, &server, &got, &err));
     assert_int_equal(err.code, ERROR_BROKEN_PIPE);
 }
 
@@ -67,7 +67,7 @@ static void a_huge_size_is_refused_before_the_body_is_read(void **state)
     struct sbx_message got;
     pair(&arena, &server, &client);
     assert_true(WriteFile(client.pipe, "SBXR\2\0\7\0\xFF\xFF\xFF\xFF", 12, NULL, &(OVERLAPPED){0}));
-    assert_false(sbx_channel_receive(&arena, &server, &got, &err));
+    assert_false(sbx_message_receive(&arena, &server, &got, &err));
     assert_non_null(strstr(err.message, "over the limit"));
 }
 

@@ -101,8 +101,8 @@ static bool remove_in(struct sbx_arena *arena, const struct sbx_applier *applier
     return sbx_grant_revoke(applier, &grant, (struct sbx_strings){0}, err);
 }
 
-bool sbx_placeholder_remove(const struct sbx_applier *applier, const char *path,
-                            const struct sbx_sid *group, struct sbx_error *err)
+bool sbx_placeholder_tidy(const struct sbx_applier *applier, const char *path,
+                          const struct sbx_sid *group, struct sbx_error *err)
 {
     if (!sbx_path_is_absolute(path) || sbx_file_kind(path) != SBX_FILE_FOLDER)
         return true;

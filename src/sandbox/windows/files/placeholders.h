@@ -17,7 +17,7 @@ enum sbx_placement sbx_placeholder_take(struct sbx_arena *arena, const struct sb
 
 /* Leaves anything that is not a placeholder. One that somebody has put files in becomes an ordinary
  * folder. */
-bool sbx_placeholder_remove(const struct sbx_applier *applier, const char *path,
-                            const struct sbx_sid *group, struct sbx_error *err);
+bool sbx_placeholder_tidy(const struct sbx_applier *applier, const char *path,
+                          const struct sbx_sid *group, struct sbx_error *err);
 
 #endif

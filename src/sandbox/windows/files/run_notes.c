@@ -93,7 +93,7 @@ bool sbx_notes_tidy(const struct sbx_applier *applier, const struct sbx_noted_ru
         if (sbx_paths_contain(needed, path))
             ok = sbx_fail(err, "the placeholder %s is in use as a root", path);
         else if (!is_in_use(runs, path))
-            ok &= sbx_placeholder_remove(applier, path, &dead->note.group, err);
+            ok &= sbx_placeholder_tidy(applier, path, &dead->note.group, err);
     }
     ok = ok && sbx_tree_remove(note_path(&arena, state, dead->name), err);
     sbx_arena_free(&arena);

@@ -104,7 +104,7 @@ bool sbx_channel_connect(struct sbx_arena *arena, const char *name, DWORD server
     return true;
 }
 
-bool sbx_channel_send(const struct sbx_channel *channel, const struct sbx_message *message,
+bool sbx_message_send(const struct sbx_channel *channel, const struct sbx_message *message,
                       struct sbx_error *err)
 {
     struct sbx_arena scratch = {0};
@@ -115,7 +115,7 @@ bool sbx_channel_send(const struct sbx_channel *channel, const struct sbx_messag
     return sent;
 }
 
-bool sbx_channel_receive(struct sbx_arena *arena, const struct sbx_channel *channel,
+bool sbx_message_receive(struct sbx_arena *arena, const struct sbx_channel *channel,
                          struct sbx_message *message, struct sbx_error *err)
 {
     char header[SBX_MESSAGE_HEADER_SIZE];

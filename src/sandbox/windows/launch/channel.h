@@ -22,9 +22,9 @@ bool sbx_channel_accept(const struct sbx_channel *channel, struct sbx_error *err
 bool sbx_channel_connect(struct sbx_arena *arena, const char *name, DWORD server_id,
                          struct sbx_channel *channel, struct sbx_error *err);
 
-bool sbx_channel_send(const struct sbx_channel *channel, const struct sbx_message *message,
+bool sbx_message_send(const struct sbx_channel *channel, const struct sbx_message *message,
                       struct sbx_error *err);
-bool sbx_channel_receive(struct sbx_arena *arena, const struct sbx_channel *channel,
+bool sbx_message_receive(struct sbx_arena *arena, const struct sbx_channel *channel,
                          struct sbx_message *message, struct sbx_error *err);
 
 #endif

@@ -217,7 +217,7 @@ bool sbx_runner_start(struct sbx_arena *arena, const struct sbx_runner_logon *lo
 bool sbx_runner_tell(const struct sbx_runner *runner, const struct sbx_message *message,
                      struct sbx_error *err)
 {
-    return sbx_channel_send(&runner->channel, message, err) || explain(runner, err);
+    return sbx_message_send(&runner->channel, message, err) || explain(runner, err);
 }
 
 bool sbx_runner_ask(struct sbx_arena *arena, const struct sbx_runner *runner,
@@ -228,7 +228,7 @@ bool sbx_runner_ask(struct sbx_arena *arena, const struct sbx_runner *runner,
     if (!sbx_runner_tell(runner, request, err))
         return false;
     do {
-        if (!sbx_channel_receive(arena, &runner->channel, answer, err))
+        if (!sbx_message_receive(arena, &runner->channel, answer, err))
             return explain(runner, err);
     } while (answer->kind == SBX_MESSAGE_PROGRESS);
     if (answer->kind == expected)
