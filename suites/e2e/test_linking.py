@@ -68,6 +68,12 @@ def test_no_files_of_the_product_call_one_another_in_a_circle(preset):
     assert circle_in(calls) == []
 
 
+@pytest.mark.parametrize("preset", NM)
+def test_no_files_of_a_probe_call_one_another_in_a_circle(preset):
+    for folder in filter(Path.is_dir, (ROOT / "probes").iterdir()):
+        assert circle_in(calls_between(NM[preset], compiled(preset, "probes/common", folder))) == []
+
+
 def held_by(program, pattern):
     """The members of libraries that the linker took, as "libx.a(y.c.obj)"."""
     text = (MAPS / f"{program}.map").read_text(errors="replace")

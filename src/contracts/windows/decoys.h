@@ -1,24 +1,12 @@
-/* A trial's own files, and the DACLs of these and of other objects. Names count from the trial's
- * folder. SDDL goes through trial_expand, and is read back with SIDs and masks as numbers. */
+/* A trial's own files and pipes. Names count from the trial's folder. */
 #ifndef SBX_CONTRACTS_WINDOWS_DECOYS_H
 #define SBX_CONTRACTS_WINDOWS_DECOYS_H
 
-#include "contracts/windows/trial.h"
+#include "contracts/windows/dacls.h"
 
 /* Every decoy lets the user delete it, so that the runner can. */
 #define USER_FULL "(A;;0x1f01ff;;;{user})"
 #define USER_MODIFY "(A;;0x1301bf;;;{user})"
-
-SECURITY_ATTRIBUTES *trial_attributes(struct trial *trial, const char *sddl);
-/* NULL if it has no DACL. */
-ACL *trial_acl_of(PSECURITY_DESCRIPTOR descriptor);
-/* The entries alone: "(A;OICI;0x1301bf;;;S-1-1-0)...". */
-const char *trial_acl_text(struct trial *trial, const ACL *acl);
-
-/* Of a kernel object, and of a window station or desktop. */
-const char *trial_dacl(struct trial *trial, HANDLE object);
-const char *trial_user_object_dacl(struct trial *trial, HANDLE object);
-void trial_set_dacl(struct trial *trial, HANDLE object, const char *sddl);
 
 const char *trial_path(struct trial *trial, const char *name);
 const wchar_t *trial_wide_path(struct trial *trial, const char *name);

@@ -1,6 +1,6 @@
 #include "contracts/windows/tokens.h"
 
-#include "contracts/windows/decoys.h"
+#include "contracts/windows/dacls.h"
 
 HANDLE trial_process_token(struct trial *trial, HANDLE process, DWORD rights)
 {

@@ -1,8 +1,6 @@
 #include "contracts/windows/trial.h"
 
-#include "base/path.h"
 #include "base/system.h"
-#include "contracts/windows/tokens.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,25 +15,10 @@ static void write_line(struct trial *trial, const char *mark, const char *text)
         exit((int)GetLastError());
 }
 
-static _Noreturn void finish(struct trial *trial)
+void trial_end(struct trial *trial)
 {
     sbx_arena_free(&trial->arena);
     exit(0);
-}
-
-void trial_run(const struct sbx_contract *contract, const char *folder, const char *word)
-{
-    struct trial trial = {.contract = contract, .folder = folder, .word = word};
-    trial.log = sbx_open_path(&trial.arena, sbx_path_join(&trial.arena, folder, TRIAL_LOG),
-                              FILE_APPEND_DATA, 0);
-    if (!trial.log)
-        exit((int)GetLastError());
-    trial.program = trial_own_program(&trial.arena);
-    HANDLE own = trial_process_token(&trial, GetCurrentProcess(), TOKEN_QUERY);
-    trial.user = trial_token_sid(&trial, own, TokenUser);
-    trial.logon = trial_logon_sid(&trial, own);
-    (word ? contract->as_account : contract->check)(&trial);
-    finish(&trial);
 }
 
 void trial_note(struct trial *trial, const char *what, const char *seen)
@@ -90,7 +73,7 @@ void trial_need(struct trial *trial, bool worked)
     if (worked)
         return;
     write_line(trial, MARK_ERROR, trial->err.message);
-    finish(trial);
+    trial_end(trial);
 }
 
 void trial_need_code(struct trial *trial, DWORD code, const char *call)
@@ -106,7 +89,7 @@ void trial_need_call(struct trial *trial, bool worked, const char *call)
 void trial_skip(struct trial *trial, const char *why)
 {
     write_line(trial, MARK_SKIP, why);
-    finish(trial);
+    trial_end(trial);
 }
 
 DWORD trial_code(bool worked)

@@ -38,6 +38,7 @@ enum trial_part {
 
 /* Runs `check`, or with a word `as_account`, and ends the process. */
 _Noreturn void trial_run(const struct sbx_contract *contract, const char *folder, const char *word);
+_Noreturn void trial_end(struct trial *trial);
 
 void trial_note(struct trial *trial, const char *what, const char *seen);
 /* Nothing for 0. */
