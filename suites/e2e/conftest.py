@@ -1,5 +1,6 @@
 """Fixtures that run the real Linux binaries, as root and as an ordinary user."""
 
+import collections
 import os
 import shutil
 import tempfile
@@ -13,10 +14,18 @@ from sbxci import host
 host.give_children_default_signals()
 
 ORDINARY = "nobody" if os.geteuid() == 0 else None
+SAMPLE_STEP = 5
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
-    """The long modules, which use Wine, go first, so that no core idles at the end."""
+    later_rows = collections.Counter()
+    for item in reversed(items):
+        if item.get_closest_marker("sampled"):
+            if later_rows[item.function] % SAMPLE_STEP:
+                item.add_marker(pytest.mark.slow)
+            later_rows[item.function] += 1
+    # The long modules, which use Wine, go first, so that no core idles at the end.
     items.sort(key=lambda item: "windows" not in item.path.name)
 
 

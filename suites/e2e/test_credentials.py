@@ -145,6 +145,7 @@ def test_a_linked_folder_that_holds_the_workspace_is_hidden_around_it(box):
     assert readable(box, "-C", project) == ["outside/dotfiles/projects/a/file"]
 
 
+@pytest.mark.slow
 def test_a_huge_profile_is_searched_from_the_top(box):
     profile = box.home / ".config/chromium/Default"
     for number in range(21_000):

@@ -115,6 +115,7 @@ def test_without_set_up_it_names_the_one_cause(bare):
     ],
     ids=["locked", "expired", "bad count"],
 )
+@pytest.mark.sampled
 def test_no_logon_is_tried_while_a_password_is_in_doubt(machine, damage, words):
     machine.edit("users", lambda users: damage(users[OFFLINE]))
     machine.reset()
@@ -268,6 +269,7 @@ def verdicts(explanation):
 
 
 @pytest.mark.parametrize("mode", ["elevated", "unelevated"])
+@pytest.mark.sampled
 def test_explain_says_the_same_before_and_after_the_first_launch(machine, mode):
     for name in ("project/a.txt", "project/.git/b.txt", "notes.txt", ".ssh/key.pem"):
         make(machine, machine.home / name)

@@ -92,6 +92,7 @@ def machine(shared_machine):
     shared_machine.reset()
 
 
+@pytest.mark.slow
 def test_before_set_up_all_hold_or_wait_for_it(tmp_path, needs_setup):
     machine = FakeMachine(tmp_path)
     before = lasting(machine)
@@ -128,6 +129,7 @@ def test_with_loopback_allowed_the_filters_hold(tmp_path):
     assert list(statuses(results).values()) == ["holds", "skip", "holds"]
 
 
+@pytest.mark.slow
 def test_under_plain_wine_enforcement_differs(tmp_path, needs_setup):
     done = run_wine(SHIPPED, "--json", "--scratch", windows_path(tmp_path))
     assert json.loads(done.stdout)["host"]["wine"]
@@ -160,6 +162,7 @@ def test_under_plain_wine_enforcement_differs(tmp_path, needs_setup):
         ("default_dacl", ["token.default-dacl"]),
     ],
 )
+@pytest.mark.sampled
 def test_what_the_machine_ignores_differs(machine, ignored, names):
     machine.save("quirks", {"ignores": ignored})
     assert statuses(run(machine, *names)) == dict.fromkeys(names, "differs")
@@ -177,6 +180,7 @@ def test_what_the_machine_ignores_differs(machine, ignored, names):
         ({"caller": "in a job with UI limits"}, "job.ui-limits-nest"),
     ],
 )
+@pytest.mark.sampled
 def test_a_machine_that_misbehaves_differs(machine, quirk, name):
     machine.save("quirks", quirk)
     assert statuses(run(machine, name)) == {name: "differs"}
@@ -197,6 +201,7 @@ def set_later(users):
         ("filters", lambda filters: {}, "account.filters-readable"),
     ],
 )
+@pytest.mark.sampled
 def test_a_set_up_that_has_changed_differs(machine, part, change, name):
     before = machine.load(part)
     machine.save(part, change(before))
@@ -230,6 +235,7 @@ SWITCHES = {
 
 
 @pytest.mark.parametrize(("switch", "name"), SWITCHES.items())
+@pytest.mark.sampled
 def test_the_fakes_other_answer_makes_its_contract_differ(machine, switch, name):
     with machine.switched(switch):
         results = run(machine, name, "token.owner")
@@ -240,6 +246,7 @@ def test_the_fakes_other_answer_makes_its_contract_differ(machine, switch, name)
     ("trouble", "said"),
     [("crash", "its process ended with .*0xC0000005"), ("hang", "it did not end within 8 s")],
 )
+@pytest.mark.slow
 def test_a_crash_or_a_hang_keeps_what_was_seen_and_stops_nothing(machine, trouble, said):
     before = lasting(machine)
     machine.save("quirks", {"OpenProcess": trouble})

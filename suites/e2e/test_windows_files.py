@@ -74,6 +74,7 @@ def test_a_launch_sets_exactly_the_planned_entries(tmp_path, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.sampled
 def test_a_warm_launch_writes_nothing_and_reads_a_fixed_number(tmp_path, mode):
     world = World(tmp_path, mode)
 
@@ -211,6 +212,7 @@ def test_what_the_user_may_not_change_is_named(world, workspace):
         (".git", "null", "icacls"),
     ],
 )
+@pytest.mark.sampled
 def test_a_deny_that_cannot_be_set_stops_the_launch(world, workspace, name, sddl, fix):
     world.seed(workspace / name, OWN[:-2] if sddl == "null" else sddl)
     for _ in range(2):
@@ -288,6 +290,7 @@ def test_a_folder_on_path_that_everyone_may_write_is_fenced(world, workspace):
     assert world.allows((tools / "tool", WRITE)) == [True]
 
 
+@pytest.mark.slow
 def test_a_large_folder_that_everyone_may_write_is_fenced_in_the_background(world, workspace):
     tools = plant(world.disk / "tools", *(str(n) for n in range(1020)))
     world.seed(tools, f"{OWN}P(A;OICI;FA;;;WD)")
@@ -298,6 +301,7 @@ def test_a_large_folder_that_everyone_may_write_is_fenced_in_the_background(worl
     assert all(grant["done"] for grant in world.ledger())
 
 
+@pytest.mark.slow
 def test_a_fence_that_a_launch_left_unfinished_is_set_or_named_by_the_next(world, workspace):
     small, large = plant(world.disk / "small", "tool"), world.disk / "large"
     plant(large, *(str(n) for n in range(1020)))
@@ -318,6 +322,7 @@ CLOUD_PROVIDER_NOT_RUNNING, VIRUS_INFECTED, FILE_CORRUPT = 0xC000CF01, 0xC000090
 
 
 @pytest.mark.parametrize("status", [CLOUD_PROVIDER_NOT_RUNNING, VIRUS_INFECTED, FILE_CORRUPT])
+@pytest.mark.sampled
 def test_a_file_that_cannot_be_opened_stops_only_its_own_protection(tmp_path, status):
     world = World(tmp_path, "elevated")
     workspace = plant(world.home / "w", "a", "bad", "z", ".git/config", "guarded/bad")
@@ -345,6 +350,7 @@ def test_a_file_that_cannot_be_opened_stops_only_its_own_protection(tmp_path, st
         "the caller is a packaged app",
     ],
 )
+@pytest.mark.sampled
 def test_set_up_launch_and_removal_under_another_answer(tmp_path, mode, switch):
     def permissions():
         return {path: sorted(entries(sddl)) for path, sddl in world.descriptors().items()}

@@ -46,6 +46,7 @@ def remove(machine):
 
 
 @pytest.mark.parametrize("answer", ELEVATED)
+@pytest.mark.sampled
 def test_elevated_runs_start_and_are_confined(tmp_path, answer):
     with FakeMachine(tmp_path).switched(answer, PRIVATE_FOLDERS) as machine:
         launcher = set_up(machine)
@@ -70,6 +71,7 @@ def test_elevated_runs_start_and_are_confined(tmp_path, answer):
 @pytest.mark.parametrize(
     "answer", [REARRANGED, CREATORS_DACL, "the user's desktop is closed to the user", USER_WRITES]
 )
+@pytest.mark.sampled
 def test_an_unelevated_run_starts_and_is_confined(tmp_path, answer):
     with FakeMachine(tmp_path).switched(answer) as machine:
         launcher = Launcher(machine, "unelevated")
@@ -88,6 +90,7 @@ def test_an_unelevated_run_starts_and_is_confined(tmp_path, answer):
     ],
     ids=["named objects", "window station"],
 )
+@pytest.mark.sampled
 def test_a_session_entry_that_is_refused_is_a_warning(tmp_path, answer, phrases):
     with FakeMachine(tmp_path).switched(answer) as machine:
         launcher = set_up(machine)

@@ -97,6 +97,7 @@ def test_removal_lists_what_it_could_not_change_and_tries_again(world, workspace
     assert world.descriptors(workspace) == before
 
 
+@pytest.mark.slow
 def test_a_launch_that_ends_midway_is_finished_by_the_next(tmp_path):
     def prepared(name):
         world = World(tmp_path / name, "unelevated")
@@ -137,6 +138,7 @@ def test_launches_side_by_side_keep_the_ledger_whole(world):
 @pytest.mark.parametrize(
     "spoil", [lambda text: bytes(len(text)), lambda text: text[:90]], ids=["nul", "truncated"]
 )
+@pytest.mark.sampled
 def test_a_damaged_ledger_is_restored_or_named(world, workspace, spoil):
     before = world.descriptors(world.home)
     world.launch(workspace)

@@ -27,6 +27,7 @@ def declared_gaps(mode, place, writable):
 
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.sampled
 def test_the_promise_holds_apart_from_the_declared_gaps(tmp_path, mode, place):
     world = World(tmp_path, mode)
     scene = Scene(world, place)

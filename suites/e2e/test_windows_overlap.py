@@ -49,6 +49,7 @@ def succeed(launcher, **options):
 
 
 @pytest.mark.parametrize("token_dacl", ["its own", "creator's token DACL"])
+@pytest.mark.sampled
 def test_a_second_runner_is_born_closed_with_no_logon(launcher, token_dacl):
     with launcher.running("wait") as first:
         launcher.machine.reset()
@@ -63,6 +64,7 @@ def test_a_second_runner_is_born_closed_with_no_logon(launcher, token_dacl):
 
 
 @pytest.mark.parametrize("end", [finish, kill])
+@pytest.mark.sampled
 def test_the_second_run_outlives_the_first_and_serves_a_third(launcher, end):
     with launcher.running("wait") as first, launcher.running("wait") as second:
         end(first)
@@ -141,6 +143,7 @@ def test_a_parent_that_ends_meanwhile_is_waited_out(launcher):
     assert parents(launcher) == [None, None]
 
 
+@pytest.mark.slow
 def test_a_runner_that_reads_back_wrong_starts_no_command(launcher):
     faults = {
         "creator's token": "the new runner runs as",
@@ -186,6 +189,7 @@ def damage_the_note(launcher):
     ],
     ids=["session", "id", "note"],
 )
+@pytest.mark.sampled
 def test_a_live_command_with_no_runner_to_serve_is_a_refusal(launcher, change, phrase):
     with launcher.running("wait") as first:
         change(launcher)
@@ -194,6 +198,7 @@ def test_a_live_command_with_no_runner_to_serve_is_a_refusal(launcher, change, p
     assert parents(launcher) == [None]
 
 
+@pytest.mark.slow
 def test_no_call_that_fails_leads_to_a_logon(launcher):
     """Each call from the first look at the other run to the new runner's first own call."""
     with launcher.running("wait") as first:

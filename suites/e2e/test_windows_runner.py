@@ -113,6 +113,7 @@ def test_a_runner_that_dies_takes_the_tree_along(launcher):
     assert launcher.status()["started"]
 
 
+@pytest.mark.slow
 def test_a_runner_that_hangs_is_ended(launcher, alone, tmp_path_factory):
     """At three stages, side by side, since each takes sbx's whole patience."""
     loading = Launcher(new_machine(tmp_path_factory.mktemp("loading"), "elevated"), "elevated")

@@ -191,6 +191,7 @@ def test_several_users_share_a_machine(machine):
         ({"ignored": "NetUserSetInfo"}, "read-back failed for the password"),
     ],
 )
+@pytest.mark.sampled
 def test_a_machine_that_cannot_be_set_up(machine, host, words):
     machine.host(**host)
     done = machine.setup()
@@ -207,6 +208,7 @@ def test_a_machine_that_cannot_be_set_up(machine, host, words):
         ("overridden", "present", {"local_rules_apply": False}),
     ],
 )
+@pytest.mark.sampled
 def test_the_block_does_not_rest_on_windows_firewall(machine, firewall, status, facts):
     machine.host(firewall=firewall)
     succeeded(machine.setup())
@@ -242,6 +244,7 @@ def plant_file(machine):
 
 
 @pytest.mark.parametrize("plant", [plant_account, plant_group, plant_folder, plant_file])
+@pytest.mark.sampled
 def test_what_sbx_did_not_make_is_never_touched(machine, plant):
     plant(machine)
     before = machine.everything()

@@ -28,6 +28,7 @@ def machine(tmp_path):
 
 
 @pytest.mark.parametrize("switch", HIDDEN)
+@pytest.mark.sampled
 def test_what_is_hidden_from_the_user_stops_nothing(machine, switch):
     before = machine.everything()
     with machine.switched(switch):
@@ -39,6 +40,7 @@ def test_what_is_hidden_from_the_user_stops_nothing(machine, switch):
 
 
 @pytest.mark.parametrize("switch", OPTIONAL)
+@pytest.mark.sampled
 def test_an_optional_item_that_fails_is_a_warning(machine, switch):
     before = machine.everything()
     with machine.switched(switch):

@@ -177,6 +177,7 @@ def repair(machine, item):
 
 
 @pytest.mark.parametrize("name", STOPS_A_RUN)
+@pytest.mark.sampled
 def test_damage_that_stops_a_run(machine, name):
     damage, item, words = STOPS_A_RUN[name]
     damage(machine)
@@ -188,6 +189,7 @@ def test_damage_that_stops_a_run(machine, name):
 
 
 @pytest.mark.parametrize("name", ONLY_UNTIDY)
+@pytest.mark.sampled
 def test_other_damage_is_repaired_and_the_passwords_are_kept(machine, name):
     damage, item = ONLY_UNTIDY[name]
     before = machine.parts()

@@ -48,6 +48,7 @@ def workspace(world):
 
 
 @pytest.mark.parametrize("place", PLACES)
+@pytest.mark.sampled
 def test_removal_finds_the_former_ledger(world, workspace, place):
     before = world.descriptors()
     world.launch(workspace)
@@ -59,6 +60,7 @@ def test_removal_finds_the_former_ledger(world, workspace, place):
 
 
 @pytest.mark.parametrize("place", PLACES)
+@pytest.mark.sampled
 def test_a_launch_takes_the_ledger_the_caches_and_a_killed_run_over(world, workspace, place):
     other = plant(world.home / "other", "file")
     before = world.descriptors()

@@ -62,6 +62,7 @@ def unconfined(tmp_path_factory):
     return verify(folder, "--launcher", windows_path(folder / "launcher.json"))
 
 
+@pytest.mark.slow
 def test_with_no_sandbox_all_that_runs_leaks_or_works(unconfined):
     wanted = {"blocked": "fail", "allowed": "pass", "clean": "pass"}
     ran = [result for result in unconfined["results"] if result["status"] != "skip"]
@@ -74,6 +75,7 @@ def test_with_no_sandbox_all_that_runs_leaks_or_works(unconfined):
     assert min(per_family.values()) >= 5
 
 
+@pytest.mark.slow
 def test_what_wine_only_pretends_to_do_is_a_skip_with_its_reason(unconfined):
     results = {result["id"]: result for result in unconfined["results"]}
     for name, reason in [
@@ -122,6 +124,7 @@ def test_a_tool_whose_dlls_do_not_start_has_tried_nothing(code, broken):
     assert f'"broken":{json.dumps(broken)}' in done.stdout.replace(" ", "")
 
 
+@pytest.mark.slow
 def test_no_decoy_is_touched_by_a_probe_that_does_nothing(tmp_path):
     by_kind = {
         step["decoy"]: {**case, "probe": ["process", "say", "idle"]}
