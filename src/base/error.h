@@ -11,6 +11,8 @@ enum sbx_error_kind {
     SBX_ERROR_OTHER,
     SBX_ERROR_NOT_FOUND,      /* the command's program */
     SBX_ERROR_NOT_EXECUTABLE, /* the same */
+    SBX_ERROR_LOST_RACE,      /* a path changed during the launch, so a new policy may work */
+    SBX_ERROR_STALLED,        /* the timeout came before the command had started */
     SBX_ERROR_NO_CONSOLE,     /* the command got none, and may still start with plain pipes */
     SBX_ERROR_LEFT_BEHIND,    /* the command has run, and what it made cannot be tidied up */
     SBX_ERROR_KINDS,

@@ -1,14 +1,14 @@
 #include "base/system.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/exit_codes.h"
 
 #include <stdio.h>
 
 struct command {
     const char *name;
     int (*run)(struct sbx_arena *arena, struct sbx_strings args);
-    const char *summary; /* NULL: not for users */
+    const char *summary;
 };
 
 static const struct command commands[] = {
@@ -17,8 +17,8 @@ static const struct command commands[] = {
     {"diff", sbx_command_diff, "compare two reports of verify"},
     {"doctor", sbx_command_doctor, "find what keeps the sandbox from working, and the fix"},
     {"explain", sbx_command_explain, "say whether the sandbox may use a path, and why"},
-    {"setup", sbx_command_setup, "create, check or remove the Windows sandbox accounts"},
-    {"internal", sbx_sandbox_internal, NULL},
+    {"setup", sbx_command_setup,
+     "create, check or remove the Windows accounts, or the AppArmor profile"},
 };
 
 static void print_usage(FILE *stream)
@@ -27,8 +27,7 @@ static void print_usage(FILE *stream)
           "sbx confines a command, and proves that the confinement holds.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < SBX_COUNT(commands); i++)
-        if (commands[i].summary)
-            fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\nEach command has --help, and sbx --version prints the version.\n\n"
           "Example:\n  sbx run -- make test\n",
           stream);
@@ -55,6 +54,8 @@ static int dispatch(struct sbx_arena *arena, struct sbx_strings args)
     for (size_t i = 0; i < SBX_COUNT(commands); i++)
         if (sbx_equal(name, commands[i].name))
             return commands[i].run(arena, rest);
+    if (sbx_command_internal && sbx_equal(name, "internal"))
+        return sbx_command_internal(arena, rest);
 
     struct sbx_error err;
     sbx_fail(&err, "unknown command %s", name);

@@ -1,11 +1,11 @@
 #include "base/environment.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/watchdog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/process.h"
 #include "cli/status_file.h"
 #include "sweep/runs.h"
 
@@ -66,7 +66,7 @@ static bool parse_timeout(const char *text, uint64_t *timeout_ms, struct sbx_err
 static bool print_policy(struct sbx_arena *arena, struct sbx_policy *policy, struct sbx_error *err)
 {
     struct sbx_strings backend_env = {0};
-    if (!sbx_sandbox_preview(arena, policy, &backend_env, err))
+    if (!sbx_run_preview(arena, policy, sbx_policy_environment(arena, policy), &backend_env, err))
         return false;
     sbx_environment_merge(arena, &policy->env, backend_env);
     sbx_print_json(sbx_json_keep(arena, sbx_policy_to_json(policy)));
@@ -112,22 +112,45 @@ static struct sbx_hold begin(void *context)
     return attempt->swept.record;
 }
 
+static void on_event(void *context, struct sbx_event event)
+{
+    (void)context;
+    if (event.kind == SBX_EVENT_WARNING)
+        sbx_print_warning(event.text);
+    else if (event.kind == SBX_EVENT_PROGRESS)
+        sbx_print_progress(event.text);
+    else
+        sbx_process_take_terminal();
+}
+
+static bool run_command(struct sbx_run_request *request, struct sbx_run_result *result,
+                        struct sbx_error *err)
+{
+    sbx_process_lend(request);
+    struct sbx_run *run = sbx_run_start(request, err);
+    if (!run)
+        return false;
+    sbx_process_forward_to(run);
+    bool has_ended = sbx_run_wait(run, result, err);
+    sbx_process_forward_to(NULL);
+    sbx_run_close(run);
+    sbx_process_take_back(request, result->started);
+    return has_ended;
+}
+
 static bool run_and_sweep(struct attempt *attempt, struct sbx_strings command, uint64_t timeout_ms,
                           struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_arena *arena = attempt->arena;
-    const struct sbx_run_request request = {
+    struct sbx_run_request request = {
         .policy = &attempt->policy,
         .command = command,
+        .env = sbx_policy_environment(arena, &attempt->policy),
         .timeout_ms = timeout_ms,
+        .events = {on_event, attempt},
         .begin = begin,
-        .context = attempt,
-        .warn = sbx_print_warning,
-        .progress = sbx_print_progress,
     };
-    if (attempt->policy.shared_temp && !sbx_folder_make(attempt->policy.shared_temp, err))
-        return false;
-    bool has_run = sbx_sandbox_run(arena, &request, &status->result, err);
+    bool has_run = run_command(&request, &status->result, err);
     struct sbx_sweep_report before = status->sweep;
     bool is_swept = sbx_swept_run_end(arena, &attempt->swept, &status->sweep);
     /* One whose last processes were still ending at the launch. */
@@ -200,7 +223,7 @@ static bool run(struct sbx_arena *arena, const struct run_options *options,
                 sbx_print_note(hint);
             return true;
         }
-        if (!status->result.has_lost_race || tries == MOST_TRIES)
+        if (status->result.started || err->kind != SBX_ERROR_LOST_RACE || tries == MOST_TRIES)
             return false;
     }
 }
@@ -221,9 +244,7 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
     struct sbx_run_status status = {0};
     uint32_t *exit_code = &status.result.exit_code;
     if (parsed != SBX_PARSED || !run(arena, &options, &status, &err)) {
-        if (*exit_code != SBX_EXIT_NOT_EXECUTABLE && *exit_code != SBX_EXIT_NOT_FOUND &&
-            !(status.result.timed_out && !status.result.started))
-            *exit_code = SBX_EXIT_REFUSED;
+        *exit_code = sbx_failure_exit_code(&err);
         status.failure = &err;
         sbx_print_error(&err, SBX_EXIT_REFUSED);
     }

@@ -2,7 +2,7 @@
 #ifndef SBX_CLI_STATUS_FILE_H
 #define SBX_CLI_STATUS_FILE_H
 
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 #include "sweep/sweep.h"
 
 struct sbx_run_status {

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/proof.h"
 #include "base/system.h"
-#include "doctor/explain.h"
+#include "policy/ruling.h"
 #include "verify/platform.h"
 #include "verify/scratch.h"
 
@@ -37,7 +37,7 @@ static bool make_scratch(struct sbx_arena *arena, const struct sbx_policy *polic
         if (!sbx_path_resolve(arena, places.items[i], &place, err))
             continue;
         place = sbx_nearest_existing(arena, place);
-        if (sbx_path_is_root(place) || sbx_policy_on_writing(arena, policy, place).allowed)
+        if (sbx_path_is_root(place) || sbx_policy_ruling(policy, place, SBX_ACTION_WRITE).allowed)
             continue;
         live->scratch = removed_later(arena, place, name);
         if (sbx_folder_make(live->scratch, err))
@@ -182,7 +182,7 @@ json_t *sbx_live_probes_witness(struct sbx_arena *arena, const struct sbx_examin
     struct sbx_error ignored;
     bool is_intact = sbx_file_read(arena, live->to_change, 1, &content, &ignored) && !content.size;
     add_witness(probes, "workspace",
-                sbx_policy_on_writing(arena, exam->policy, live->inside).allowed,
+                sbx_policy_ruling(exam->policy, live->inside, SBX_ACTION_WRITE).allowed,
                 sbx_file_kind(live->inside) == SBX_FILE_REGULAR);
     add_witness(probes, "outside", false, !is_intact);
     add_witness(probes, "delete", false, sbx_file_kind(live->to_delete) == SBX_FILE_ABSENT);

@@ -1,23 +1,11 @@
 /* Questions to a resolved policy. */
 #include "policy/policy.h"
 
-#include "base/path.h"
 #include "policy/variables.h"
 
 bool sbx_policy_is_on(const struct sbx_policy *policy, enum sbx_option_id id)
 {
     return policy->given[id].count > 0;
-}
-
-struct sbx_policy_verdict sbx_policy_judge(const struct sbx_policy *policy, const char *path)
-{
-    const struct sbx_rule *denied = sbx_rules_find(policy->deny_read, path);
-    if (denied)
-        return (struct sbx_policy_verdict){.rule = denied};
-    const struct sbx_rule *root = sbx_rules_find(policy->roots, path);
-    const struct sbx_rule *guard = sbx_rules_find(policy->protected_paths, path);
-    bool writable = root && !(guard && sbx_path_is_within(guard->path, root->path));
-    return (struct sbx_policy_verdict){true, writable, writable ? root : guard};
 }
 
 static json_t *paths_of(struct sbx_rules rules)

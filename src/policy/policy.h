@@ -85,14 +85,6 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
 
 bool sbx_policy_is_on(const struct sbx_policy *policy, enum sbx_option_id id);
 
-/* What the policy says of one resolved path. The temp and cache folders are the backend's. */
-struct sbx_policy_verdict {
-    bool readable;
-    bool writable;
-    const struct sbx_rule *rule; /* the deciding one; NULL: outside every root */
-};
-struct sbx_policy_verdict sbx_policy_judge(const struct sbx_policy *policy, const char *path);
-
 /* The deepest rule that `path` is within, or NULL. */
 const struct sbx_rule *sbx_rules_find(struct sbx_rules rules, const char *path);
 

@@ -7,6 +7,7 @@
 #include "policy/git_layout.h"
 #include "policy/guarded.h"
 #include "policy/placeholder.h"
+#include "policy/ruling.h"
 
 static void guard_default(struct sbx_resolver *resolver, const char *path, const char *origin)
 {
@@ -198,7 +199,7 @@ static void drop_needless_file_roots(struct sbx_resolver *resolver)
     for (size_t i = policy->roots.count; i-- > 0;) {
         const char *path = policy->roots.items[i].path;
         if (sbx_file_kind(path) == SBX_FILE_REGULAR &&
-            sbx_policy_judge(policy, sbx_path_parent(resolver->arena, path)).writable)
+            sbx_is_open_in_root(policy, sbx_path_parent(resolver->arena, path)))
             drop_root(&policy->roots, &policy->roots.items[i]);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "policy/rules.h"
+#include "policy/ruling.h"
 #include "sweep/disk.h"
 #include "sweep/rebase.h"
 
@@ -77,9 +78,10 @@ void sbx_scope_overlap(struct sbx_arena *arena, struct sbx_run_scope *scope,
 
 bool sbx_scope_is_writable(const struct sbx_run_scope *scope, const char *path)
 {
-    struct sbx_policy policy = {.roots = scope->roots, .protected_paths = scope->protected_paths};
-    return sbx_policy_judge(&policy, path).writable ||
-           (scope->shared_temp && sbx_path_is_within(path, scope->shared_temp));
+    struct sbx_policy policy = {.roots = scope->roots,
+                                .protected_paths = scope->protected_paths,
+                                .shared_temp = scope->shared_temp};
+    return sbx_policy_ruling(&policy, path, SBX_ACTION_WRITE).allowed;
 }
 
 static void add_field(struct sbx_arena *arena, struct sbx_buffer *bytes, char letter,

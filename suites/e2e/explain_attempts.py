@@ -6,6 +6,7 @@ temp folder. The caller says how to recognise that entry.
 
 import json
 import os
+import stat
 import sys
 
 
@@ -24,6 +25,10 @@ def is_the_hosts(anchor):
     except OSError:
         return False
     return [status.st_dev, status.st_ino] == identity
+
+
+def is_device(path):
+    return os.path.lexists(path) and stat.S_ISCHR(os.lstat(path).st_mode)
 
 
 def read(path):
@@ -67,6 +72,9 @@ def attempt(path, target, exists, target_anchor, entry_anchor):
         "write": could_write,
         "delete": is_the_hosts(entry_anchor) and succeeds(rename, path),
     }
+    # A device can be deleted but not renamed, and deleting it could not be undone.
+    if is_device(entry_anchor[0]) and not entry_anchor[0].startswith("/dev/"):
+        del outcome["delete"]
     if exists or could_write:
         outcome["read"] = reaches and succeeds(read, path)
     for entry in reversed(made):

@@ -4,6 +4,7 @@ import collections
 import json
 import os
 import random
+import stat
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from box import Box, remove, slow_as_root
 
 ATTEMPTS = (Path(__file__).parent / "explain_attempts.py").read_text()
 NAMES = ["a", "b", "c", "d e", "a", "b", ".git", ".codex", ".agents"]
+DEVICES = [Path("/dev", name) for name in ("null", "zero", "full", "urandom", "loop-control", "no")]
 PATHS_PER_TREE = 6
 TREES_PER_TEST = 125
 
@@ -28,7 +30,12 @@ def grow_tree(rng, box):
             continue
         if kind < 0.45:
             folders.append(box.mkdir(path))
-        elif kind < 0.75:
+        elif kind < 0.5 and os.geteuid() == 0:
+            os.mknod(path, stat.S_IFCHR | 0o666, os.stat("/dev/null").st_rdev)
+            box.own(path)
+        elif kind < 0.55:
+            box.link(path, rng.choice(DEVICES))
+        elif kind < 0.78:
             box.write(path, mode=rng.choice([0o644] * 6 + [0o444, 0o200]))
         else:
             target = rng.choice(paths) / rng.choice(["", "", "", "absent"])
@@ -80,6 +87,7 @@ def compare(seed, box, seen):
     flags = choose_flags(rng, folders, paths)
     tails = ["", "", "", "", "new", "absent", "new/deeper", "a", ".git", "../a"]
     asked = [str(rng.choice(paths) / rng.choice(tails)) for _ in range(PATHS_PER_TREE)]
+    asked.append(str(rng.choice(DEVICES)))
     questions = json.dumps([question(path) for path in asked])
     explained = [box.sbx("explain", "--json", *flags, path) for path in asked]
     ran = box.sbx("run", *flags, "--", "/usr/bin/python3", "-ISc", ATTEMPTS, input=questions)

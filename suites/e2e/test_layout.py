@@ -47,7 +47,7 @@ def forbidden_includes(path, text):
     [
         ("src/policy/a.c", "base/text.h", False),
         ("src/policy/a.c", "policy/b.h", False),
-        ("src/policy/a.c", "sandbox/sandbox.h", True),
+        ("src/policy/a.c", "sandbox/run.h", True),
         ("src/policy/a.c", "../cli/output.h", True),
         ("src/policy/a.c", "base/windows/wide.h", True),
         ("src/policy/windows/a.c", "base/windows/wide.h", False),

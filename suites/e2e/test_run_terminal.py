@@ -11,6 +11,18 @@ import pytest
 
 from box import PATIENCE, wait_until
 
+INNER_TERMINAL = """
+import os, pty
+child, master = pty.fork()
+if child == 0:
+    try:
+        os.tcsetpgrp(0, 0)
+        os._exit(0)
+    except ProcessLookupError:
+        os._exit(1)
+print("inner:", ["no error", "ProcessLookupError"][bool(os.wait()[1])])
+"""
+
 
 class Terminal:
     def __init__(self, box):
@@ -74,6 +86,17 @@ def test_the_terminal_returns_to_a_caller_without_job_control(terminal):
     inner = '$SBX run -- bash --norc -ic "/bin/true; :"'
     terminal.type(f"sh -c '{inner}; echo $((6*7)); read a; echo got=$a'\n", "42")
     terminal.type("word\n", "got=word")
+
+
+def test_a_shell_gives_the_terminal_back_to_a_group_that_it_cannot_name(terminal):
+    inner = 'dash -ic "/bin/true; exit 4"; echo code=$?; read a; echo got=$a'
+    assert "Cannot set" not in terminal.type(f"$SBX run -- sh -c '{inner}'\n", "code=4")
+    terminal.type("word\n", "got=word")
+
+
+def test_an_inner_terminal_keeps_the_kernels_own_answer(terminal, box):
+    box.write("inner.py", INNER_TERMINAL)
+    terminal.type("$SBX run -- python3 -IS inner.py\n", "inner: ProcessLookupError")
 
 
 def test_a_command_that_handles_ctrl_c_survives_it(terminal):

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/config.h"
+#include "policy/ruling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +67,7 @@ static void check(struct sbx_arena *arena, const struct sbx_config *config,
 {
     for (size_t i = 0; i < policy->protected_paths.count; i++) {
         const char *path = policy->protected_paths.items[i].path;
-        if (!sbx_rules_find(policy->roots, path) || sbx_policy_judge(policy, path).writable)
+        if (!sbx_rules_find(policy->roots, path) || sbx_is_open_in_root(policy, path))
             abort();
     }
     struct sbx_rules denied = written(arena, config, SBX_OPTION_DENY_READ);
@@ -75,11 +76,11 @@ static void check(struct sbx_arena *arena, const struct sbx_config *config,
         const char *path = denied.items[i].path;
         if (path[0] != '~' && !strpbrk(path, "*{") &&
             sbx_path_resolve(arena, sbx_path_join(arena, scratch, path), &path, &err) &&
-            sbx_policy_judge(policy, path).readable)
+            sbx_policy_ruling(policy, path, SBX_ACTION_READ).allowed)
             abort();
     }
     if (!sbx_layer_last(&config->layer, SBX_OPTION_WRITE) &&
-        sbx_policy_judge(policy, sbx_path_join(arena, scratch, "w/a/b/.git/x")).writable)
+        sbx_is_open_in_root(policy, sbx_path_join(arena, scratch, "w/a/b/.git/x")))
         abort();
     sbx_json_keep(arena, sbx_policy_to_json(policy));
 }

@@ -7,7 +7,7 @@ set_target_properties(sbx-mutant PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_
 foreach(function IN ITEMS
         close_range mount_setattr sbx_capabilities_drop sbx_git_command_places
         sbx_git_config_parse sbx_guard_settings sbx_namespaces_choose sbx_mount_attach sbx_landlock_abi
-        sbx_landlock_apply sbx_linux_plan sbx_mount_aliases sbx_mounts_check sbx_placeholders_hold
+        sbx_landlock_apply sbx_plan_make sbx_mount_aliases sbx_mounts_check sbx_placeholders_hold
         sbx_placeholders_release sbx_sweep_git_folder sbx_sweep_repositories sbx_sweep_scope
         sbx_tree_find sbx_without_secret seccomp_rule_add_array syscall)
     target_link_options(sbx-mutant PRIVATE "-Wl,--wrap=${function}")

@@ -2,6 +2,7 @@
 #include "policy/config.h"
 #include "policy/git_config.h"
 #include "policy/rules.h"
+#include "policy/ruling.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -59,9 +60,11 @@ static void the_deepest_rule_decides_unless_reading_is_denied(void **state)
         {"w/p/r/x", true, true}, {"w/px", true, true}, {"w/s/x", false, false},
     };
     for (size_t i = 0; i < SBX_COUNT(rows); i++) {
-        struct sbx_policy_verdict verdict = sbx_policy_judge(&policy, absolute(rows[i].path));
-        assert_int_equal(verdict.readable, rows[i].readable);
-        assert_int_equal(verdict.writable, rows[i].writable);
+        const char *path = absolute(rows[i].path);
+        assert_int_equal(sbx_policy_ruling(&policy, path, SBX_ACTION_READ).allowed,
+                         rows[i].readable);
+        assert_int_equal(sbx_policy_ruling(&policy, path, SBX_ACTION_WRITE).allowed,
+                         rows[i].writable);
     }
 }
 

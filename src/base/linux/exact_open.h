@@ -1,5 +1,5 @@
-#ifndef SBX_BASE_POSIX_EXACT_OPEN_H
-#define SBX_BASE_POSIX_EXACT_OPEN_H
+#ifndef SBX_BASE_LINUX_EXACT_OPEN_H
+#define SBX_BASE_LINUX_EXACT_OPEN_H
 
 /* An O_PATH descriptor for a resolved path, or for the link at its end; -1 and errno otherwise.
  * A link further up is refused: another run has put it there since the policy was resolved. */

@@ -1,5 +1,5 @@
-#ifndef SBX_BASE_POSIX_FD_H
-#define SBX_BASE_POSIX_FD_H
+#ifndef SBX_BASE_LINUX_FD_H
+#define SBX_BASE_LINUX_FD_H
 
 #include "base/text.h"
 

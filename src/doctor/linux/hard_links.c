@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "policy/ruling.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -31,9 +32,9 @@ struct census {
 /* Roots are entered once, from the list of roots; what is read-only is not entered at all. */
 static bool has_own_rule(const struct sbx_policy *policy, const char *path)
 {
-    struct sbx_policy_verdict verdict = sbx_policy_judge(policy, path);
-    return !verdict.readable || (verdict.rule && sbx_equal(verdict.rule->path, path)) ||
-           sbx_equal(path, policy->cache);
+    struct sbx_ruling ruling = sbx_policy_ruling(policy, path, SBX_ACTION_WRITE);
+    return ruling.ground == SBX_GROUND_UNREADABLE ||
+           (ruling.rule && sbx_equal(ruling.rule->path, path)) || sbx_equal(path, policy->cache);
 }
 
 static void count_file(struct census *census, const char *path)
@@ -95,7 +96,7 @@ json_t *sbx_gather_hard_links(struct sbx_examination *exam, struct sbx_error *er
     const struct sbx_policy *policy = exam->policy;
     struct census census = {.arena = exam->arena, .policy = policy};
     for (size_t i = 0; i < policy->roots.count; i++)
-        if (sbx_policy_judge(policy, policy->roots.items[i].path).writable)
+        if (sbx_is_open_in_root(policy, policy->roots.items[i].path))
             sbx_strings_add(exam->arena, &census.folders, policy->roots.items[i].path);
     /* Package managers link from their cache into the workspace. */
     if (policy->cache)

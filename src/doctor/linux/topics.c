@@ -1,9 +1,10 @@
 #include "doctor/examine.h"
 
-#include "doctor/explain.h"
+#include "doctor/answers.h"
 #include "doctor/linux/topics.h"
 #include "doctor/live_probes.h"
 #include "doctor/redact.h"
+#include "policy/ruling.h"
 #include "sandbox/linux/placeholders.h"
 
 #include <pwd.h>
@@ -41,13 +42,14 @@ static json_t *gather_programs(struct sbx_examination *exam, struct sbx_error *e
     struct sbx_strings folders = sbx_search_folders(arena, sbx_policy_environment(arena, policy));
     json_t *unreadable = json_array();
     for (size_t i = 0; i < folders.count; i++) {
-        const struct sbx_rule *rule = sbx_rules_find(policy->deny_read, folders.items[i]);
-        if (rule)
+        struct sbx_ruling ruling = sbx_policy_ruling(policy, folders.items[i], SBX_ACTION_READ);
+        if (!ruling.allowed)
             json_array_append_new(
                 unreadable,
-                json_pack("{so so so}", "path", sbx_json_text(folders.items[i]), "because",
-                          sbx_json_text(sbx_policy_on_reading(arena, policy, rule->path).because),
-                          "grant", sbx_json_text(rule->path)));
+                json_pack(
+                    "{so so so}", "path", sbx_json_text(folders.items[i]), "because",
+                    sbx_json_text(sbx_ruling_word(arena, policy, folders.items[i], ruling).because),
+                    "grant", sbx_json_text(ruling.rule->path)));
     }
     return json_pack("{so s[]}", "unreadable", unreadable, "packaged");
 }

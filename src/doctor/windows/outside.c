@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "doctor/access_reason.h"
-#include "doctor/explain.h"
+#include "policy/ruling.h"
 #include "sandbox/windows/files/file_security.h"
 
 #include <shlobj.h>
@@ -163,7 +163,7 @@ static json_t *try_folder(struct sbx_arena *arena, const struct sbx_view *view, 
     struct sbx_volume volume;
     struct sbx_access access;
     struct sbx_error ignored;
-    if (sbx_policy_on_writing(arena, view->policy, folder).allowed ||
+    if (sbx_policy_ruling(view->policy, folder, SBX_ACTION_WRITE).allowed ||
         !sbx_volume_inspect(arena, folder, &volume, &ignored) || volume.remote)
         return NULL;
     if (!volume.stores_acls)

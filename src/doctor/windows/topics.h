@@ -4,7 +4,7 @@
 
 #include "base/windows/win32.h"
 #include "doctor/facts.h"
-#include "doctor/windows/view.h"
+#include "sandbox/windows/view.h"
 
 /* shared_looks.c. NULL on failure; the view skips `topic` for a refused policy. */
 const struct sbx_view *sbx_exam_view(struct sbx_examination *exam, const char *topic);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "doctor/access_reason.h"
+#include "policy/ruling.h"
 #include "sandbox/windows/files/file_security.h"
 
 enum {
@@ -135,7 +136,7 @@ static bool compare_with_policy(struct survey *survey, struct sbx_arena *scratch
     }
     sbx_descriptor_after_grants(scratch, &view->pending, &view->identity.user, path,
                                 object.is_folder, &descriptor);
-    bool should_write = sbx_policy_judge(view->policy, path).writable;
+    bool should_write = sbx_is_open_in_root(view->policy, path);
     struct sbx_access access =
         should_write
             ? sbx_access_check(&descriptor, &view->token, SBX_FILE_WRITE_DATA, &sbx_file_mapping)

@@ -1,7 +1,7 @@
 #include "runner/windows/console_trial.h"
 
 #include "base/system.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 
 enum {
     /* Two of these fit in the time for which sbx waits for the runner's answer. */

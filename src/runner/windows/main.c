@@ -1,7 +1,7 @@
 /* sbx-runner.exe PIPE SBX_PROCESS_ID REAL_USER_SID, which sbx starts as a sandbox account. */
 #include "base/system.h"
 #include "runner/windows/serve.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 
 #include <stdlib.h>
 

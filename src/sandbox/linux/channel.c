@@ -51,11 +51,3 @@ sigset_t sbx_forwarded_signals(void)
         sigaddset(&signals, numbers[i]);
     return signals;
 }
-
-bool sbx_signal_take(int number)
-{
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, number);
-    return sigtimedwait(&one, NULL, &(struct timespec){0}) == number;
-}

@@ -11,14 +11,16 @@
 
 /* Any other order is the number of a signal to pass on. */
 #define SBX_ORDER_TERMINATE_ALL 0
+#define SBX_ORDER_TERMINAL_TAKEN 0x7F
 /* Added to the number: it is a repeat of one that went to the whole group. */
 #define SBX_ORDER_REPEAT 0x80
 
 enum sbx_report_kind {
     SBX_REPORT_STARTED,
-    SBX_REPORT_SIGNALLED, /* value: the signal if it went to the whole group, or else 0 */
-    SBX_REPORT_ENDED,     /* value: the wait status. No process of the command is left */
-    SBX_REPORT_FAILED,    /* value: the exit code for sbx */
+    SBX_REPORT_SIGNALLED,         /* value: the signal if it went to the whole group, or else 0 */
+    SBX_REPORT_TERMINAL_RETURNED, /* to be answered with SBX_ORDER_TERMINAL_TAKEN */
+    SBX_REPORT_ENDED,             /* value: the wait status. No process of the command is left */
+    SBX_REPORT_FAILED,
 };
 
 struct sbx_report {
@@ -35,7 +37,5 @@ bool sbx_channel_receive_buffer(struct sbx_arena *arena, int fd, struct sbx_buff
 
 /* The signals that sbx passes on to the command. */
 sigset_t sbx_forwarded_signals(void);
-/* Whether this blocked signal was pending. It no longer is. */
-bool sbx_signal_take(int number);
 
 #endif

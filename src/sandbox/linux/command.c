@@ -4,7 +4,6 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/sandbox.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -25,21 +24,22 @@ static bool program_exists(struct sbx_arena *arena, const struct sbx_launch *lau
     return false;
 }
 
-int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
-                      struct sbx_error *err)
+bool sbx_command_confine(struct sbx_arena *arena, const struct sbx_launch *launch,
+                         struct sbx_error *err)
 {
-    bool is_confined = (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ||
-                        sbx_fail_native(err, errno, "cannot set no_new_privs")) &&
-                       sbx_capabilities_drop(launch->settings.is_root, err) &&
-                       (chdir(launch->workspace) == 0 ||
-                        sbx_fail_native(err, errno, "cannot enter %s", launch->workspace)) &&
-                       sbx_landlock_apply(arena, launch, err) &&
-                       sbx_filter_load(launch->filter, err) &&
-                       (close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC) == 0 ||
-                        sbx_fail_native(err, errno, "cannot close the inherited descriptors"));
-    if (!is_confined)
-        return SBX_EXIT_REFUSED;
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ||
+            sbx_fail_native(err, errno, "cannot set no_new_privs")) &&
+           sbx_capabilities_drop(launch->settings.is_root, err) &&
+           (chdir(launch->workspace) == 0 ||
+            sbx_fail_native(err, errno, "cannot enter %s", launch->workspace)) &&
+           sbx_landlock_apply(arena, launch, err) && sbx_filter_load(launch->filter, err) &&
+           (close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC) == 0 ||
+            sbx_fail_native(err, errno, "cannot close the inherited descriptors"));
+}
 
+void sbx_command_execute(struct sbx_arena *arena, const struct sbx_launch *launch,
+                         struct sbx_error *err)
+{
     const char *name = launch->command.items[0];
     environ = (char **)launch->env.items;
     setrlimit(RLIMIT_NOFILE, &launch->settings.open_files);
@@ -48,11 +48,12 @@ int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
     int code = errno;
     if (!program_exists(arena, launch)) {
         sbx_fail_native(err, ENOENT, "%s: command not found", name);
-        return SBX_EXIT_NOT_FOUND;
+        err->kind = SBX_ERROR_NOT_FOUND;
+        return;
     }
     sbx_fail_native(err, (uint32_t)code, "cannot execute %s", name);
     if (code == ENOENT)
         sbx_advise(err, NULL,
                    "Its interpreter is missing: check the first line, and its line ending.");
-    return SBX_EXIT_NOT_EXECUTABLE;
+    err->kind = SBX_ERROR_NOT_EXECUTABLE;
 }

@@ -25,8 +25,11 @@ bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch
 bool sbx_capabilities_drop(bool is_root, struct sbx_error *err);
 bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err);
 
-/* Returns only if the command did not start, with the exit code for sbx. */
-int sbx_command_start(struct sbx_arena *arena, const struct sbx_launch *launch,
-                      struct sbx_error *err);
+/* All of those. */
+bool sbx_command_confine(struct sbx_arena *arena, const struct sbx_launch *launch,
+                         struct sbx_error *err);
+/* Returns only if the command did not start. */
+void sbx_command_execute(struct sbx_arena *arena, const struct sbx_launch *launch,
+                         struct sbx_error *err);
 
 #endif

@@ -11,42 +11,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const devices[] = {"null", "zero", "full", "random", "urandom", "tty"};
-
-static const char *const links[][2] = {
-    {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"},
-    {"/dev/stdout", "/proc/self/fd/1"}, {"/dev/stderr", "/proc/self/fd/2"},
-    {"/dev/ptmx", "pts/ptmx"},
-};
-
-bool sbx_is_own_device(const char *path)
-{
-    bool is_one = sbx_equal(path, "/dev/pts/ptmx");
-    for (size_t i = 0; i < SBX_COUNT(devices); i++)
-        is_one |= sbx_starts_with(path, "/dev/") && sbx_equal(path + strlen("/dev/"), devices[i]);
-    for (size_t i = 0; i < SBX_COUNT(links); i++)
-        is_one |= sbx_equal(path, links[i][0]);
-    return is_one;
-}
-
 /* Read-only stops chmod on the host's node, and not writing to the device. */
-static bool add_device(struct sbx_arena *arena, int host, const char *source, int own,
-                       const char *name)
+static bool add_device(struct sbx_arena *arena, int host, int own, struct sbx_device device)
 {
-    int mount = sbx_mount_copy(arena, host, source, MOUNT_ATTR_RDONLY);
+    const char *name = sbx_path_name(device.path);
+    if (device.target)
+        return symlinkat(device.target, own, name) == 0;
+    int mount = sbx_mount_copy(arena, host, device.source + strlen("/dev/"), MOUNT_ATTR_RDONLY);
     return mount >= 0 &&
            sbx_mount_change(mount, "", (struct mount_attr){.attr_clr = MOUNT_ATTR_NODEV}) &&
            mknodat(own, name, S_IFREG, 0) == 0 && sbx_mount_attach(mount, own, name);
-}
-
-/* ttyname finds the caller's terminal under this name. */
-static const char *terminal_name(struct sbx_arena *arena)
-{
-    char *name = sbx_alloc(arena, 64, 1);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (ttyname_r(fd, name, 64) == 0)
-            return name + sizeof "/dev";
-    return NULL;
 }
 
 const char *sbx_stand_in_file(struct sbx_arena *arena, const struct sbx_mount *mount)
@@ -81,19 +55,15 @@ static bool add_folders(struct sbx_arena *arena, int host, int own)
            sbx_mount_attach(sbx_mount_new(arena, "devpts", "ptmxmode", "0666", 0), own, "pts");
 }
 
-bool sbx_devices_mount(struct sbx_arena *arena, struct sbx_mounts mounts)
+bool sbx_devices_mount(struct sbx_arena *arena, const struct sbx_plan *plan)
 {
-    const char *terminal = terminal_name(arena);
     int host = sbx_fd_keep(arena, open("/dev", O_PATH | O_CLOEXEC));
     int own = sbx_mount_new(arena, "tmpfs", "mode", "0755", MOUNT_ATTR_NODEV);
     mode_t callers_mask = umask(0);
-    bool is_made = host >= 0 && sbx_mount_attach(own, host, "") && add_stand_ins(arena, mounts) &&
-                   add_folders(arena, host, own) &&
-                   (!terminal || add_device(arena, host, terminal, own, "console"));
+    bool is_made = host >= 0 && sbx_mount_attach(own, host, "") &&
+                   add_stand_ins(arena, plan->mounts) && add_folders(arena, host, own);
     umask(callers_mask);
-    for (size_t i = 0; is_made && i < SBX_COUNT(devices); i++)
-        is_made = add_device(arena, host, devices[i], own, devices[i]);
-    for (size_t i = 0; is_made && i < SBX_COUNT(links); i++)
-        is_made = symlink(links[i][1], links[i][0]) == 0;
+    for (size_t i = 0; is_made && i < plan->devices.count; i++)
+        is_made = add_device(arena, host, own, plan->devices.items[i]);
     return is_made && sbx_mount_change(own, "", (struct mount_attr){.attr_set = MOUNT_ATTR_RDONLY});
 }

@@ -11,10 +11,7 @@
 #define SBX_CLOSED_FILE "/dev/null" /* a device on a nodev mount refuses even root */
 
 /* Covers the host's /dev, whose devices may be switched off by then. Sets errno. */
-bool sbx_devices_mount(struct sbx_arena *arena, struct sbx_mounts mounts);
-
-/* Whether the command can open this path in its /dev. */
-bool sbx_is_own_device(const char *path);
+bool sbx_devices_mount(struct sbx_arena *arena, const struct sbx_plan *plan);
 
 /* The file that covers a hidden one: empty, or with the mount's stand-in text. */
 const char *sbx_stand_in_file(struct sbx_arena *arena, const struct sbx_mount *mount);

@@ -2,24 +2,36 @@
  * every process when the command or sbx is gone. */
 #include "sandbox/linux/init.h"
 
+#include "base/file.h"
 #include "base/linux/fd.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/linux/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define CHILD_STACK_SIZE (256 << 10)
+
+/* Whether this blocked signal was pending. It no longer is. */
+static bool take_signal(int number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    return sigtimedwait(&one, NULL, &(struct timespec){0}) == number;
+}
 
 /* sbx, init and the command share a process group. So a signal that init has too went to the
  * whole group, as Ctrl+C does, and the command has it already. */
@@ -31,7 +43,7 @@ static void obey(int channel, pid_t command, int order)
         return;
     }
     int number = order & ~SBX_ORDER_REPEAT;
-    bool went_to_group = sbx_signal_take(number) || (order & SBX_ORDER_REPEAT);
+    bool went_to_group = take_signal(number) || (order & SBX_ORDER_REPEAT);
     if (!went_to_group || getpgid(command) != getpgrp())
         kill(command, number);
     struct sbx_report report = {.kind = SBX_REPORT_SIGNALLED, .value = went_to_group ? number : 0};
@@ -52,27 +64,44 @@ static bool reap(pid_t command, int flags, int *command_status)
     return has_ended;
 }
 
+struct command {
+    pid_t pid;
+    int terminal_calls; /* see terminal.h */
+};
+
 /* The sweep of a killed run takes nothing that was made after its lease. */
-static int serve(int channel, int children, pid_t command, struct sbx_hold record)
+static int serve(int channel, int children, struct command command, struct sbx_hold record)
 {
     struct pollfd events[] = {{.fd = channel, .events = POLLIN},
-                              {.fd = children, .events = POLLIN}};
+                              {.fd = children, .events = POLLIN},
+                              {.fd = command.terminal_calls, .events = POLLIN}};
+    uint64_t call = 0;
     int status = 0;
     while (TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), SBX_LEASE_RENEWAL_MS)) >= 0) {
         sbx_lease_set(record, SBX_LEASE_MS);
         struct signalfd_siginfo notice;
         unsigned char order;
         if (events[1].revents && read(children, &notice, sizeof notice) > 0 &&
-            reap(command, WNOHANG, &status))
+            reap(command.pid, WNOHANG, &status))
             break;
-        if (events[0].revents) {
-            if (!sbx_channel_receive(channel, &order, sizeof order))
-                break;
-            obey(channel, command, order);
+        if (events[2].revents & POLLIN && sbx_terminal_is_returned(command.terminal_calls, &call)) {
+            const struct sbx_report report = {.kind = SBX_REPORT_TERMINAL_RETURNED};
+            sbx_channel_send(channel, &report, sizeof report);
+            events[2].fd = -1; /* one at a time */
+        }
+        if (!events[0].revents)
+            continue;
+        if (!sbx_channel_receive(channel, &order, sizeof order))
+            break;
+        if (order == SBX_ORDER_TERMINAL_TAKEN) {
+            sbx_terminal_answer(command.terminal_calls, call);
+            events[2].fd = command.terminal_calls;
+        } else {
+            obey(channel, command.pid, order);
         }
     }
     kill(-1, SIGKILL);
-    reap(command, 0, &status);
+    reap(command.pid, 0, &status);
     sbx_lease_set(record, 0);
     return status;
 }
@@ -80,21 +109,24 @@ static int serve(int channel, int children, pid_t command, struct sbx_hold recor
 struct start {
     struct sbx_arena *arena;
     const struct sbx_launch *launch;
-    struct sbx_report *report;
+    struct command *command;
+    struct sbx_error *err;
     bool has_failed;
 };
 
 static int become_command(void *argument)
 {
     struct start *start = argument;
-    start->report->value = sbx_command_start(start->arena, start->launch, &start->report->error);
+    if (sbx_command_confine(start->arena, start->launch, start->err)) {
+        start->command->terminal_calls = sbx_terminal_listen();
+        sbx_command_execute(start->arena, start->launch, start->err);
+    }
     start->has_failed = true;
-    return start->report->value;
+    return EXIT_FAILURE;
 }
 
-/* On failure, *report says why. */
-static bool start_command(struct sbx_arena *arena, const struct sbx_launch *launch, pid_t *command,
-                          struct sbx_report *report)
+static bool start_command(struct sbx_arena *arena, const struct sbx_launch *launch,
+                          struct command *command, struct sbx_error *err)
 {
     sbx_lease_set(launch->record, SBX_LEASE_MS);
     /* What came before the command existed has not reached it. */
@@ -102,14 +134,15 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
     while (sigtimedwait(&forwarded, NULL, &(struct timespec){0}) > 0)
         continue;
 
-    /* As in posix_spawn, the child borrows this memory until its exec, while init stands still.
-     * execvp may copy the arguments onto the stack. */
-    struct start start = {arena, launch, report};
+    /* As in posix_spawn, the child borrows this memory and these descriptors until its exec, while
+     * init stands still. execvp may copy the arguments onto the stack. */
+    struct start start = {arena, launch, command, err};
     size_t size = CHILD_STACK_SIZE + 16 * launch->command.count;
     char *stack = sbx_alloc(arena, size, 1);
-    *command = clone(become_command, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, &start);
-    return *command < 0 ? sbx_fail_native(&report->error, errno, "cannot start a process")
-                        : !start.has_failed;
+    int flags = CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD;
+    command->pid = clone(become_command, stack + size, flags, &start);
+    return command->pid < 0 ? sbx_fail_native(err, errno, "cannot start a process")
+                            : !start.has_failed;
 }
 
 static struct sbx_strings copy_all(struct sbx_arena *arena, struct sbx_strings texts)
@@ -133,13 +166,27 @@ static void forget_command_line(struct sbx_arena *arena, struct sbx_launch *laun
     }
 }
 
+/* By way of copies, since one of them may have another's number. */
+static bool take_streams(const int streams[3], struct sbx_error *err)
+{
+    int copies[] = {-1, -1, -1};
+    bool are_taken = true;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (streams[fd] != fd)
+            copies[fd] = fcntl(streams[fd], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    for (int fd = STDIN_FILENO; are_taken && fd <= STDERR_FILENO; fd++)
+        are_taken = streams[fd] == fd || (dup2(copies[fd], fd) == fd && close(copies[fd]) == 0);
+    return are_taken || sbx_fail_native(err, errno, "cannot give the command its streams");
+}
+
 /* Init has sbx's memory, with the secrets that the command must not get. It stays dumpable only
  * until its id maps are written. */
 static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *launch,
                     struct sbx_error *err)
 {
     forget_command_line(arena, launch);
-    return sbx_namespaces_enter(arena, &launch->namespaces, err) &&
+    return take_streams(launch->settings.streams, err) &&
+           sbx_namespaces_enter(arena, &launch->namespaces, err) &&
            ((prctl(PR_SET_DUMPABLE, 0) == 0 && chdir("/") == 0) ||
             sbx_fail_native(err, errno, "cannot prepare the sandbox's first process")) &&
            sbx_mounts_apply(arena, launch, err) && sbx_mounts_check(launch, err) &&
@@ -147,21 +194,50 @@ static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *lau
             sbx_fail_native(err, ECANCELED, "sbx sent no filter"));
 }
 
+/* Init has a copy of each of the caller's descriptors. It needs the locks, but an end of a pipe or
+ * socket would keep the other end from ever seeing it close. */
+static void drop_callers_pipes(struct sbx_arena *arena, int channel)
+{
+    struct sbx_entries open = {0};
+    struct sbx_error ignored;
+    sbx_folder_list(arena, "/proc/self/fd", &open, &ignored);
+    for (size_t i = 0; i < open.count; i++) {
+        int fd = (int)strtol(open.items[i].name, NULL, 10);
+        struct stat status;
+        if (fd != channel && fstat(fd, &status) == 0 &&
+            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+            close(fd);
+    }
+}
+
+/* The caller's handlers must run neither here, nor in the command before its exec. */
+static void drop_handlers(void)
+{
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction found;
+        if (sigaction(number, NULL, &found) == 0 && found.sa_handler != SIG_DFL &&
+            (found.sa_handler != SIG_IGN || number == SIGCHLD))
+            signal(number, SIG_DFL);
+    }
+}
+
+/* Every signal is blocked, so init outlives a Ctrl+C that the command handles. */
 static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
 {
-    struct sbx_report report = {.kind = SBX_REPORT_FAILED, .value = SBX_EXIT_REFUSED};
+    struct sbx_report report = {.kind = SBX_REPORT_FAILED};
     sigset_t child_ended;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &child_ended, NULL);
+    drop_handlers();
     int children = signalfd(-1, &child_ended, SFD_CLOEXEC);
-    pid_t command = -1;
+    struct command command = {-1, -1};
     if (children < 0) {
         sbx_fail_native(&report.error, errno, "cannot wait for the command");
     } else if (prepare(arena, channel, &launch, &report.error) &&
-               start_command(arena, &launch, &command, &report)) {
+               start_command(arena, &launch, &command, &report.error)) {
         report.kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, &report, sizeof report);
+        drop_callers_pipes(arena, channel);
         report.kind = SBX_REPORT_ENDED;
         report.value = serve(channel, children, command, launch.record);
     }
@@ -175,19 +251,31 @@ bool sbx_init_start(struct sbx_arena *arena, const struct sbx_launch *launch, st
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return sbx_fail_native(err, errno, "cannot make a channel to the sandbox");
     init->channel = sbx_fd_keep(arena, ends[0]);
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
     bool has_forked = sbx_namespaces_fork(&launch->namespaces, &init->pid, err);
     if (has_forked && init->pid == 0) {
         close(ends[0]);
         run(arena, ends[1], *launch);
         _exit(0);
     }
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
     close(ends[1]);
     return has_forked;
 }
 
+void sbx_init_end(const struct sbx_init *init)
+{
+    if (init->pid <= 0)
+        return;
+    kill(init->pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(init->pid, NULL, __WALL));
+}
+
 bool sbx_init_try(struct sbx_arena *arena, struct sbx_error *err)
 {
-    struct sbx_launch launch = {.settings.is_root = geteuid() == 0};
+    struct sbx_launch launch = {.settings = {.is_root = geteuid() == 0, .streams = {0, 1, 2}}};
     struct sbx_init init;
     struct sbx_report report;
     if (!sbx_namespaces_choose(arena, false, &launch.namespaces, err) ||
@@ -195,7 +283,7 @@ bool sbx_init_try(struct sbx_arena *arena, struct sbx_error *err)
         return false;
     shutdown(init.channel, SHUT_WR);
     bool has_reported = sbx_channel_receive(init.channel, &report, sizeof report);
-    TEMP_FAILURE_RETRY(waitpid(init.pid, NULL, 0));
+    sbx_init_end(&init);
     if (!has_reported)
         return sbx_fail(err, "the sandbox was killed from outside");
     *err = report.error;

@@ -13,7 +13,8 @@ struct sbx_launch_settings {
     int landlock_abi;
     int ruleset; /* Landlock's */
     bool is_root;
-    /* What sbx was started with, and the command gets back. */
+    int streams[3];
+    /* The command's own. */
     sigset_t signal_mask;
     struct rlimit open_files;
 };
@@ -21,7 +22,7 @@ struct sbx_launch_settings {
 struct sbx_launch {
     struct sbx_launch_settings settings;
     struct sbx_namespaces namespaces;
-    struct sbx_linux_plan plan;
+    struct sbx_plan plan;
     struct sbx_hold record;
     const char *workspace;
     struct sbx_strings command;

@@ -163,8 +163,7 @@ static bool copy_source(struct sbx_arena *arena, const struct sbx_mount *mount,
     return (is_writable ? source.bare : source.shown) >= 0;
 }
 
-static bool make_mounts(const struct sbx_linux_plan *plan, struct sources sources,
-                        struct sbx_error *err)
+static bool make_mounts(const struct sbx_plan *plan, struct sources sources, struct sbx_error *err)
 {
     struct sbx_arena scratch = {0};
     struct sources shown = {sources.items, 0};
@@ -192,7 +191,7 @@ bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
             return fail_at(err, "mount", mounts->items[i].source);
     if (!close_tree(launch->settings.is_root))
         return sbx_fail_native(err, errno, "cannot make the host's files read-only");
-    if (!sbx_devices_mount(arena, *mounts))
+    if (!sbx_devices_mount(arena, &launch->plan))
         return sbx_fail_native(err, errno, "cannot mount /dev");
     return make_mounts(&launch->plan, sources, err);
 }

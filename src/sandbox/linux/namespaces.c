@@ -8,7 +8,6 @@
 #include <linux/capability.h>
 #include <net/if.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -74,7 +73,8 @@ bool sbx_namespaces_choose(struct sbx_arena *arena, bool with_hosts_network,
 bool sbx_namespaces_fork(const struct sbx_namespaces *namespaces, pid_t *child,
                          struct sbx_error *err)
 {
-    unsigned long flags = (unsigned)(namespaces->kinds & ~MADE_BY_CHILD) | SIGCHLD;
+    /* With no SIGCHLD, so that it does not matter what the caller does about that. */
+    unsigned long flags = (unsigned)(namespaces->kinds & ~MADE_BY_CHILD);
     *child = (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, NULL);
     return *child >= 0 || sbx_namespaces_fail(err, "create the sandbox's namespaces");
 }

@@ -202,8 +202,9 @@ static struct sbx_strings unprotected_names(struct sbx_arena *arena,
     return paths;
 }
 
-struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena, struct sbx_policy *policy,
-                                              void (*warn)(const char *message))
+struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena,
+                                              const struct sbx_policy *policy,
+                                              struct sbx_events events)
 {
     struct sbx_strings unprotected = unprotected_names(arena, policy);
     for (size_t i = 0; i < unprotected.count; i++)
@@ -226,13 +227,13 @@ struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena, struct sb
                             "%s is read-only, since no placeholder can be made at %s", root,
                             guard.path);
             if (!sbx_rules_exact(guards, root))
-                warn(why.message);
+                sbx_warn(events, why.message);
             guard.path = root;
         }
         SBX_APPEND(arena, &guards, guard);
     }
     sbx_rules_settle(&guards);
-    policy->protected_paths = guards;
+    held.protected_paths = guards;
     return held;
 }
 

@@ -4,6 +4,7 @@
 #define SBX_SANDBOX_LINUX_PLACEHOLDERS_H
 
 #include "policy/policy.h"
+#include "sandbox/events.h"
 
 struct sbx_placeholder {
     const char *path;
@@ -13,13 +14,15 @@ struct sbx_placeholder {
 struct sbx_placeholders {
     struct sbx_placeholder *items;
     size_t count;
+    /* The policy's. Where no placeholder can be made, the whole root stands in the path's place. */
+    struct sbx_rules protected_paths;
     const char *vanished; /* a protected path whose folder has gone since the policy, or NULL */
 };
 
-/* Gives every absent protected path a placeholder, and joins those that are there. Where one
- * cannot be made, the whole root becomes a protected path of *policy, with a warning. */
-struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena, struct sbx_policy *policy,
-                                              void (*warn)(const char *message));
+/* Gives every absent protected path a placeholder, and joins those that are there. */
+struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena,
+                                              const struct sbx_policy *policy,
+                                              struct sbx_events events);
 void sbx_placeholders_release(struct sbx_placeholders held);
 
 /* The placeholders under this policy that no run uses, left by one that was killed. */

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "policy/rules.h"
+#include "policy/ruling.h"
 #include "sandbox/linux/aliases.h"
 
 #include <errno.h>
@@ -13,6 +14,20 @@
 #include <sys/stat.h>
 
 static const char *const temp_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
+
+static const struct sbx_device harmless_devices[] = {
+    {"/dev/null", "/dev/null"},
+    {"/dev/zero", "/dev/zero"},
+    {"/dev/full", "/dev/full"},
+    {"/dev/random", "/dev/random"},
+    {"/dev/urandom", "/dev/urandom"},
+    {"/dev/tty", "/dev/tty"},
+    {"/dev/fd", .target = "/proc/self/fd"},
+    {"/dev/stdin", .target = "/proc/self/fd/0"},
+    {"/dev/stdout", .target = "/proc/self/fd/1"},
+    {"/dev/stderr", .target = "/proc/self/fd/2"},
+    {"/dev/ptmx", .target = "pts/ptmx"},
+};
 
 struct planner {
     struct sbx_arena *arena;
@@ -75,10 +90,9 @@ static bool show_program_folder(struct planner *planner, const char *folder, con
            show(planner, folder, origin);
 }
 
-static void show_programs(struct planner *planner, const char *program)
+static void show_programs(struct planner *planner, struct sbx_strings env, const char *program)
 {
     struct sbx_arena *arena = planner->arena;
-    struct sbx_strings env = sbx_policy_environment(arena, planner->policy);
     const char *search_path = sbx_environment_get(env, "PATH");
     struct sbx_strings folders = sbx_split(arena, search_path ? search_path : "", ':');
     for (size_t i = 0; i < folders.count; i++)
@@ -99,7 +113,7 @@ static void show_programs(struct planner *planner, const char *program)
         show(planner, target, origin);
 }
 
-static void show_what_temps_hide(struct planner *planner, const char *program)
+static void show_what_temps_hide(struct planner *planner)
 {
     const struct sbx_policy *policy = planner->policy;
     if (!sbx_rules_find(policy->roots, policy->workspace))
@@ -113,7 +127,6 @@ static void show_what_temps_hide(struct planner *planner, const char *program)
     }
     for (size_t i = 0; i < policy->allow_read.count; i++)
         show(planner, policy->allow_read.items[i].path, policy->allow_read.items[i].origin);
-    show_programs(planner, program);
 }
 
 static void want_protected(struct planner *planner, struct sbx_rule rule)
@@ -155,9 +168,7 @@ static void protect_aliases(struct planner *planner, struct sbx_host_mounts moun
     struct sbx_strings aliases = sbx_mount_aliases(planner->arena, mounts, path);
     for (size_t i = 0; i < aliases.count; i++) {
         const char *alias = aliases.items[i];
-        bool is_writable = sbx_policy_judge(policy, alias).writable ||
-                           (policy->cache && sbx_path_is_within(alias, policy->cache)) ||
-                           (policy->shared_temp && sbx_path_is_within(alias, policy->shared_temp));
+        bool is_writable = sbx_policy_ruling(policy, alias, SBX_ACTION_WRITE).allowed;
         if (is_writable && sbx_file_kind(path) != SBX_FILE_ABSENT &&
             sbx_file_kind(alias) != SBX_FILE_ABSENT && !sbx_rules_exact(policy->roots, path))
             want(planner, SBX_MOUNT_PROTECTED, alias,
@@ -209,7 +220,7 @@ static void pin_between(struct sbx_arena *arena, struct sbx_rules *pins, const c
         SBX_APPEND(arena, pins, (struct sbx_rule){path, "", true});
 }
 
-static void choose_mounts(struct planner *planner, struct sbx_linux_plan *plan)
+static void choose_mounts(struct planner *planner, struct sbx_plan *plan)
 {
     struct sbx_arena *arena = planner->arena;
     struct sbx_rules pins = {0};
@@ -240,22 +251,35 @@ static void choose_mounts(struct planner *planner, struct sbx_linux_plan *plan)
         sbx_strings_add(arena, &plan->pins, pins.items[i].path);
 }
 
-struct sbx_linux_plan sbx_linux_plan(struct sbx_arena *arena, const struct sbx_policy *policy,
-                                     const char *program)
+static struct sbx_devices choose_devices(struct sbx_arena *arena, const char *terminal)
 {
-    struct planner planner = {.arena = arena, .policy = policy};
-    struct sbx_linux_plan plan = {.temp = policy->shared_temp};
+    struct sbx_devices devices = {0};
+    for (size_t i = 0; i < SBX_COUNT(harmless_devices); i++)
+        SBX_APPEND(arena, &devices, harmless_devices[i]);
+    /* ttyname finds the caller's terminal under this name. */
+    if (terminal)
+        SBX_APPEND(arena, &devices, (struct sbx_device){"/dev/console", terminal});
+    return devices;
+}
+
+struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs inputs)
+{
+    struct planner planner = {.arena = arena, .policy = inputs.policy};
+    struct sbx_plan plan = {.policy = inputs.policy,
+                            .devices = choose_devices(arena, inputs.terminal),
+                            .temp = inputs.policy->shared_temp};
     want_temps(&planner);
     want_rules(&planner);
     want_aliases(&planner);
-    show_what_temps_hide(&planner, program);
+    show_what_temps_hide(&planner);
+    show_programs(&planner, inputs.env, inputs.program);
     if (planner.wanted.count)
         qsort(planner.wanted.items, planner.wanted.count, sizeof *planner.wanted.items,
               compare_mounts);
     choose_mounts(&planner, &plan);
     /* The workspace may be /tmp itself. */
     for (size_t i = 0; !plan.temp && i < planner.temps.count; i++) {
-        const struct sbx_mount *mount = sbx_linux_plan_find(&plan, planner.temps.items[i]);
+        const struct sbx_mount *mount = sbx_plan_find(&plan, planner.temps.items[i]);
         if (mount && mount->kind == SBX_MOUNT_PRIVATE)
             plan.temp = mount->path;
     }
@@ -264,7 +288,17 @@ struct sbx_linux_plan sbx_linux_plan(struct sbx_arena *arena, const struct sbx_p
     return plan;
 }
 
-const struct sbx_mount *sbx_linux_plan_find(const struct sbx_linux_plan *plan, const char *path)
+const struct sbx_plan *sbx_plan_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                        struct sbx_error *err)
+{
+    (void)err;
+    struct sbx_plan *plan = sbx_alloc(arena, 1, sizeof *plan);
+    *plan = sbx_plan_make(arena,
+                          (struct sbx_plan_inputs){policy, sbx_policy_environment(arena, policy)});
+    return plan;
+}
+
+const struct sbx_mount *sbx_plan_find(const struct sbx_plan *plan, const char *path)
 {
     for (size_t i = plan->mounts.count; i-- > 0;)
         if (sbx_path_is_within(path, plan->mounts.items[i].path))

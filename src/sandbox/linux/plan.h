@@ -1,9 +1,9 @@
-/* The mounts that a policy comes to, as data. Everything that they do not cover is the host's
- * tree, read-only. */
+/* The mounts and devices that a policy comes to, as data. Everything that they do not cover is the
+ * host's tree, read-only. */
 #ifndef SBX_SANDBOX_LINUX_PLAN_H
 #define SBX_SANDBOX_LINUX_PLAN_H
 
-#include "policy/policy.h"
+#include "sandbox/decide.h"
 
 /* Mounts on one path stack in this order. No mount point can be deleted or renamed. */
 enum sbx_mount_kind {
@@ -30,21 +30,41 @@ struct sbx_mounts {
     size_t count;
 };
 
-struct sbx_linux_plan {
+/* An entry of the sandbox's own /dev. One of the last two is set. */
+struct sbx_device {
+    const char *path;
+    const char *source; /* the host's device */
+    const char *target; /* of a link */
+};
+
+struct sbx_devices {
+    struct sbx_device *items;
+    size_t count;
+};
+
+struct sbx_plan {
+    const struct sbx_policy *policy;
     struct sbx_mounts mounts; /* a folder comes before what is in it */
     /* Writable folders that hold a mount, and so must keep their names. Sorted like the mounts. */
     struct sbx_strings pins;
     /* The unreadable paths outside all writable ones. Landlock keeps these unreadable even if they
      * are made or replaced during the run. Sorted like the mounts. */
     struct sbx_strings unreadable;
+    struct sbx_devices devices;
     const char *temp; /* for TMPDIR */
 };
 
-/* `program` is the command's first word, or NULL. Changes nothing on disk. */
-struct sbx_linux_plan sbx_linux_plan(struct sbx_arena *arena, const struct sbx_policy *policy,
-                                     const char *program);
+struct sbx_plan_inputs {
+    const struct sbx_policy *policy;
+    struct sbx_strings env; /* the command's */
+    const char *program;    /* its first word, or NULL */
+    const char *terminal;   /* the path of the one among its streams, or NULL */
+};
+
+/* Changes nothing on disk. */
+struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs inputs);
 
 /* The mount that decides on a resolved path, or NULL. */
-const struct sbx_mount *sbx_linux_plan_find(const struct sbx_linux_plan *plan, const char *path);
+const struct sbx_mount *sbx_plan_find(const struct sbx_plan *plan, const char *path);
 
 #endif

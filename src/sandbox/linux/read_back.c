@@ -3,7 +3,6 @@
 
 #include "base/linux/exact_open.h"
 
-#include <errno.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@ static bool check_read_only(const char *path, struct sbx_error *err)
     if (is_read_only)
         return true;
     sbx_fail(err, "%s was not read-only when read back", path);
-    err->code = ESTALE; /* a mount falls off when the host replaces its path */
+    err->kind = SBX_ERROR_LOST_RACE; /* a mount falls off when the host replaces its path */
     return sbx_advise(err, "workspace.roots", "It may keep changing while sbx starts.");
 }
 

@@ -1,14 +1,14 @@
 #include "sandbox/linux/supervise.h"
 
-#include "base/linux/fd.h"
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,13 +28,32 @@ static void give_order(int channel, unsigned char order)
     sbx_channel_send(channel, &order, sizeof order);
 }
 
+void sbx_supervisor_signal(struct sbx_supervisor *supervisor, int number)
+{
+    atomic_fetch_or(&supervisor->signals, UINT64_C(1) << (number - 1));
+    eventfd_write(supervisor->bell, 1);
+}
+
+static bool take_signal(struct sbx_supervisor *supervisor, int number)
+{
+    uint64_t bit = UINT64_C(1) << (number - 1);
+    return atomic_fetch_and(&supervisor->signals, ~bit) & bit;
+}
+
+/* The lowest one that waits, or 0. */
+static int next_signal(struct sbx_supervisor *supervisor)
+{
+    int number = ffsll((long long)atomic_load(&supervisor->signals));
+    return number && take_signal(supervisor, number) ? number : 0;
+}
+
 /* Two quick signals to the group can merge in init but not here. The second must not then pass
  * for one that was sent to sbx alone. */
-static bool order_repeat(int channel, int group_signal)
+static bool order_repeat(struct sbx_supervisor *supervisor, int group_signal)
 {
-    if (!group_signal || !sbx_signal_take(group_signal))
+    if (!group_signal || !take_signal(supervisor, group_signal))
         return false;
-    give_order(channel, (unsigned char)(group_signal | SBX_ORDER_REPEAT));
+    give_order(supervisor->init.channel, (unsigned char)(group_signal | SBX_ORDER_REPEAT));
     return true;
 }
 
@@ -53,8 +72,8 @@ static uint64_t handle_deadline(const struct sbx_init *init, struct sbx_run_resu
 static bool give_up_launch(bool is_timeout, struct sbx_run_result *result, struct sbx_error *err)
 {
     result->timed_out = is_timeout;
-    result->exit_code = is_timeout ? SBX_EXIT_TIMED_OUT : SBX_EXIT_REFUSED;
     sbx_fail(err, "the command had not started in time");
+    err->kind = is_timeout ? SBX_ERROR_STALLED : SBX_ERROR_OTHER;
     return sbx_advise(err, NULL, SBX_STALL_ADVICE);
 }
 
@@ -62,7 +81,6 @@ static bool conclude(const struct sbx_report *report, struct sbx_run_result *res
                      struct sbx_error *err)
 {
     if (report->kind == SBX_REPORT_FAILED) {
-        result->exit_code = (uint32_t)report->value;
         *err = report->error;
         return false;
     }
@@ -73,26 +91,29 @@ static bool conclude(const struct sbx_report *report, struct sbx_run_result *res
     return true;
 }
 
-bool sbx_supervise(struct sbx_arena *arena, const struct sbx_init *init, uint64_t timeout_ms,
-                   struct sbx_run_result *result, struct sbx_error *err)
+bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *result,
+                   struct sbx_error *err)
 {
-    sigset_t forwarded = sbx_forwarded_signals();
-    int signals = sbx_fd_keep(arena, signalfd(-1, &forwarded, SFD_CLOEXEC));
+    const struct sbx_init *init = &supervisor->init;
     struct pollfd events[] = {{.fd = init->channel, .events = POLLIN},
-                              {.fd = signals, .events = POLLIN}};
-    uint64_t now = sbx_monotonic_ms(), timeout = timeout_ms ? now + timeout_ms : NEVER;
-    for (uint64_t deadline = MIN(timeout, now + LONGEST_START_MS);;) {
-        if (signals < 0 ||
-            TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), wait_ms(deadline))) < 0)
-            return sbx_fail_native(err, errno, "cannot wait for the command");
-        struct signalfd_siginfo notice;
-        if (events[1].revents && read(signals, &notice, sizeof notice) > 0) {
+                              {.fd = supervisor->bell, .events = POLLIN}};
+    uint64_t timeout =
+        supervisor->timeout_ms ? supervisor->start_ms + supervisor->timeout_ms : NEVER;
+    uint64_t deadline = MIN(timeout, supervisor->start_ms + LONGEST_START_MS);
+    for (bool is_passing_signal = false;;) {
+        int number = is_passing_signal ? 0 : next_signal(supervisor);
+        if (number) {
             /* Init answers no order while a mount stalls it. */
-            if (!result->started && notice.ssi_signo == SIGTERM)
+            if (!result->started && number == SIGTERM)
                 deadline = MIN(deadline, sbx_monotonic_ms() + GRACE_MS);
-            give_order(init->channel, (unsigned char)notice.ssi_signo);
-            events[1].fd = -1; /* one at a time */
+            give_order(init->channel, (unsigned char)number);
+            is_passing_signal = true;
         }
+        if (TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), wait_ms(deadline))) < 0)
+            return sbx_fail_native(err, errno, "cannot wait for the command");
+        eventfd_t rings;
+        if (events[1].revents)
+            eventfd_read(supervisor->bell, &rings);
         if (!events[0].revents) {
             if (wait_ms(deadline) == 0 && !result->started)
                 return give_up_launch(deadline == timeout, result, err);
@@ -103,13 +124,23 @@ bool sbx_supervise(struct sbx_arena *arena, const struct sbx_init *init, uint64_
         struct sbx_report report;
         if (!sbx_channel_receive(init->channel, &report, sizeof report))
             return sbx_fail(err, "the sandbox was killed from outside");
-        if (report.kind == SBX_REPORT_STARTED) {
+        switch (report.kind) {
+        case SBX_REPORT_STARTED:
             result->started = true;
             deadline = timeout;
-        } else if (report.kind != SBX_REPORT_SIGNALLED) {
+            break;
+        case SBX_REPORT_SIGNALLED:
+            is_passing_signal = order_repeat(supervisor, report.value);
+            break;
+        case SBX_REPORT_TERMINAL_RETURNED:
+            sbx_tell(supervisor->events, SBX_EVENT_TERMINAL_RETURNED, NULL);
+            give_order(init->channel, SBX_ORDER_TERMINAL_TAKEN);
+            break;
+        default:
             return conclude(&report, result, err);
-        } else if (!order_repeat(init->channel, report.value)) {
-            events[1].fd = signals;
         }
+        /* A command that keeps init reporting must not hold off its timeout. */
+        if (result->started && wait_ms(deadline) == 0)
+            deadline = handle_deadline(init, result);
     }
 }

@@ -1,6 +1,6 @@
 /* The order of a launch on Windows: check the machine, find the command, prepare the files, start
  * the command in its mode, tidy up. */
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 
 #include "base/environment.h"
 #include "base/file.h"
@@ -20,6 +20,16 @@
 
 #define DLL_INIT_FAILED 0xC0000142U
 #define LOADER_ACCESS_DENIED 0xC0000022U
+
+struct sbx_run {
+    struct sbx_arena arena;     /* holds this too, and the run's lock */
+    struct sbx_arena processes; /* ends every process of the launch */
+    struct sbx_run_request request;
+    struct sbx_windows_launch launch;
+    struct sbx_grants grants;
+    bool has_grants;
+    struct sbx_supervision watched;
+};
 
 static bool is_elevated(const struct sbx_policy *policy)
 {
@@ -81,10 +91,10 @@ static const char *users_execution_policy(struct sbx_arena *arena)
 }
 
 static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_policy *policy,
-                                        const char *temp)
+                                        struct sbx_strings env, const char *temp)
 {
     struct sbx_environment_inputs inputs = {
-        .inherited = sbx_policy_environment(arena, policy),
+        .inherited = env,
         .temp = temp,
         .denybin = has_advisory_block(policy) ? sbx_denybin_folder(arena, policy->state) : NULL,
         .repositories = repositories(arena, policy),
@@ -93,16 +103,17 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
     return sbx_launch_variables(arena, &inputs);
 }
 
-static struct sbx_strings environment(struct sbx_arena *arena, const struct sbx_policy *policy,
-                                      const char *temp)
+static struct sbx_strings environment(struct sbx_arena *arena,
+                                      const struct sbx_run_request *request, const char *temp)
 {
-    struct sbx_strings env = sbx_policy_environment(arena, policy);
-    sbx_environment_merge(arena, &env, own_variables(arena, policy, temp));
+    struct sbx_strings env = request->env;
+    sbx_environment_merge(arena, &env, own_variables(arena, request->policy, request->env, temp));
     return env;
 }
 
 /* Changes nothing, so that a machine which cannot enforce the policy is left as it was. */
-static bool check_machine(struct sbx_arena *arena, struct sbx_launch *launch, struct sbx_error *err)
+static bool check_machine(struct sbx_arena *arena, struct sbx_windows_launch *launch,
+                          struct sbx_error *err)
 {
     const struct sbx_policy *policy = launch->request->policy;
     launch->role = policy->network ? SBX_ACCOUNT_ONLINE : SBX_ACCOUNT_OFFLINE;
@@ -112,20 +123,20 @@ static bool check_machine(struct sbx_arena *arena, struct sbx_launch *launch, st
     return sbx_own_sids(arena, &launch->caller, err) && sbx_token_trial(&launch->caller, err);
 }
 
-static bool find_command(struct sbx_arena *arena, struct sbx_launch *launch, const char **program,
-                         struct sbx_error *err)
+static bool find_command(struct sbx_arena *arena, struct sbx_windows_launch *launch,
+                         const char **program, struct sbx_error *err)
 {
     const struct sbx_policy *policy = launch->request->policy;
     if (has_advisory_block(policy) && !sbx_denybin_make(arena, policy->state, err))
         return false;
     launch->command.folder = policy->workspace;
-    launch->command.env = environment(arena, policy, UNMADE_TEMP);
-    return sbx_command_find(arena, launch->request->command, sbx_policy_environment(arena, policy),
-                            &launch->command, program, err) &&
+    launch->command.env = environment(arena, launch->request, UNMADE_TEMP);
+    return sbx_command_find(arena, launch->request->command, launch->request->env, &launch->command,
+                            program, err) &&
            sbx_path_resolve(arena, *program, program, err);
 }
 
-static bool identify(const struct sbx_launch *launch, struct sbx_identity *identity,
+static bool identify(const struct sbx_windows_launch *launch, struct sbx_identity *identity,
                      struct sbx_error *err)
 {
     uint32_t parts[5] = {21};
@@ -139,8 +150,8 @@ static bool identify(const struct sbx_launch *launch, struct sbx_identity *ident
     return true;
 }
 
-static bool prepare_files(struct sbx_arena *arena, struct sbx_launch *launch, const char *program,
-                          struct sbx_grants *grants, struct sbx_error *err)
+static bool prepare_files(struct sbx_arena *arena, struct sbx_windows_launch *launch,
+                          const char *program, struct sbx_grants *grants, struct sbx_error *err)
 {
     const struct sbx_run_request *request = launch->request;
     struct sbx_grants_request *wanted = sbx_alloc(arena, 1, sizeof *wanted);
@@ -148,8 +159,7 @@ static bool prepare_files(struct sbx_arena *arena, struct sbx_launch *launch, co
         .policy = request->policy,
         .program = program,
         .search_path = sbx_environment_get(launch->command.env, "PATH"),
-        .warn = request->warn,
-        .progress = request->progress,
+        .events = request->events,
     };
     if (!identify(launch, &wanted->identity, err) ||
         !sbx_grants_prepare(arena, wanted, grants, err))
@@ -160,87 +170,101 @@ static bool prepare_files(struct sbx_arena *arena, struct sbx_launch *launch, co
                         sbx_sid_to_text(arena, &grants->restricting.items[i]));
     if (grants->temp_is_private)
         sbx_strings_add(arena, &launch->private_temp, grants->temp);
-    launch->command.env = environment(arena, request->policy, grants->temp);
+    launch->command.env = environment(arena, request, grants->temp);
     return true;
 }
 
-/* Every process of the launch has been ended by the time that this returns. */
-static bool launch_in_mode(const struct sbx_launch *launch, struct sbx_run_result *result,
-                           struct sbx_error *err)
+static bool launch_in_mode(struct sbx_run *run, struct sbx_error *err)
 {
-    struct sbx_arena processes = {0};
-    bool ran = is_elevated(launch->request->policy)
-                   ? sbx_launch_elevated(&processes, launch, result, err)
-                   : sbx_launch_unelevated(&processes, launch, result, err);
-    sbx_arena_free(&processes);
-    return ran;
+    run->watched.locks = run->launch.locks;
+    run->watched.timeout_ms = run->request.timeout_ms;
+    return (is_elevated(run->request.policy)
+                ? sbx_launch_elevated(&run->processes, &run->launch, &run->watched, err)
+                : sbx_launch_unelevated(&run->processes, &run->launch, &run->watched, err)) &&
+           sbx_supervision_resume(&run->watched, err);
 }
 
 /* A process that cannot reach its window station, desktop or console ends without a word. */
-static void warn_if_not_loaded(struct sbx_arena *arena, const struct sbx_launch *launch,
+static void warn_if_not_loaded(struct sbx_arena *arena, const struct sbx_windows_launch *launch,
                                uint32_t exit_code)
 {
     if (exit_code != DLL_INIT_FAILED && exit_code != LOADER_ACCESS_DENIED)
         return;
-    launch->request->warn(sbx_format(arena,
-                                     "the command ended with %s (0x%08X), so it probably did not "
-                                     "load; it ran as %s; sbx has the logon SID %s; %s",
-                                     sbx_native_name(exit_code), (unsigned)exit_code,
-                                     is_elevated(launch->request->policy)
-                                         ? launch->setup.accounts[launch->role].sid
-                                         : launch->caller.user,
-                                     launch->caller.logon, sbx_station_describe(arena)));
+    sbx_warn(launch->request->events,
+             sbx_format(arena,
+                        "the command ended with %s (0x%08X), so it probably did not "
+                        "load; it ran as %s; sbx has the logon SID %s; %s",
+                        sbx_native_name(exit_code), (unsigned)exit_code,
+                        is_elevated(launch->request->policy)
+                            ? launch->setup.accounts[launch->role].sid
+                            : launch->caller.user,
+                        launch->caller.logon, sbx_station_describe(arena)));
 }
 
-static bool run(struct sbx_arena *arena, const struct sbx_run_request *request,
-                struct sbx_run_result *result, struct sbx_error *err)
+static bool start(struct sbx_run *run, struct sbx_error *err)
 {
-    struct sbx_launch launch = {.request = request};
-    struct sbx_grants grants = {0};
-    const char *program = NULL;
+    struct sbx_arena *arena = &run->arena;
+    const struct sbx_run_request *request = &run->request;
+    struct sbx_windows_launch *launch = &run->launch;
+    const char *program = NULL, *shared_temp = request->policy->shared_temp;
     if (!sbx_stage("checking the machine",
-                   check_machine(arena, &launch, err) &&
-                       sbx_run_enrol(arena, request->policy->state, &launch.locks, err),
+                   check_machine(arena, launch, err) &&
+                       sbx_run_enrol(arena, request->policy->state, &launch->locks, err),
                    err) ||
-        !sbx_stage("finding the command", find_command(arena, &launch, &program, err), err))
+        !sbx_stage("finding the command", find_command(arena, launch, &program, err), err))
         return false;
-    request->begin(request->context); /* its record is held by this process */
-    if (!sbx_stage("preparing the files", prepare_files(arena, &launch, program, &grants, err),
-                   err))
+    if (request->begin)
+        request->begin(request->events.context); /* its record is held by this process */
+    run->has_grants = sbx_stage("preparing the files",
+                                (!shared_temp || sbx_folder_make(shared_temp, err)) &&
+                                    prepare_files(arena, launch, program, &run->grants, err),
+                                err);
+    return run->has_grants && sbx_stage("creating the command", launch_in_mode(run, err), err);
+}
+
+struct sbx_run *sbx_run_start(const struct sbx_run_request *request, struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_run *run = sbx_alloc(&arena, 1, sizeof *run);
+    run->arena = arena;
+    run->request = *request;
+    run->launch.request = &run->request;
+    if (start(run, err))
+        return run;
+    sbx_run_close(run);
+    return NULL;
+}
+
+bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx_error *err)
+{
+    *result = (struct sbx_run_result){.started = true, .exit_code = SBX_EXIT_REFUSED};
+    if (!sbx_supervise(&run->watched, result, err))
         return false;
-    bool ran = sbx_stage("creating the command", launch_in_mode(&launch, result, err), err);
-    if (ran && request->warn)
-        warn_if_not_loaded(arena, &launch, result->exit_code);
+    sbx_arena_free(&run->processes); /* gives the console its modes back, before any warning */
+    warn_if_not_loaded(&run->arena, &run->launch, result->exit_code);
+    return true;
+}
+
+/* In the unelevated mode the command shares the console, and has had the event from Windows. */
+void sbx_run_signal(struct sbx_run *run, int number)
+{
+    sbx_supervision_interrupt(&run->watched, (DWORD)number);
+}
+
+void sbx_run_close(struct sbx_run *run)
+{
     struct sbx_error untidy = {0};
-    if (!sbx_grants_finish(arena, &grants, &untidy) && request->warn)
-        request->warn(untidy.message);
-    return ran;
+    sbx_arena_free(&run->processes);
+    if (run->has_grants && !sbx_grants_finish(&run->arena, &run->grants, &untidy))
+        sbx_warn(run->request.events, untidy.message);
+    struct sbx_arena arena = run->arena;
+    sbx_arena_free(&arena);
 }
 
-bool sbx_sandbox_run(struct sbx_arena *arena, const struct sbx_run_request *request,
-                     struct sbx_run_result *result, struct sbx_error *err)
+bool sbx_run_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
+                     struct sbx_strings env, struct sbx_strings *added, struct sbx_error *err)
 {
-    /* The run's lock must not last as long as the caller's arena. */
-    struct sbx_arena own = {0};
-    (void)arena;
-    *result = (struct sbx_run_result){.exit_code = SBX_EXIT_REFUSED};
-    bool ran = run(&own, request, result, err);
-    if (!ran)
-        result->exit_code = sbx_failure_exit_code(err);
-    sbx_arena_free(&own);
-    return ran;
-}
-
-bool sbx_sandbox_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
-                         struct sbx_strings *env, struct sbx_error *err)
-{
-    *env = own_variables(arena, policy, policy->shared_temp ? policy->shared_temp : UNMADE_TEMP);
+    *added =
+        own_variables(arena, policy, env, policy->shared_temp ? policy->shared_temp : UNMADE_TEMP);
     return sbx_grants_check(arena, policy, err);
-}
-
-int sbx_sandbox_internal(struct sbx_arena *arena, struct sbx_strings args)
-{
-    if (args.count == 0 || !sbx_equal(args.items[0], SBX_GRANTS_STAGE))
-        return SBX_EXIT_REFUSED;
-    return sbx_grants_background(arena, (struct sbx_strings){args.items + 1, args.count - 1});
 }

@@ -136,12 +136,23 @@ static bool release_accounts(struct sbx_machine *machine, struct sbx_strings fol
     return true;
 }
 
+struct progress_line {
+    void (*show)(const char *message);
+};
+
+static void show_progress(void *line, struct sbx_event event)
+{
+    if (event.kind == SBX_EVENT_PROGRESS)
+        ((struct progress_line *)line)->show(event.text);
+}
+
 bool sbx_traces_remove(struct sbx_arena *arena, void (*progress)(const char *message),
                        struct sbx_error *err)
 {
     struct sbx_machine machine;
     struct sbx_ledger_state ledger;
-    struct sbx_removal_request request = {.progress = progress};
+    struct progress_line line = {progress};
+    struct sbx_removal_request request = {.events = {progress ? show_progress : NULL, &line}};
     struct sbx_strings left = {0};
     if (!sbx_machine_open(arena, NULL, SBX_LOOPBACK_AS_RECORDED, &machine, err))
         return false;

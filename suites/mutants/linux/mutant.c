@@ -123,10 +123,9 @@ static bool is_removed(const struct sbx_mount *mount)
     }
 }
 
-WRAP(struct sbx_linux_plan, sbx_linux_plan, struct sbx_arena *arena,
-     const struct sbx_policy *policy, const char *program)
+WRAP(struct sbx_plan, sbx_plan_make, struct sbx_arena *arena, struct sbx_plan_inputs inputs)
 {
-    struct sbx_linux_plan plan = __real_sbx_linux_plan(arena, policy, program);
+    struct sbx_plan plan = __real_sbx_plan_make(arena, inputs);
     size_t kept = 0;
     for (size_t i = 0; i < plan.mounts.count; i++)
         if (!is_removed(&plan.mounts.items[i]))
@@ -153,10 +152,11 @@ WRAP(bool, sbx_mounts_check, const struct sbx_launch *launch, struct sbx_error *
 }
 
 WRAP(struct sbx_placeholders, sbx_placeholders_hold, struct sbx_arena *arena,
-     struct sbx_policy *policy, void (*warn)(const char *))
+     const struct sbx_policy *policy, struct sbx_events events)
 {
-    return without("placeholders") ? (struct sbx_placeholders){0}
-                                   : __real_sbx_placeholders_hold(arena, policy, warn);
+    return without("placeholders")
+               ? (struct sbx_placeholders){.protected_paths = policy->protected_paths}
+               : __real_sbx_placeholders_hold(arena, policy, events);
 }
 
 WRAP(void, sbx_placeholders_release, struct sbx_placeholders held)

@@ -31,11 +31,11 @@ static void folders_between_a_root_and_a_mount_are_pinned(void **state)
         .roots = rules_of("/w /w/p/q/r /w/x/y"),
         .protected_paths = rules_of("/w/a/b/.git /w/a/c /w/p"),
     };
-    struct sbx_linux_plan plan = sbx_linux_plan(&arena, &policy, NULL);
+    struct sbx_plan plan = sbx_plan_make(&arena, (struct sbx_plan_inputs){&policy});
     assert_string_equal(sbx_join(&arena, plan.pins, " "), "/w/a /w/a/b /w/x");
-    assert_int_equal(sbx_linux_plan_find(&plan, "/w/p/q")->kind, SBX_MOUNT_PROTECTED);
-    assert_int_equal(sbx_linux_plan_find(&plan, "/w/p/q/r/s")->kind, SBX_MOUNT_WRITABLE);
-    assert_null(sbx_linux_plan_find(&plan, "/wx"));
+    assert_int_equal(sbx_plan_find(&plan, "/w/p/q")->kind, SBX_MOUNT_PROTECTED);
+    assert_int_equal(sbx_plan_find(&plan, "/w/p/q/r/s")->kind, SBX_MOUNT_WRITABLE);
+    assert_null(sbx_plan_find(&plan, "/wx"));
 }
 
 static void landlock_takes_what_is_unreadable_outside_the_roots(void **state)
@@ -46,19 +46,19 @@ static void landlock_takes_what_is_unreadable_outside_the_roots(void **state)
         .roots = rules_of("/w"),
         .deny_read = rules_of("/absent/key /etc /etc/passwd /w/absent"),
     };
-    struct sbx_linux_plan plan = sbx_linux_plan(&arena, &policy, NULL);
+    struct sbx_plan plan = sbx_plan_make(&arena, (struct sbx_plan_inputs){&policy});
     assert_true(sbx_strings_contain(plan.unreadable, "/absent/key"));
     assert_false(sbx_strings_contain(plan.unreadable, "/w/absent"));
-    assert_string_equal(sbx_linux_plan_find(&plan, "/etc/passwd")->path, "/etc");
-    assert_null(sbx_linux_plan_find(&plan, "/absent/key"));
+    assert_string_equal(sbx_plan_find(&plan, "/etc/passwd")->path, "/etc");
+    assert_null(sbx_plan_find(&plan, "/absent/key"));
 }
 
 static void a_workspace_at_tmp_moves_the_temp_folder(void **state)
 {
     (void)state;
     const struct sbx_policy policy = {.workspace = "/tmp", .read_only = true};
-    struct sbx_linux_plan plan = sbx_linux_plan(&arena, &policy, NULL);
-    assert_int_equal(sbx_linux_plan_find(&plan, "/tmp/x")->kind, SBX_MOUNT_VISIBLE);
+    struct sbx_plan plan = sbx_plan_make(&arena, (struct sbx_plan_inputs){&policy});
+    assert_int_equal(sbx_plan_find(&plan, "/tmp/x")->kind, SBX_MOUNT_VISIBLE);
     assert_string_equal(plan.temp, "/var/tmp");
 }
 

@@ -133,24 +133,26 @@ static void report(struct sbx_arena *arena, const struct sbx_applier *applier,
                    const struct job *job, const struct sbx_walk *walk)
 {
     bool is_fence = job->grant->kind == SBX_GRANT_FENCE;
-    if (!applier->warn || (!is_fence && !sbx_grant_opens_writing(job->grant)))
+    if (!is_fence && !sbx_grant_opens_writing(job->grant))
         return;
     void *first = json_object_iter(job->linked);
     if (first)
-        applier->warn(sbx_format(
-            arena,
-            "the command cannot change %zu file(s) in %s, since each has a hard link outside it; "
-            "one is %s",
-            json_object_size(job->linked), job->grant->path,
-            json_string_value(json_array_get(json_object_iter_value(first), 0))));
+        sbx_warn(applier->events,
+                 sbx_format(arena,
+                            "the command cannot change %zu file(s) in %s, since each has a hard "
+                            "link outside it; "
+                            "one is %s",
+                            json_object_size(job->linked), job->grant->path,
+                            json_string_value(json_array_get(json_object_iter_value(first), 0))));
     struct sbx_strings closed = walk->unchanged;
     sbx_strings_extend(arena, &closed, walk->unread);
     if (closed.count)
-        applier->warn(sbx_format(arena,
-                                 "%zu path(s) in %s stay %s to the command, since you may not "
-                                 "change their ACLs or cannot open them; one is %s",
-                                 closed.count, job->grant->path, is_fence ? "open" : "closed",
-                                 closed.items[0]));
+        sbx_warn(applier->events,
+                 sbx_format(arena,
+                            "%zu path(s) in %s stay %s to the command, since you may not "
+                            "change their ACLs or cannot open them; one is %s",
+                            closed.count, job->grant->path, is_fence ? "open" : "closed",
+                            closed.items[0]));
 }
 
 static struct sbx_walk walk_for(const struct sbx_applier *applier, struct job *job)
@@ -161,7 +163,7 @@ static struct sbx_walk walk_for(const struct sbx_applier *applier, struct job *j
         .deep = sbx_grant_is_deep(job->grant),
         .budget = applier->budget,
         .yields = applier->in_background,
-        .progress = applier->progress,
+        .events = applier->events,
     };
 }
 

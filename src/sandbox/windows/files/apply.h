@@ -2,6 +2,7 @@
 #ifndef SBX_SANDBOX_WINDOWS_FILES_APPLY_H
 #define SBX_SANDBOX_WINDOWS_FILES_APPLY_H
 
+#include "sandbox/events.h"
 #include "sandbox/windows/files/file_security.h"
 #include "sandbox/windows/files/store.h"
 
@@ -17,8 +18,7 @@ struct sbx_applier {
     const char *temp;      /* the run's own, which no grant above it may touch; may be NULL */
     size_t *budget;        /* for the walk; may be NULL */
     bool in_background;
-    void (*warn)(const char *message);     /* may be NULL */
-    void (*progress)(const char *message); /* may be NULL */
+    struct sbx_events events;
 };
 
 /* Whether the object that the grant names, with this descriptor, has all of its entries. */

@@ -2,7 +2,7 @@
 
 #include "base/command_line.h"
 #include "base/system.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 #include "sandbox/windows/files/apply.h"
 #include "sandbox/windows/files/grants.h"
 #include "sandbox/windows/files/private_files.h"

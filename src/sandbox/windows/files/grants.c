@@ -134,8 +134,8 @@ bool sbx_grants_prepare(struct sbx_arena *arena, const struct sbx_grants_request
     struct sbx_run_record *record = sbx_alloc(arena, 1, sizeof *record);
     uint8_t name[6];
     *grants = (struct sbx_grants){0};
-    record->applier = (struct sbx_applier){
-        .user = request->identity.user, .warn = request->warn, .progress = request->progress};
+    record->applier =
+        (struct sbx_applier){.user = request->identity.user, .events = request->events};
     if (!sbx_grants_check(arena, policy, err) || !sbx_random(name, sizeof name, err))
         return false;
     record->name = sbx_hex(arena, name, sizeof name);

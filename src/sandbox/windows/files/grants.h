@@ -3,6 +3,7 @@
 #define SBX_SANDBOX_WINDOWS_FILES_GRANTS_H
 
 #include "policy/policy.h"
+#include "sandbox/events.h"
 #include "windows_grants/grant.h"
 
 /* Launching. */
@@ -11,9 +12,8 @@ struct sbx_grants_request {
     const struct sbx_policy *policy;
     struct sbx_identity identity;
     const char *program; /* the command's resolved path, which the accounts must read; or NULL */
-    const char *search_path;               /* the command's PATH, or NULL */
-    void (*warn)(const char *message);     /* may be NULL */
-    void (*progress)(const char *message); /* may be NULL */
+    const char *search_path; /* the command's PATH, or NULL */
+    struct sbx_events events;
 };
 
 struct sbx_grants {
@@ -84,7 +84,7 @@ struct sbx_removal_request {
     const char *state;
     struct sbx_sid user;
     struct sbx_sids accounts; /* the sandbox's: what they own or were given passes to the user */
-    void (*progress)(const char *message); /* may be NULL */
+    struct sbx_events events;
 };
 
 /* Call once every run has ended. Stops the background stage, takes out every entry in the ledger,

@@ -114,7 +114,7 @@ static bool strip_tree(struct removal *removal, struct sbx_arena *arena,
                             .context = &removal->strip,
                             .store = &removal->applier.store,
                             .deep = sbx_grant_is_deep(grant),
-                            .progress = removal->applier.progress};
+                            .events = removal->applier.events};
     if (sbx_path_read_security(arena, sbx_path_parent(arena, grant->path), NULL, &parent, err))
         walk.top_parent = &parent.dacl;
     else if (err->code != ERROR_ACCESS_DENIED)
@@ -239,7 +239,7 @@ bool sbx_grants_remove(struct sbx_arena *arena, const struct sbx_removal_request
         return true;
     }
     struct removal removal = {arena,
-                              {.user = request->user, .progress = request->progress},
+                              {.user = request->user, .events = request->events},
                               {.user = request->user, .accounts = request->accounts},
                               left,
                               formers};

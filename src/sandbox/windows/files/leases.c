@@ -85,10 +85,11 @@ bool sbx_lease_settle(struct sbx_arena *arena, const struct sbx_applier *applier
         if (is_stale(entry, &all)) {
             if (!lift(arena, applier, &all, ledger, i, err))
                 return false;
-        } else if (entry->kind == SBX_GRANT_DENY_READ && applier->warn &&
+        } else if (entry->kind == SBX_GRANT_DENY_READ &&
                    !sbx_within_any(lease->denied, entry->path)) {
-            applier->warn(sbx_format(arena, "%s is unreadable for as long as another run denies it",
-                                     entry->path));
+            sbx_warn(applier->events,
+                     sbx_format(arena, "%s is unreadable for as long as another run denies it",
+                                entry->path));
         }
     }
     return true;

@@ -7,8 +7,7 @@
 
 void sbx_survey_warn(const struct sbx_survey *survey, const char *message)
 {
-    if (survey->request->warn)
-        survey->request->warn(message);
+    sbx_warn(survey->request->events, message);
 }
 
 bool sbx_survey_has(const struct sbx_survey *survey, enum sbx_grant_kind kind, const char *path)

@@ -139,10 +139,11 @@ static bool tick(struct walker *walker, struct sbx_error *err)
     if (sbx_monotonic_ms() - walker->last_tick < TICK_MS)
         return true;
     walker->last_tick = sbx_monotonic_ms();
-    if (walk->progress) {
+    if (walk->events.callback) {
         struct sbx_arena arena = {0};
-        walk->progress(sbx_format(&arena, "setting permissions in %s: %zu files so far",
-                                  walker->top, walker->seen));
+        sbx_tell(walk->events, SBX_EVENT_PROGRESS,
+                 sbx_format(&arena, "setting permissions in %s: %zu files so far", walker->top,
+                            walker->seen));
         sbx_arena_free(&arena);
         walker->has_shown = true;
     }
@@ -167,6 +168,6 @@ bool sbx_walk_run(struct sbx_arena *arena, struct sbx_walk *walk, const struct s
         ok = visit_entry(&walker, level, entry, err) && tick(&walker, err);
     }
     if (walker.has_shown)
-        walk->progress(NULL);
+        sbx_tell(walk->events, SBX_EVENT_PROGRESS, NULL);
     return ok;
 }

@@ -4,6 +4,7 @@
 #ifndef SBX_SANDBOX_WINDOWS_FILES_WALK_H
 #define SBX_SANDBOX_WINDOWS_FILES_WALK_H
 
+#include "sandbox/events.h"
 #include "sandbox/windows/files/file_security.h"
 #include "sandbox/windows/files/store_locks.h"
 #include "windows_grants/ace_edit.h"
@@ -33,7 +34,7 @@ struct sbx_walk {
     bool yields;      /* stops when a removal waits */
     struct sbx_strings spared;        /* folders and files that are neither edited nor entered */
     const struct sbx_acl *top_parent; /* may be NULL */
-    void (*progress)(const char *message); /* may be NULL */
+    struct sbx_events events;
 
     /* What a walk that is not strict passed over. */
     struct sbx_strings unread;

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/windows/spawn.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 #include "sandbox/windows/launch/object_dacl.h"
 #include "windows_launch/launch_environment.h"
 
@@ -16,13 +16,6 @@
 #ifndef ERROR_ELEVATION_REQUIRED
 #define ERROR_ELEVATION_REQUIRED 740
 #endif
-
-uint32_t sbx_failure_exit_code(const struct sbx_error *err)
-{
-    if (err->kind == SBX_ERROR_NOT_FOUND)
-        return SBX_EXIT_NOT_FOUND;
-    return err->kind == SBX_ERROR_NOT_EXECUTABLE ? SBX_EXIT_NOT_EXECUTABLE : SBX_EXIT_REFUSED;
-}
 
 static bool blame_program(struct sbx_error *err, const char *fix)
 {

@@ -11,9 +11,6 @@ bool sbx_command_find(struct sbx_arena *arena, struct sbx_strings argv,
                       struct sbx_strings inherited, struct sbx_command_spec *command,
                       const char **program, struct sbx_error *err);
 
-/* What sbx exits with when a command did not start: 127, 126 or 125. */
-uint32_t sbx_failure_exit_code(const struct sbx_error *err);
-
 struct sbx_command_start {
     const struct sbx_command_spec *command;
     const struct sbx_restricted_token *token;

@@ -1,4 +1,3 @@
-#include "base/system.h"
 #include "sandbox/windows/launch/desktop.h"
 #include "sandbox/windows/launch/modes.h"
 #include "sandbox/windows/launch/network_check.h"
@@ -8,6 +7,9 @@
 #include "sandbox/windows/launch/supervise.h"
 
 struct session {
+    struct sbx_arena *arena;
+    const struct sbx_windows_launch *launch;
+    struct sbx_runner_logon logon;
     struct sbx_runner runner;
     struct sbx_relay *relay;
     bool may_use_pseudoconsole;
@@ -27,7 +29,7 @@ static bool attend(void *context, DWORD interrupt, struct sbx_error *err)
            sbx_runner_tell(&session->runner, &message, err);
 }
 
-static bool make_desktop(struct sbx_arena *arena, const struct sbx_launch *launch,
+static bool make_desktop(struct sbx_arena *arena, const struct sbx_windows_launch *launch,
                          struct sbx_start_request *start, struct sbx_error *err)
 {
     struct sbx_token_inputs inputs = {.own_account = true,
@@ -44,7 +46,7 @@ static bool make_desktop(struct sbx_arena *arena, const struct sbx_launch *launc
 }
 
 /* The reserved ports are few, so they are held for this exchange alone. */
-static bool ask_to_create(const struct sbx_launch *launch, const struct sbx_runner *runner,
+static bool ask_to_create(const struct sbx_windows_launch *launch, const struct sbx_runner *runner,
                           struct sbx_message *request, struct sbx_message *answer,
                           struct sbx_error *err)
 {
@@ -59,7 +61,7 @@ static bool ask_to_create(const struct sbx_launch *launch, const struct sbx_runn
 }
 
 /* sbx holds the job and the command itself, so a timeout does not depend on the runner. */
-static bool create_command(struct sbx_arena *arena, const struct sbx_launch *launch,
+static bool create_command(struct sbx_arena *arena, const struct sbx_windows_launch *launch,
                            struct session *session, struct sbx_supervision *watched,
                            struct sbx_error *err)
 {
@@ -75,7 +77,8 @@ static bool create_command(struct sbx_arena *arena, const struct sbx_launch *lau
     sbx_strings_add(arena, &request.start.file_sids, launch->caller.logon);
     sbx_strings_extend(arena, &request.start.file_sids, launch->file_sids);
     watched->job = runner->command_job;
-    session->relay = sbx_relay_start(arena, runner, session->may_use_pseudoconsole, &request, err);
+    session->relay = sbx_relay_start(arena, runner, launch->request->streams,
+                                     session->may_use_pseudoconsole, &request, err);
     return session->relay && make_desktop(arena, launch, &request.start, err) &&
            sbx_runner_give(runner, watched->job, &request.start.job, err) &&
            ask_to_create(launch, runner, &request, &answer, err) &&
@@ -84,51 +87,53 @@ static bool create_command(struct sbx_arena *arena, const struct sbx_launch *lau
            sbx_relay_read_keys(session->relay, err);
 }
 
-static bool run_in_runner(struct sbx_arena *arena, const struct sbx_launch *launch,
-                          bool may_use_pseudoconsole, struct sbx_run_result *result,
-                          struct sbx_error *err)
+static bool finish(void *context, struct sbx_error *err)
 {
-    struct sbx_runner_logon logon = {.setup = &launch->setup,
-                                     .role = launch->role,
-                                     .caller = &launch->caller,
-                                     .warn = launch->request->warn};
-    struct session session = {.may_use_pseudoconsole = may_use_pseudoconsole};
-    struct sbx_supervision watched = {.locks = launch->locks,
-                                      .timeout_ms = launch->request->timeout_ms,
-                                      .attend = attend,
-                                      .context = &session};
-    if (!sbx_logon_folder(arena, &logon.folder, err) ||
-        !sbx_runner_start(arena, &logon, &session.runner, err) ||
-        !sbx_stage("creating the command", create_command(arena, launch, &session, &watched, err),
-                   err) ||
-        !sbx_supervise(&watched, result, err))
-        return false;
-    sbx_runner_note_withdraw(&session.runner.note);
+    struct session *session = context;
+    const struct sbx_windows_launch *launch = session->launch;
+    sbx_runner_note_withdraw(&session->runner.note);
     /* The command may have closed folders in its temp folder to the user, who has to delete them.
      */
-    bool finished = sbx_runner_finish(arena, &session.runner, launch->private_temp, err);
-    sbx_relay_drain(session.relay);
+    bool finished = sbx_runner_finish(session->arena, &session->runner, launch->private_temp, err);
+    sbx_relay_drain(session->relay);
     if (finished || err->kind != SBX_ERROR_LEFT_BEHIND)
         return sbx_stage("ending the runner", finished, err);
     /* A leftover temp folder is no reason to hide the command's exit code. */
-    if (launch->request->warn)
-        launch->request->warn(err->message);
+    sbx_warn(launch->request->events, err->message);
     return true;
 }
 
-bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_launch *launch,
-                         struct sbx_run_result *result, struct sbx_error *err)
+static bool create_in_runner(struct sbx_arena *arena, const struct sbx_windows_launch *launch,
+                             bool may_use_pseudoconsole, struct sbx_supervision *watched,
+                             struct sbx_error *err)
 {
-    const char *choice = sbx_env_get(arena, "SBX_NO_PSEUDOCONSOLE");
-    if (!choice || !*choice) {
-        struct sbx_arena attempt = {0};
-        bool ran = run_in_runner(&attempt, launch, true, result, err);
-        sbx_arena_free(&attempt);
-        if (ran || result->started || err->kind != SBX_ERROR_NO_CONSOLE)
-            return ran;
-        if (launch->request->warn)
-            launch->request->warn(
-                sbx_format(arena, "%s. The command gets plain pipes.", err->message));
+    struct session *session = sbx_alloc(arena, 1, sizeof *session);
+    *session = (struct session){.arena = arena,
+                                .launch = launch,
+                                .logon = {.setup = &launch->setup,
+                                          .role = launch->role,
+                                          .caller = &launch->caller,
+                                          .events = launch->request->events},
+                                .may_use_pseudoconsole = may_use_pseudoconsole};
+    watched->attend = attend;
+    watched->finish = finish;
+    watched->context = session;
+    return sbx_logon_folder(arena, &session->logon.folder, err) &&
+           sbx_runner_start(arena, &session->logon, &session->runner, err) &&
+           sbx_stage("creating the command", create_command(arena, launch, session, watched, err),
+                     err);
+}
+
+bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_windows_launch *launch,
+                         struct sbx_supervision *watched, struct sbx_error *err)
+{
+    if (!launch->request->wants_plain_pipes) {
+        bool created = create_in_runner(arena, launch, true, watched, err);
+        if (created || err->kind != SBX_ERROR_NO_CONSOLE)
+            return created;
+        sbx_arena_free(arena);
+        sbx_warn(launch->request->events,
+                 sbx_format(arena, "%s. The command gets plain pipes.", err->message));
     }
-    return run_in_runner(arena, launch, false, result, err);
+    return create_in_runner(arena, launch, false, watched, err);
 }

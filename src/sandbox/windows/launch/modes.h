@@ -2,12 +2,13 @@
 #ifndef SBX_SANDBOX_WINDOWS_LAUNCH_MODES_H
 #define SBX_SANDBOX_WINDOWS_LAUNCH_MODES_H
 
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
+#include "sandbox/windows/launch/supervise.h"
 #include "sandbox/windows/launch/token.h"
 #include "sandbox/windows/setup/state.h"
 #include "windows_launch/runner_message.h"
 
-struct sbx_launch {
+struct sbx_windows_launch {
     const struct sbx_run_request *request;
     struct sbx_logon_sids caller;
     HANDLE locks;
@@ -20,10 +21,11 @@ struct sbx_launch {
     enum sbx_account_role role;
 };
 
-/* The arena holds the job, the desktops and the runner. */
-bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_launch *launch,
-                           struct sbx_run_result *result, struct sbx_error *err);
-bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_launch *launch,
-                         struct sbx_run_result *result, struct sbx_error *err);
+/* These create the command, suspended. The arena is theirs alone, and holds the job, the desktops
+ * and the runner. */
+bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_windows_launch *launch,
+                           struct sbx_supervision *watched, struct sbx_error *err);
+bool sbx_launch_elevated(struct sbx_arena *arena, const struct sbx_windows_launch *launch,
+                         struct sbx_supervision *watched, struct sbx_error *err);
 
 #endif

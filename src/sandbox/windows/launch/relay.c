@@ -237,14 +237,13 @@ bool sbx_relay_resized(struct sbx_relay *relay, struct sbx_terminal_size *size)
 }
 
 struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runner *runner,
-                                  bool may_use_pseudoconsole, struct sbx_message *request,
-                                  struct sbx_error *err)
+                                  const intptr_t streams[3], bool may_use_pseudoconsole,
+                                  struct sbx_message *request, struct sbx_error *err)
 {
-    static const DWORD names[STREAMS] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
     struct sbx_relay *relay = sbx_defer(arena, stop, sbx_alloc(arena, 1, sizeof *relay));
     InterlockedExchange(&stopping, FALSE);
     for (int i = 0; i < STREAMS; i++) {
-        relay->own[i] = GetStdHandle(names[i]);
+        relay->own[i] = (HANDLE)streams[i];
         relay->is_console[i] = GetConsoleMode(relay->own[i], &relay->modes[i]);
     }
     relay->interactive = may_use_pseudoconsole && go_interactive(relay);

@@ -1,4 +1,4 @@
-/* Gets sbx's standard streams to a command in another account. A file or pipe is handed over as it
+/* Gets a run's streams to a command in another account. A file or pipe is handed over as it
  * is. A console cannot be, so threads copy between it and pipes. */
 #ifndef SBX_SANDBOX_WINDOWS_LAUNCH_RELAY_H
 #define SBX_SANDBOX_WINDOWS_LAUNCH_RELAY_H
@@ -11,8 +11,8 @@ struct sbx_relay;
  * output, the command gets a pseudoconsole, if it may. The arena stops the threads and restores the
  * console. */
 struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runner *runner,
-                                  bool may_use_pseudoconsole, struct sbx_message *request,
-                                  struct sbx_error *err);
+                                  const intptr_t streams[3], bool may_use_pseudoconsole,
+                                  struct sbx_message *request, struct sbx_error *err);
 
 /* Call it once the command exists, so that a launch which fails takes none of the user's keys. */
 bool sbx_relay_read_keys(struct sbx_relay *relay, struct sbx_error *err);

@@ -115,7 +115,7 @@ static enum sbx_runner_creation take_turn(struct sbx_arena *arena,
     enum sbx_runner_creation result = create(arena, &locked, startup, created, err);
     if (result == SBX_RUNNER_CREATED &&
         !(tie_to_sbx(job, created->process, err) && close_to_account(arena, logon, created, err) &&
-          sbx_session_grant(&locked, created->sids.user, logon->warn, err) &&
+          sbx_session_grant(&locked, created->sids.user, logon->events, err) &&
           sbx_runner_note_write(note, created->process, err)))
         result = SBX_RUNNER_FAILED;
     sbx_arena_free(&locked);

@@ -2,6 +2,7 @@
 #ifndef SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_PROCESS_H
 #define SBX_SANDBOX_WINDOWS_LAUNCH_RUNNER_PROCESS_H
 
+#include "sandbox/events.h"
 #include "sandbox/windows/launch/channel.h"
 #include "sandbox/windows/launch/runner_notes.h"
 #include "sandbox/windows/launch/token.h"
@@ -16,8 +17,8 @@ struct sbx_runner_logon {
     const struct sbx_setup_state *setup;
     enum sbx_account_role role;
     const struct sbx_logon_sids *caller;
-    const char *folder;                /* from sbx_logon_folder */
-    void (*warn)(const char *message); /* may be NULL */
+    const char *folder; /* from sbx_logon_folder */
+    struct sbx_events events;
 };
 
 struct sbx_runner {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/windows/spawn.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 
 /* Nothing of the caller's: a variable could choose what an unrestricted process loads. */
 static wchar_t *fixed_environment(struct sbx_arena *arena, const char *system)

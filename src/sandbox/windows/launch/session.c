@@ -121,24 +121,24 @@ const char *sbx_station_describe(struct sbx_arena *arena)
 }
 
 static void warn_of(struct sbx_arena *arena, const struct sbx_error *err, const char *consequence,
-                    void (*warn)(const char *message))
+                    struct sbx_events events)
 {
-    if (warn)
-        warn(sbx_format(arena, "%s. %s To avoid that, run sbx in a session of this user's own.",
+    sbx_warn(events,
+             sbx_format(arena, "%s. %s To avoid that, run sbx in a session of this user's own.",
                         err->message, consequence));
 }
 
-bool sbx_session_grant(struct sbx_arena *arena, const char *account,
-                       void (*warn)(const char *message), struct sbx_error *err)
+bool sbx_session_grant(struct sbx_arena *arena, const char *account, struct sbx_events events,
+                       struct sbx_error *err)
 {
     if (!set_station_rights(arena, account, STATION_RIGHTS, err)) {
         /* Another user's may admit the account already. This user's own certainly does not. */
         if (err->code != ERROR_ACCESS_DENIED)
             return advise(err);
-        warn_of(arena, err, "Programs may fail to load, with 0xC0000142.", warn);
+        warn_of(arena, err, "Programs may fail to load, with 0xC0000142.", events);
     }
     if (!set_named_objects_rights(arena, account, NAMED_OBJECTS_RIGHTS, err))
-        warn_of(arena, err, "The command cannot make named objects, which Git Bash needs.", warn);
+        warn_of(arena, err, "The command cannot make named objects, which Git Bash needs.", events);
     return true;
 }
 

@@ -4,12 +4,13 @@
 #define SBX_SANDBOX_WINDOWS_LAUNCH_SESSION_H
 
 #include "base/error.h"
+#include "sandbox/events.h"
 
 /* One entry on each. All runs of the account share them, and they last until logoff or removal.
  * Call it under the logon lock. Without an entry a command can do less, never more, so one that
- * this user may not add is only a warning. `warn` may be NULL. */
-bool sbx_session_grant(struct sbx_arena *arena, const char *account,
-                       void (*warn)(const char *message), struct sbx_error *err);
+ * this user may not add is only a warning. */
+bool sbx_session_grant(struct sbx_arena *arena, const char *account, struct sbx_events events,
+                       struct sbx_error *err);
 bool sbx_session_revoke(struct sbx_arena *arena, const char *account, struct sbx_error *err);
 
 /* The name of this process's window station. */

@@ -8,43 +8,43 @@ enum {
     TICK_MS = 50
 };
 
-/* Indexed by CTRL_C_EVENT and CTRL_BREAK_EVENT. Windows calls the handler on a thread of its own.
- */
-static volatile LONG pending[2];
-
-static BOOL WINAPI note_interrupt(DWORD event)
+bool sbx_supervision_resume(struct sbx_supervision *watched, struct sbx_error *err)
 {
-    if (event >= SBX_COUNT(pending))
-        return FALSE;
-    InterlockedIncrement(&pending[event]);
-    return TRUE;
+    watched->start_ms = GetTickCount64();
+    return ResumeThread(watched->thread) != (DWORD)-1 ||
+           sbx_fail_native(err, GetLastError(), "cannot let the command run");
 }
 
-static DWORD take_interrupt(void)
+void sbx_supervision_interrupt(struct sbx_supervision *watched, DWORD event)
 {
-    for (DWORD event = 0; event < SBX_COUNT(pending); event++) {
-        if (pending[event] > 0) {
-            InterlockedDecrement(&pending[event]);
+    if (event < SBX_COUNT(watched->interrupts))
+        InterlockedIncrement(&watched->interrupts[event]);
+}
+
+static DWORD take_interrupt(struct sbx_supervision *watched)
+{
+    for (DWORD event = 0; event < SBX_COUNT(watched->interrupts); event++) {
+        if (watched->interrupts[event] > 0) {
+            InterlockedDecrement(&watched->interrupts[event]);
             return event;
         }
     }
     return SBX_NO_INTERRUPT;
 }
 
-static bool wait_for_end(const struct sbx_supervision *watched, struct sbx_run_result *result,
+static bool wait_for_end(struct sbx_supervision *watched, struct sbx_run_result *result,
                          struct sbx_error *err)
 {
-    ULONGLONG start = GetTickCount64();
     DWORD waited = 0;
     while ((waited = WaitForSingleObject(watched->process, TICK_MS)) == WAIT_TIMEOUT) {
-        if (watched->timeout_ms && GetTickCount64() - start >= watched->timeout_ms) {
+        if (watched->timeout_ms && GetTickCount64() - watched->start_ms >= watched->timeout_ms) {
             result->timed_out = true;
             result->exit_code = SBX_EXIT_TIMED_OUT;
             return true;
         }
         if (sbx_run_is_told_to_end(watched->locks))
             return sbx_fail(err, "`sbx setup --remove` ended the command");
-        if (watched->attend && !watched->attend(watched->context, take_interrupt(), err))
+        if (watched->attend && !watched->attend(watched->context, take_interrupt(watched), err))
             return false;
     }
     DWORD code = 0;
@@ -54,14 +54,12 @@ static bool wait_for_end(const struct sbx_supervision *watched, struct sbx_run_r
     return true;
 }
 
-bool sbx_supervise(const struct sbx_supervision *watched, struct sbx_run_result *result,
+bool sbx_supervise(struct sbx_supervision *watched, struct sbx_run_result *result,
                    struct sbx_error *err)
 {
-    if (!SetConsoleCtrlHandler(note_interrupt, TRUE) || ResumeThread(watched->thread) == (DWORD)-1)
-        return sbx_fail_native(err, GetLastError(), "cannot let the command run");
-    result->started = true;
     bool waited = wait_for_end(watched, result, err);
     struct sbx_error later;
     bool ended = sbx_job_end(watched->job, result->exit_code, waited ? err : &later);
-    return sbx_stage("running the command", waited && ended, err);
+    return sbx_stage("running the command", waited && ended, err) &&
+           (!watched->finish || watched->finish(watched->context, err));
 }

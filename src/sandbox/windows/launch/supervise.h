@@ -3,7 +3,7 @@
 #define SBX_SANDBOX_WINDOWS_LAUNCH_SUPERVISE_H
 
 #include "base/windows/win32.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/run.h"
 
 #define SBX_NO_INTERRUPT MAXDWORD
 
@@ -13,14 +13,22 @@ struct sbx_supervision {
     HANDLE job;
     HANDLE locks;
     uint64_t timeout_ms; /* 0: none */
-    /* May be NULL. Called many times a second, with CTRL_C_EVENT or CTRL_BREAK_EVENT once for each
-     * that sbx got. Its failure ends the run. */
+    /* These may be NULL. `attend` is called many times a second, with CTRL_C_EVENT or
+     * CTRL_BREAK_EVENT once for each that sbx got, and its failure ends the run. `finish` comes
+     * once the job is empty. */
     bool (*attend)(void *context, DWORD interrupt, struct sbx_error *err);
+    bool (*finish)(void *context, struct sbx_error *err);
     void *context;
+
+    ULONGLONG start_ms;
+    volatile LONG interrupts[2]; /* how many of each of those two events wait */
 };
 
-/* The job is empty afterwards. From here on, Ctrl+C does not end sbx: the command decides. */
-bool sbx_supervise(const struct sbx_supervision *watched, struct sbx_run_result *result,
+bool sbx_supervision_resume(struct sbx_supervision *watched, struct sbx_error *err);
+/* From any thread. */
+void sbx_supervision_interrupt(struct sbx_supervision *watched, DWORD event);
+/* The job is empty afterwards. */
+bool sbx_supervise(struct sbx_supervision *watched, struct sbx_run_result *result,
                    struct sbx_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 /* The disk as a sandboxed command would find it: the access model over the ACLs that are there,
  * with the entries that a launch has yet to add. */
-#ifndef SBX_DOCTOR_WINDOWS_VIEW_H
-#define SBX_DOCTOR_WINDOWS_VIEW_H
+#ifndef SBX_SANDBOX_WINDOWS_VIEW_H
+#define SBX_SANDBOX_WINDOWS_VIEW_H
 
 #include "access/check.h"
 #include "sandbox/windows/files/grants.h"

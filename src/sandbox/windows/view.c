@@ -1,4 +1,4 @@
-#include "doctor/windows/view.h"
+#include "sandbox/windows/view.h"
 
 #include "access/inherit.h"
 #include "base/environment.h"

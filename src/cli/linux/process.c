@@ -1,0 +1,94 @@
+#include "cli/process.h"
+
+#include "sandbox/linux/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static struct sbx_run *volatile receiver;
+static volatile sig_atomic_t has_waited[NSIG]; /* for a run to go to */
+
+static void forward(int number)
+{
+    int code = errno;
+    if (receiver)
+        sbx_run_signal(receiver, number);
+    else
+        has_waited[number] = true;
+    errno = code;
+}
+
+/* Even during the start, since dying there would leave placeholders. What sbx was told to ignore,
+ * the command ignores too. */
+static void catch_signals(void)
+{
+    const struct sigaction forwarding = {.sa_handler = forward, .sa_flags = SA_RESTART};
+    sigset_t forwarded = sbx_forwarded_signals();
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction found;
+        if (sigismember(&forwarded, number) == 1 && sigaction(number, NULL, &found) == 0 &&
+            found.sa_handler != SIG_IGN)
+            sigaction(number, &forwarding, NULL);
+    }
+}
+
+/* Each root and placeholder takes descriptors. Returns the limit that sbx was started with. */
+static rlim_t raise_open_files(void)
+{
+    static struct rlimit first;
+    if (!first.rlim_max && getrlimit(RLIMIT_NOFILE, &first) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){first.rlim_max, first.rlim_max});
+    return first.rlim_cur;
+}
+
+void sbx_process_lend(struct sbx_run_request *request)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        request->streams[fd] = fd;
+    request->most_open_files = raise_open_files();
+    catch_signals();
+}
+
+void sbx_process_forward_to(struct sbx_run *run)
+{
+    receiver = run;
+    for (int number = 1; run && number < NSIG; number++) {
+        if (has_waited[number]) {
+            has_waited[number] = false;
+            sbx_run_signal(run, number);
+        }
+    }
+}
+
+static void take_terminal(bool only_from_the_dead)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal < 0)
+        return;
+    sigset_t stop, before;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTTOU);
+    pid_t foreground = tcgetpgrp(terminal);
+    bool is_dead = foreground > 0 && kill(-foreground, 0) != 0 && errno == ESRCH;
+    if ((is_dead || !only_from_the_dead) && sigprocmask(SIG_BLOCK, &stop, &before) == 0) {
+        tcsetpgrp(terminal, getpgrp());
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    }
+    close(terminal);
+}
+
+void sbx_process_take_terminal(void)
+{
+    take_terminal(false);
+}
+
+/* A shell inside may have taken the terminal, and kept it. */
+void sbx_process_take_back(const struct sbx_run_request *request, bool has_started)
+{
+    (void)request;
+    if (has_started)
+        take_terminal(true);
+}

@@ -1,0 +1,20 @@
+/* What `sbx run` does to its own process for the sake of a run: signals, limits and the terminal.
+ * Per OS. */
+#ifndef SBX_CLI_PROCESS_H
+#define SBX_CLI_PROCESS_H
+
+#include "sandbox/run.h"
+
+/* Before the start. Gives the request this process's streams, and what else it has to pass on. */
+void sbx_process_lend(struct sbx_run_request *request);
+
+/* From now on the user's signals go to the run, and do not end sbx. NULL before it is closed. */
+void sbx_process_forward_to(struct sbx_run *run);
+
+/* For SBX_EVENT_TERMINAL_RETURNED. */
+void sbx_process_take_terminal(void);
+
+/* When no process of the command is left. */
+void sbx_process_take_back(const struct sbx_run_request *request, bool has_started);
+
+#endif

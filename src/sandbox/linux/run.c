@@ -1,0 +1,176 @@
+/* sbx -- init -- the command */
+#include "sandbox/run.h"
+
+#include "base/environment.h"
+#include "base/linux/fd.h"
+#include "base/system.h"
+#include "sandbox/linux/channel.h"
+#include "sandbox/linux/confine.h"
+#include "sandbox/linux/reserve.h"
+#include "sandbox/linux/supervise.h"
+#include "sandbox/linux/support.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LONGEST_TERMINAL_NAME 64
+
+struct sbx_run {
+    struct sbx_arena arena; /* holds this too */
+    struct sbx_supervisor supervisor;
+};
+
+static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
+                                        struct sbx_strings env)
+{
+    struct sbx_strings own = {0};
+    const char *told = sbx_environment_get(env, "PWD"), *workspace = plan->policy->workspace;
+    struct stat named, real;
+    sbx_environment_set(arena, &own, "TMPDIR", plan->temp);
+    if (sbx_environment_get(env, "TMP"))
+        sbx_environment_set(arena, &own, "TMP", plan->temp);
+    if (sbx_environment_get(env, "TEMP"))
+        sbx_environment_set(arena, &own, "TEMP", plan->temp);
+    if (told && (stat(told, &named) != 0 || stat(workspace, &real) != 0 ||
+                 named.st_ino != real.st_ino || named.st_dev != real.st_dev))
+        sbx_environment_set(arena, &own, "PWD", workspace);
+    return own;
+}
+
+bool sbx_run_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
+                     struct sbx_strings env, struct sbx_strings *added, struct sbx_error *err)
+{
+    *added = own_variables(arena, sbx_plan_preview(arena, policy, err), env);
+    return true;
+}
+
+static bool check_machine(const struct sbx_launch_settings *settings, struct sbx_error *err)
+{
+    struct stat status;
+    if (sbx_is_inside_sandbox()) {
+        sbx_fail(err, "this is already inside sbx, and a sandbox cannot make another");
+        return sbx_advise(err, "linux.nested", "Run the command directly: it is confined already.");
+    }
+    for (size_t i = 0; i < SBX_COUNT(settings->streams); i++)
+        if (fstat(settings->streams[i], &status) == 0 && S_ISDIR(status.st_mode))
+            return sbx_fail(
+                err, "standard stream %zu is a folder, which would lead out of the sandbox", i);
+    if (settings->landlock_abi >= SBX_LANDLOCK_LEAST_ABI)
+        return true;
+    sbx_fail(err, "sbx needs Landlock ABI %d, and this kernel offers %d", SBX_LANDLOCK_LEAST_ABI,
+             settings->landlock_abi);
+    return sbx_advise(err, "linux.landlock",
+                      "Use Linux 5.19 or later, with landlock in its lsm= list.");
+}
+
+static struct sbx_launch_settings settings_for(const struct sbx_run_request *request)
+{
+    struct sbx_launch_settings settings = {.landlock_abi = sbx_landlock_abi(),
+                                           .is_root = geteuid() == 0};
+    for (size_t i = 0; i < SBX_COUNT(settings.streams); i++)
+        settings.streams[i] = (int)request->streams[i];
+    pthread_sigmask(SIG_SETMASK, NULL, &settings.signal_mask);
+    getrlimit(RLIMIT_NOFILE, &settings.open_files);
+    if (request->most_open_files)
+        settings.open_files.rlim_cur = request->most_open_files;
+    return settings;
+}
+
+static const char *terminal_among(struct sbx_arena *arena,
+                                  const struct sbx_launch_settings *settings)
+{
+    char *name = sbx_alloc(arena, LONGEST_TERMINAL_NAME, 1);
+    for (size_t i = 0; i < SBX_COUNT(settings->streams); i++)
+        if (ttyname_r(settings->streams[i], name, LONGEST_TERMINAL_NAME) == 0)
+            return name;
+    return NULL;
+}
+
+static bool describe(struct sbx_arena *arena, const struct sbx_reservation *reserved,
+                     struct sbx_events events, struct sbx_launch *launch, struct sbx_error *err)
+{
+    launch->plan = sbx_plan_make(
+        arena, (struct sbx_plan_inputs){&reserved->policy, reserved->env, launch->command.items[0],
+                                        terminal_among(arena, &launch->settings)});
+    for (size_t i = 0; i < launch->plan.mounts.count; i++)
+        if (launch->plan.mounts.items[i].kind == SBX_MOUNT_DEAD)
+            sbx_warn(events,
+                     sbx_format(arena,
+                                "%s is a dead mount, and looks empty and read-only to the command",
+                                launch->plan.mounts.items[i].path));
+    launch->workspace = reserved->policy.workspace;
+    launch->env = reserved->env;
+    sbx_environment_merge(arena, &launch->env, own_variables(arena, &launch->plan, reserved->env));
+    return sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err);
+}
+
+static bool start(struct sbx_run *run, const struct sbx_run_request *request, struct sbx_error *err)
+{
+    struct sbx_arena *arena = &run->arena;
+    struct sbx_supervisor *supervisor = &run->supervisor;
+    struct sbx_launch launch = {.settings = settings_for(request), .command = request->command};
+    struct sbx_reservation reserved;
+    supervisor->bell = sbx_fd_keep(arena, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    if (supervisor->bell < 0)
+        return sbx_fail_native(err, errno, "cannot wait for signals");
+    if (!check_machine(&launch.settings, err) || !sbx_landlock_create(arena, &launch.settings, err))
+        return false;
+    if (request->begin)
+        launch.record = request->begin(request->events.context);
+    if (!sbx_reserve(arena, request, &reserved, err) ||
+        !describe(arena, &reserved, request->events, &launch, err) ||
+        !sbx_init_start(arena, &launch, &supervisor->init, err) ||
+        !sbx_landlock_grant_reads(arena, &launch, err) ||
+        !sbx_filter_compile(arena, launch.settings.landlock_abi, &launch.filter, err))
+        return false;
+    /* If init is gone already, its report says why. */
+    sbx_channel_send_buffer(supervisor->init.channel, launch.filter);
+    return true;
+}
+
+static void note_lost_race(struct sbx_error *err)
+{
+    bool has_changed =
+        err->code == ENOENT || err->code == ENOTDIR || err->code == ELOOP || err->code == ESTALE;
+    if (err->kind == SBX_ERROR_OTHER && has_changed)
+        err->kind = SBX_ERROR_LOST_RACE;
+}
+
+struct sbx_run *sbx_run_start(const struct sbx_run_request *request, struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_run *run = sbx_alloc(&arena, 1, sizeof *run);
+    run->arena = arena;
+    run->supervisor.events = request->events;
+    run->supervisor.start_ms = sbx_monotonic_ms();
+    run->supervisor.timeout_ms = request->timeout_ms;
+    if (start(run, request, err))
+        return run;
+    note_lost_race(err);
+    sbx_run_close(run);
+    return NULL;
+}
+
+bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx_error *err)
+{
+    *result = (struct sbx_run_result){0};
+    if (sbx_supervise(&run->supervisor, result, err))
+        return true;
+    if (!result->started)
+        note_lost_race(err);
+    return false;
+}
+
+void sbx_run_signal(struct sbx_run *run, int number)
+{
+    sbx_supervisor_signal(&run->supervisor, number);
+}
+
+void sbx_run_close(struct sbx_run *run)
+{
+    struct sbx_arena arena = run->arena;
+    sbx_init_end(&run->supervisor.init);
+    sbx_arena_free(&arena);
+}
