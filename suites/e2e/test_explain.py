@@ -101,6 +101,15 @@ def test_permissions_count_too(ordinary_box):
     assert "even without a sandbox" in explain(ordinary_box, "locked")["write"]["because"]
 
 
+def test_a_root_whose_placeholder_would_lie_below_a_file_is_read_only(ordinary_box):
+    box = ordinary_box
+    box.write("file")
+    box.link(".git", "file/absent")
+    box.refuses("touch new", "--write", "file")
+    answer = explain(box, "--write", "file", "new")["write"]
+    assert (answer["allowed"], "no placeholder" in answer["because"]) == (False, True)
+
+
 def test_the_text(ordinary_box):
     folder = ordinary_box.outside
     assert ordinary_box.sbx("explain", "../outside/new").stdout.splitlines() == [

@@ -197,8 +197,10 @@ static void by_placeholders(struct sbx_arena *arena, const struct sbx_policy *po
     const struct sbx_rule *root = sbx_rules_find(policy->roots, decision->path);
     for (size_t i = 0; root && decision->allowed && i < policy->protected_paths.count; i++) {
         const char *name = policy->protected_paths.items[i].path;
+        const char *parent = sbx_path_parent(arena, name);
         if (sbx_rules_find(policy->roots, name) == root && sbx_file_kind(name) == SBX_FILE_ABSENT &&
-            faccessat(AT_FDCWD, sbx_path_parent(arena, name), W_OK, AT_EACCESS) != 0)
+            (sbx_file_kind(parent) != SBX_FILE_FOLDER ||
+             faccessat(AT_FDCWD, parent, W_OK, AT_EACCESS) != 0))
             sbx_overrule(decision, false, SBX_REASON_NO_PLACEHOLDER, name);
     }
 }
