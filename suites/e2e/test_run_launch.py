@@ -1,5 +1,6 @@
 """Nothing in the workspace stops or stalls a launch."""
 
+import errno
 import json
 import os
 import signal
@@ -31,6 +32,14 @@ def test_repositories_that_come_and_go_fail_no_launch(ordinary_box):
         finally:
             box.write("stop")
     assert failures == []
+
+
+@pytest.mark.parametrize("target", ["/dev/kmsg", "/proc/{}/status"])
+def test_a_denied_link_to_what_only_the_host_has_is_no_obstacle(box, target):
+    if not os.path.exists(target := target.format(os.getpid())):
+        pytest.skip(f"this machine has no {target}")
+    box.succeeds(f"ln -s {target} .env")
+    box.refuses("stat -L .env", "--deny-read", "**/.env", error=errno.ENOENT)
 
 
 def test_a_dead_mount_is_no_obstacle(root_box):

@@ -220,6 +220,19 @@ static void pin_between(struct sbx_arena *arena, struct sbx_rules *pins, const c
         SBX_APPEND(arena, pins, (struct sbx_rule){path, "", true});
 }
 
+/* The sandbox's own /proc and /dev lack the host's processes and most of its devices. There is
+ * nothing to hide, and nothing to mount a mask on. */
+static bool is_only_on_host(const struct sbx_plan *plan, const char *path)
+{
+    if (sbx_starts_with(path, "/proc/"))
+        return strspn(path + strlen("/proc/"), "0123456789") > 0;
+    for (size_t i = 0; i < plan->devices.count; i++)
+        if (sbx_equal(path, plan->devices.items[i].path))
+            return false;
+    return sbx_starts_with(path, "/dev/") && !sbx_equal(path, "/dev/pts") &&
+           !sbx_equal(path, "/dev/pts/ptmx");
+}
+
 static void choose_mounts(struct planner *planner, struct sbx_plan *plan)
 {
     struct sbx_arena *arena = planner->arena;
@@ -234,6 +247,8 @@ static void choose_mounts(struct planner *planner, struct sbx_plan *plan)
         if (!has_effect(mount, outer))
             continue;
         if (mount->kind >= SBX_MOUNT_EMPTY) {
+            if (!outer && is_only_on_host(plan, mount->path))
+                continue;
             enum sbx_file_kind kind =
                 mount->is_known_absent ? SBX_FILE_ABSENT : sbx_file_kind(mount->path);
             if (!outer)
