@@ -59,6 +59,14 @@ snap/chromium/common/chromium .var/app/org.mozilla.firefox .var/app/com.google.C
 PEERS = {
     "codex": ["codex", "sandbox", "-c", "sandbox_mode=workspace-write", "--", "true"],
     "srt": ["srt", "true"],
+    "landstrip": ["landstrip", "run", "--policy", "../landstrip.json", "--", "true"],
+}
+LANDSTRIP_POLICY = {
+    "filesystem": {
+        "allowWrite": ["."],
+        "denyWrite": [".git"],
+        "denyRead": [f"~/{Path(name).parts[0]}" for name in CREDENTIALS],
+    }
 }
 RUN: list[str | Path] = [build.SBX, "run", "--"]
 
@@ -101,6 +109,7 @@ class Bench:
         sbx = (self.small, [*RUN, "true"])
         times = medians(300, self.env, sbx=sbx, bare=(self.small, bubblewrap(self.small)))
         self.compare("launch / bare bubblewrap", times["sbx"], times["bare"], 0.9)
+        (self.scratch / "landstrip.json").write_text(json.dumps(LANDSTRIP_POLICY))
         for name, command in PEERS.items():
             if not shutil.which(name):
                 print(f"{name} is not on PATH")
@@ -197,7 +206,7 @@ class Bench:
         )
 
     def peak_megabytes(self, *flags: str | Path) -> float:
-        """Of sbx itself and of its inner stage, while a command runs."""
+        """Of sbx itself and of init, while a command runs."""
         command = [*RUN[:2], *flags, "--", "sh", "-c", "grep VmHWM /proc/1/status; exec cat"]
         pipe = subprocess.PIPE
         with subprocess.Popen(
