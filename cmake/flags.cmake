@@ -53,6 +53,7 @@ else()
 endif()
 
 if(SBX_SANITIZE)
+    add_compile_definitions(SBX_SANITIZE)
     add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-pie -fsanitize=address,undefined)

@@ -5,26 +5,66 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every allocation is a heap block of its own, so that sanitizers see its bounds. */
-struct sbx_arena_block {
-    struct sbx_arena_block *older;
+#define ALIGNMENT 16
+#define SMALLEST_CHUNK 512
+#define LARGEST_CHUNK (64 << 10)
+
+struct sbx_arena_chunk {
+    struct sbx_arena_chunk *older;
+    size_t size;
+    size_t used;
+    size_t padding; /* makes the header a multiple of the alignment */
+};
+
+struct sbx_arena_duty {
+    struct sbx_arena_duty *older;
     void (*release)(void *);
     void *resource;
-    void *alignment; /* makes the header a multiple of 16 bytes */
 };
+
+static void run_out(void)
+{
+    fputs("sbx: out of memory\n", stderr);
+    _Exit(125);
+}
+
+static struct sbx_arena_chunk *add_chunk(struct sbx_arena_chunk **list, size_t size)
+{
+    struct sbx_arena_chunk *chunk = malloc(sizeof *chunk + size);
+    if (!chunk)
+        run_out();
+    *chunk = (struct sbx_arena_chunk){*list, size};
+    *list = chunk;
+    return chunk;
+}
+
+/* Under the sanitizers every allocation is a chunk of its own, so that they see its bounds. */
+static size_t next_chunk_size(const struct sbx_arena_chunk *newest)
+{
+#ifdef SBX_SANITIZE
+    (void)newest;
+    return 0;
+#else
+    size_t size = newest ? 2 * newest->size : SMALLEST_CHUNK;
+    return size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
+#endif
+}
 
 void *sbx_alloc(struct sbx_arena *arena, size_t count, size_t size)
 {
-    struct sbx_arena_block *block = NULL;
-    if (size == 0 || count <= (SIZE_MAX - sizeof *block) / size)
-        block = calloc(1, sizeof *block + count * size);
-    if (!block) {
-        fputs("sbx: out of memory\n", stderr);
-        _Exit(125);
+    if (size && count > SIZE_MAX / 2 / size)
+        run_out();
+    size_t wanted = count * size;
+    struct sbx_arena_chunk *chunk = arena->chunks;
+    if (!chunk || chunk->used + wanted >= chunk->size) {
+        size_t usual = next_chunk_size(chunk);
+        /* A large one goes behind the newest, whose room is then not lost. */
+        chunk = wanted < usual ? add_chunk(&arena->chunks, usual)
+                               : add_chunk(chunk ? &chunk->older : &arena->chunks, wanted);
     }
-    block->older = arena->newest;
-    arena->newest = block;
-    return block + 1;
+    char *bytes = (char *)(chunk + 1) + chunk->used;
+    chunk->used += (wanted + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return memset(bytes, 0, wanted);
 }
 
 void *sbx_grow(struct sbx_arena *arena, void *items, size_t count, size_t size)
@@ -42,19 +82,22 @@ void *sbx_grow(struct sbx_arena *arena, void *items, size_t count, size_t size)
 
 void *sbx_defer(struct sbx_arena *arena, void (*release)(void *), void *resource)
 {
-    sbx_alloc(arena, 0, 0);
-    arena->newest->release = release;
-    arena->newest->resource = resource;
+    struct sbx_arena_duty *duty = sbx_alloc(arena, 1, sizeof *duty);
+    *duty = (struct sbx_arena_duty){arena->duties, release, resource};
+    arena->duties = duty;
     return resource;
 }
 
 void sbx_arena_free(struct sbx_arena *arena)
 {
-    while (arena->newest) {
-        struct sbx_arena_block *block = arena->newest;
-        arena->newest = block->older;
-        if (block->release)
-            block->release(block->resource);
-        free(block);
+    while (arena->duties) {
+        struct sbx_arena_duty *duty = arena->duties;
+        arena->duties = duty->older;
+        duty->release(duty->resource);
+    }
+    while (arena->chunks) {
+        struct sbx_arena_chunk *chunk = arena->chunks;
+        arena->chunks = chunk->older;
+        free(chunk);
     }
 }

@@ -9,7 +9,8 @@
 
 /* Starts as {0}. One thread at a time may use it. */
 struct sbx_arena {
-    struct sbx_arena_block *newest;
+    struct sbx_arena_chunk *chunks;
+    struct sbx_arena_duty *duties;
 };
 
 /* Zeroed room for count items. */

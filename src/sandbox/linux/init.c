@@ -184,12 +184,14 @@ static bool take_streams(const int streams[3], struct sbx_error *err)
 static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *launch,
                     struct sbx_error *err)
 {
+    struct sbx_network_maker *network = sbx_alloc(arena, 1, sizeof *network);
     forget_command_line(arena, launch);
     return take_streams(launch->settings.streams, err) &&
-           sbx_namespaces_enter(arena, &launch->namespaces, err) &&
+           sbx_namespaces_enter(arena, &launch->namespaces, network, err) &&
            ((prctl(PR_SET_DUMPABLE, 0) == 0 && chdir("/") == 0) ||
             sbx_fail_native(err, errno, "cannot prepare the sandbox's first process")) &&
            sbx_mounts_apply(arena, launch, err) && sbx_mounts_check(launch, err) &&
+           sbx_namespaces_complete(arena, &launch->namespaces, network, err) &&
            (sbx_channel_receive_buffer(arena, channel, &launch->filter) ||
             sbx_fail_native(err, ECANCELED, "sbx sent no filter"));
 }

@@ -1,11 +1,11 @@
 #include "sandbox/linux/namespaces.h"
 
 #include "base/file.h"
-#include "base/linux/fd.h"
 #include "sandbox/linux/obstacle.h"
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <sched.h>
 #include <string.h>
@@ -96,23 +96,50 @@ static bool map_ids(struct sbx_arena *arena, const struct sbx_namespaces *namesp
            write_own("/proc/self/gid_map", sbx_format(arena, "%u %u 1", group, group), err);
 }
 
-/* The kernel gives it its addresses. */
-static bool raise_loopback(struct sbx_arena *arena, struct sbx_error *err)
+/* The kernel gives the loopback its addresses. */
+static void *make_network(void *argument)
 {
+    struct sbx_network_maker *maker = argument;
     struct ifreq link = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-    int fd = sbx_fd_keep(arena, socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-    return (fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &link) == 0) ||
-           sbx_namespaces_fail(err, "bring up the sandbox's loopback");
+    int fd = -1;
+    if (unshare(CLONE_NEWNET) != 0 || (fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 ||
+        (maker->namespace = ioctl(fd, SIOCGSKNS)) < 0)
+        maker->failed_step = "create the sandbox's namespaces";
+    else if (ioctl(fd, SIOCSIFFLAGS, &link) != 0)
+        maker->failed_step = "bring up the sandbox's loopback";
+    maker->code = errno;
+    if (fd >= 0)
+        close(fd);
+    return NULL;
+}
+
+static bool start_network(struct sbx_network_maker *maker, struct sbx_error *err)
+{
+    int code = pthread_create(&maker->thread, NULL, make_network, maker);
+    maker->is_at_work = code == 0;
+    return code == 0 || sbx_fail_native(err, (uint32_t)code, "cannot start a thread");
+}
+
+static bool join_network(struct sbx_network_maker *maker, struct sbx_error *err)
+{
+    pthread_join(maker->thread, NULL);
+    errno = maker->code;
+    if (maker->failed_step)
+        return sbx_namespaces_fail(err, maker->failed_step);
+    return (setns(maker->namespace, CLONE_NEWNET) == 0 && close(maker->namespace) == 0) ||
+           sbx_namespaces_fail(err, "enter the sandbox's network");
 }
 
 /* In the host's PID namespace, init's kill(-1) would end all of the user's processes. In the
  * host's mount namespace, its mounts would close the whole machine. */
 static bool read_back(struct sbx_arena *arena, const struct sbx_namespaces *namespaces,
-                      struct sbx_error *err)
+                      bool of_network, struct sbx_error *err)
 {
     for (size_t i = 0; i < namespaces->left.count; i++) {
         const char *host = namespaces->left.items[i], *own;
         const char *kind = sbx_copy_part(arena, host, strcspn(host, ":"));
+        if (sbx_equal(kind, "net") != of_network)
+            continue;
         if (!read_own(arena, kind, &own, err))
             return false;
         if (sbx_equal(own, host))
@@ -123,11 +150,18 @@ static bool read_back(struct sbx_arena *arena, const struct sbx_namespaces *name
 }
 
 bool sbx_namespaces_enter(struct sbx_arena *arena, const struct sbx_namespaces *namespaces,
-                          struct sbx_error *err)
+                          struct sbx_network_maker *maker, struct sbx_error *err)
 {
     return (!(namespaces->kinds & CLONE_NEWUSER) || map_ids(arena, namespaces, err)) &&
-           (unshare(namespaces->kinds & MADE_BY_CHILD) == 0 ||
+           (unshare(namespaces->kinds & MADE_BY_CHILD & ~CLONE_NEWNET) == 0 ||
             sbx_namespaces_fail(err, "create the sandbox's namespaces")) &&
-           read_back(arena, namespaces, err) &&
-           (!(namespaces->kinds & CLONE_NEWNET) || raise_loopback(arena, err));
+           (!(namespaces->kinds & CLONE_NEWNET) || start_network(maker, err)) &&
+           read_back(arena, namespaces, false, err);
+}
+
+bool sbx_namespaces_complete(struct sbx_arena *arena, const struct sbx_namespaces *namespaces,
+                             struct sbx_network_maker *maker, struct sbx_error *err)
+{
+    return (!maker->is_at_work || join_network(maker, err)) &&
+           read_back(arena, namespaces, true, err);
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <sys/types.h>
 
 struct sbx_namespaces {
@@ -20,9 +21,22 @@ bool sbx_namespaces_choose(struct sbx_arena *arena, bool with_hosts_network,
 bool sbx_namespaces_fork(const struct sbx_namespaces *namespaces, pid_t *child,
                          struct sbx_error *err);
 
-/* In that child: completes them, and reads them back. Changes no mount. */
+/* The network namespace takes the kernel as long as all the mounts, so a thread makes it. */
+struct sbx_network_maker {
+    bool is_at_work;
+    pthread_t thread;
+    int namespace;
+    const char *failed_step; /* or NULL */
+    int code;
+};
+
+/* In that child: enters all but the network's, and reads them back. Changes no mount. */
 bool sbx_namespaces_enter(struct sbx_arena *arena, const struct sbx_namespaces *namespaces,
-                          struct sbx_error *err);
+                          struct sbx_network_maker *maker, struct sbx_error *err);
+
+/* Then the same for the network's. It needs a /proc. */
+bool sbx_namespaces_complete(struct sbx_arena *arena, const struct sbx_namespaces *namespaces,
+                             struct sbx_network_maker *maker, struct sbx_error *err);
 
 /* For a step that the machine refused to sbx's namespaces, by errno. Returns false. */
 bool sbx_namespaces_fail(struct sbx_error *err, const char *step);

@@ -20,6 +20,7 @@
 struct sbx_run {
     struct sbx_arena arena; /* holds this too */
     struct sbx_supervisor supervisor;
+    bool has_ended; /* only init is left */
 };
 
 static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
@@ -156,7 +157,8 @@ struct sbx_run *sbx_run_start(const struct sbx_run_request *request, struct sbx_
 bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx_error *err)
 {
     *result = (struct sbx_run_result){0};
-    if (sbx_supervise(&run->supervisor, result, err))
+    run->has_ended = sbx_supervise(&run->supervisor, result, err);
+    if (run->has_ended)
         return true;
     if (!result->started)
         note_lost_race(err);
@@ -171,6 +173,10 @@ void sbx_run_signal(struct sbx_run *run, int number)
 void sbx_run_close(struct sbx_run *run)
 {
     struct sbx_arena arena = run->arena;
-    sbx_init_end(&run->supervisor.init);
+    struct sbx_init init = run->supervisor.init;
+    /* The kernel takes a while over init's namespaces, which is time to tidy up in. */
+    if (run->has_ended)
+        sbx_arena_free(&arena);
+    sbx_init_end(&init);
     sbx_arena_free(&arena);
 }
