@@ -10,6 +10,15 @@
  * read-only mount or Landlock. */
 #define KEPT_BY_ROOT (1U << CAP_CHOWN | 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER)
 
+/* A second line, which not every root may draw. The last number is followed by EINVAL. */
+void sbx_capabilities_bound(bool is_root)
+{
+    uint32_t kept = is_root ? KEPT_BY_ROOT : 0;
+    for (int number = 0;
+         (number < 32 && kept & 1U << number) || prctl(PR_CAPBSET_DROP, number) == 0;)
+        number++;
+}
+
 /* With no_new_privs, no exec gives back what is dropped here. */
 bool sbx_capabilities_drop(bool is_root, struct sbx_error *err)
 {
@@ -19,10 +28,6 @@ bool sbx_capabilities_drop(bool is_root, struct sbx_error *err)
     if (syscall(SYS_capget, &header, held) != 0)
         return sbx_fail_native(err, errno, "cannot read the capabilities");
     uint32_t kept = is_root ? held[0].permitted & KEPT_BY_ROOT : 0;
-    /* A second line, which not every root may draw. The last number is followed by EINVAL. */
-    for (int number = 0;
-         (number < 32 && kept & 1U << number) || prctl(PR_CAPBSET_DROP, number) == 0;)
-        number++;
     wanted[0].permitted = wanted[0].effective = kept;
     if (syscall(SYS_capset, &header, wanted) != 0 || syscall(SYS_capget, &header, held) != 0)
         return sbx_fail_native(err, errno, "cannot drop the capabilities");

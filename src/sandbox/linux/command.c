@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* execvp's errno does not tell: it gives EACCES for a closed folder on PATH, and ENOENT for a
@@ -27,12 +26,10 @@ static bool program_exists(struct sbx_arena *arena, const struct sbx_launch *lau
 bool sbx_command_confine(struct sbx_arena *arena, const struct sbx_launch *launch,
                          struct sbx_error *err)
 {
-    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ||
-            sbx_fail_native(err, errno, "cannot set no_new_privs")) &&
-           sbx_capabilities_drop(launch->settings.is_root, err) &&
+    return sbx_capabilities_drop(launch->settings.is_root, err) &&
            (chdir(launch->workspace) == 0 ||
             sbx_fail_native(err, errno, "cannot enter %s", launch->workspace)) &&
-           sbx_landlock_apply(arena, launch, err) && sbx_filter_load(launch->filter, err) &&
+           sbx_landlock_apply(arena, launch, err) &&
            (close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC) == 0 ||
             sbx_fail_native(err, errno, "cannot close the inherited descriptors"));
 }

@@ -19,13 +19,15 @@ bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                       struct sbx_error *err);
 bool sbx_mounts_check(const struct sbx_launch *launch, struct sbx_error *err);
 
+/* In init too, while it waits for the network. The command inherits what they do. */
+void sbx_capabilities_bound(bool is_root);
+bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err);
+
 /* In the process that becomes the command, so that init stays out of its reach. */
 bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                         struct sbx_error *err);
 bool sbx_capabilities_drop(bool is_root, struct sbx_error *err);
-bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err);
-
-/* All of those. */
+/* Those two, and the folder and descriptors. */
 bool sbx_command_confine(struct sbx_arena *arena, const struct sbx_launch *launch,
                          struct sbx_error *err);
 /* Returns only if the command did not start. */

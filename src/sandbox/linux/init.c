@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -138,9 +139,10 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
      * init stands still. execvp may copy the arguments onto the stack. */
     struct start start = {arena, launch, command, err};
     size_t size = CHILD_STACK_SIZE + 16 * launch->command.count;
-    char *stack = sbx_alloc(arena, size, 1);
+    char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int flags = CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD;
-    command->pid = clone(become_command, stack + size, flags, &start);
+    if (stack != MAP_FAILED)
+        command->pid = clone(become_command, stack + size, flags, &start);
     return command->pid < 0 ? sbx_fail_native(err, errno, "cannot start a process")
                             : !start.has_failed;
 }
@@ -179,6 +181,18 @@ static bool take_streams(const int streams[3], struct sbx_error *err)
     return are_taken || sbx_fail_native(err, errno, "cannot give the command its streams");
 }
 
+static bool confine_descendants(struct sbx_arena *arena, int channel,
+                                const struct sbx_launch *launch, struct sbx_error *err)
+{
+    struct sbx_buffer filter;
+    sbx_capabilities_bound(launch->settings.is_root);
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ||
+            sbx_fail_native(err, errno, "cannot set no_new_privs")) &&
+           (sbx_channel_receive_buffer(arena, channel, &filter) ||
+            sbx_fail_native(err, ECANCELED, "sbx sent no filter")) &&
+           sbx_filter_load(filter, err);
+}
+
 /* Init has sbx's memory, with the secrets that the command must not get. It stays dumpable only
  * until its id maps are written. */
 static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *launch,
@@ -186,14 +200,16 @@ static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *lau
 {
     struct sbx_network_maker *network = sbx_alloc(arena, 1, sizeof *network);
     forget_command_line(arena, launch);
-    return take_streams(launch->settings.streams, err) &&
-           sbx_namespaces_enter(arena, &launch->namespaces, network, err) &&
-           ((prctl(PR_SET_DUMPABLE, 0) == 0 && chdir("/") == 0) ||
-            sbx_fail_native(err, errno, "cannot prepare the sandbox's first process")) &&
-           sbx_mounts_apply(arena, launch, err) && sbx_mounts_check(launch, err) &&
-           sbx_namespaces_complete(arena, &launch->namespaces, network, err) &&
-           (sbx_channel_receive_buffer(arena, channel, &launch->filter) ||
-            sbx_fail_native(err, ECANCELED, "sbx sent no filter"));
+    bool is_mounted = take_streams(launch->settings.streams, err) &&
+                      sbx_namespaces_enter(arena, &launch->namespaces, network, err) &&
+                      ((prctl(PR_SET_DUMPABLE, 0) == 0 && chdir("/") == 0) ||
+                       sbx_fail_native(err, errno, "cannot prepare the sandbox's first process")) &&
+                      sbx_mounts_apply(arena, launch, err) && sbx_mounts_check(launch, err);
+    if (!is_mounted)
+        return false;
+    /* A failure of the namespaces is the one to report, since sbx_init_try sends no filter. */
+    bool is_confined = confine_descendants(arena, channel, launch, err);
+    return sbx_namespaces_complete(arena, &launch->namespaces, network, err) && is_confined;
 }
 
 /* Init has a copy of each of the caller's descriptors. It needs the locks, but an end of a pipe or

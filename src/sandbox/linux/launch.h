@@ -27,7 +27,6 @@ struct sbx_launch {
     const char *workspace;
     struct sbx_strings command;
     struct sbx_strings env;
-    struct sbx_buffer filter; /* a seccomp program. sbx compiles it after the fork, and sends it */
 };
 
 #endif

@@ -113,6 +113,7 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
     struct sbx_supervisor *supervisor = &run->supervisor;
     struct sbx_launch launch = {.settings = settings_for(request), .command = request->command};
     struct sbx_reservation reserved;
+    struct sbx_buffer filter = {0};
     supervisor->bell = sbx_fd_keep(arena, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (supervisor->bell < 0)
         return sbx_fail_native(err, errno, "cannot wait for signals");
@@ -124,10 +125,10 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
         !describe(arena, &reserved, request->events, &launch, err) ||
         !sbx_init_start(arena, &launch, &supervisor->init, err) ||
         !sbx_landlock_grant_reads(arena, &launch, err) ||
-        !sbx_filter_compile(arena, launch.settings.landlock_abi, &launch.filter, err))
+        !sbx_filter_compile(arena, launch.settings.landlock_abi, &filter, err))
         return false;
     /* If init is gone already, its report says why. */
-    sbx_channel_send_buffer(supervisor->init.channel, launch.filter);
+    sbx_channel_send_buffer(supervisor->init.channel, filter);
     return true;
 }
 

@@ -251,6 +251,12 @@ WRAP(int, seccomp_rule_add_array, scmp_filter_ctx context, uint32_t action, int 
                : __real_seccomp_rule_add_array(context, action, call, count, when);
 }
 
+WRAP(void, sbx_capabilities_bound, bool is_root)
+{
+    if (!without("capability-drop"))
+        __real_sbx_capabilities_bound(is_root);
+}
+
 WRAP(bool, sbx_capabilities_drop, bool is_root, struct sbx_error *err)
 {
     return without("capability-drop") || __real_sbx_capabilities_drop(is_root, err);
