@@ -29,6 +29,8 @@ def test_without_user_namespaces(ordinary_box):
         ("close_range:error=ENOSYS", "inherited descriptors"),
         ("unshare:error=ENOSPC", "cannot create the sandbox's namespaces"),
         ("unshare:retval=0", "the host's mnt namespace"),
+        ("setns:error=EPERM", "cannot enter the sandbox's network"),
+        ("setns:retval=0", "the host's net namespace"),
         ("mount:error=EACCES", "cannot change mounts"),
         ("ioctl:error=EPERM", "loopback"),
         ("move_mount:error=EPERM", "cannot mount"),

@@ -102,10 +102,10 @@ static void *make_network(void *argument)
     struct sbx_network_maker *maker = argument;
     struct ifreq link = {.ifr_name = "lo", .ifr_flags = IFF_UP};
     int fd = -1;
-    if (unshare(CLONE_NEWNET) != 0 || (fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 ||
-        (maker->namespace = ioctl(fd, SIOCGSKNS)) < 0)
+    if (unshare(CLONE_NEWNET) != 0)
         maker->failed_step = "create the sandbox's namespaces";
-    else if (ioctl(fd, SIOCSIFFLAGS, &link) != 0)
+    else if ((fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 ||
+             ioctl(fd, SIOCSIFFLAGS, &link) != 0 || (maker->namespace = ioctl(fd, SIOCGSKNS)) < 0)
         maker->failed_step = "bring up the sandbox's loopback";
     maker->code = errno;
     if (fd >= 0)
@@ -155,8 +155,8 @@ bool sbx_namespaces_enter(struct sbx_arena *arena, const struct sbx_namespaces *
     return (!(namespaces->kinds & CLONE_NEWUSER) || map_ids(arena, namespaces, err)) &&
            (unshare(namespaces->kinds & MADE_BY_CHILD & ~CLONE_NEWNET) == 0 ||
             sbx_namespaces_fail(err, "create the sandbox's namespaces")) &&
-           (!(namespaces->kinds & CLONE_NEWNET) || start_network(maker, err)) &&
-           read_back(arena, namespaces, false, err);
+           read_back(arena, namespaces, false, err) &&
+           (!(namespaces->kinds & CLONE_NEWNET) || start_network(maker, err));
 }
 
 bool sbx_namespaces_complete(struct sbx_arena *arena, const struct sbx_namespaces *namespaces,
