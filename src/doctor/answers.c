@@ -6,11 +6,9 @@
 #include "doctor/access_reason.h"
 #include "policy/git_layout.h"
 
-static const char *flag(struct sbx_arena *arena, const struct sbx_policy *policy, const char *name,
-                        const char *path)
+static const char *flag(struct sbx_arena *arena, const char *name, const char *path)
 {
-    const char *word = sbx_shell_word(arena, path, policy->mode != SBX_MODE_LINUX);
-    return sbx_format(arena, "%s %s", name, word);
+    return sbx_format(arena, "%s %s", name, sbx_native_shell_word(arena, path));
 }
 
 static const char *by_rule(struct sbx_arena *arena, const struct sbx_rule *rule, const char *what)
@@ -35,7 +33,7 @@ static const char *new_root(struct sbx_arena *arena, const struct sbx_policy *po
             return NULL;
     if (sbx_path_is_root(folder) || sbx_path_is_within(folder, policy->state))
         return NULL;
-    return flag(arena, policy, "--write", folder);
+    return flag(arena, "--write", folder);
 }
 
 /* The part of a git folder within `guarded` that holds the path and steers git, or NULL. */
@@ -54,12 +52,11 @@ static const char *steering_part(struct sbx_arena *arena, const char *guarded, c
 }
 
 /* Lifting a git folder leaves its steering parts protected. */
-static const char *lift(struct sbx_arena *arena, const struct sbx_policy *policy,
-                        const char *guarded, const char *path)
+static const char *lift(struct sbx_arena *arena, const char *guarded, const char *path)
 {
-    const char *whole = flag(arena, policy, "--write", guarded);
+    const char *whole = flag(arena, "--write", guarded);
     const char *part = steering_part(arena, guarded, path);
-    return part ? sbx_format(arena, "%s %s", whole, flag(arena, policy, "--write", part)) : whole;
+    return part ? sbx_format(arena, "%s %s", whole, flag(arena, "--write", part)) : whole;
 }
 
 static const char *ground_in_words(struct sbx_arena *arena, const struct sbx_policy *policy,
@@ -98,18 +95,15 @@ static const char *reversal(struct sbx_arena *arena, const struct sbx_policy *po
     const struct sbx_rule *rule = ruling.rule;
     switch (ruling.ground) {
     case SBX_GROUND_UNREADABLE:
-        return rule->is_default ? flag(arena, policy, "--allow-read", rule->path)
-                                : drop(arena, rule);
+        return rule->is_default ? flag(arena, "--allow-read", rule->path) : drop(arena, rule);
     case SBX_GROUND_ALLOW_READ:
         return drop(arena, rule);
     case SBX_GROUND_ROOT:
-        return ruling.swept ? flag(arena, policy, "--write", ruling.swept)
-                            : flag(arena, policy, "--protect", path);
+        return ruling.swept ? flag(arena, "--write", ruling.swept) : flag(arena, "--protect", path);
     case SBX_GROUND_PROTECTED:
-        return rule->is_default ? lift(arena, policy, rule->path, path) : drop(arena, rule);
+        return rule->is_default ? lift(arena, rule->path, path) : drop(arena, rule);
     case SBX_GROUND_NOT_HIDDEN:
-        return policy->mode == SBX_MODE_UNELEVATED ? NULL
-                                                   : flag(arena, policy, "--deny-read", path);
+        return policy->mode == SBX_MODE_UNELEVATED ? NULL : flag(arena, "--deny-read", path);
     case SBX_GROUND_SHARED_TEMP:
         return drop(arena, &policy->given[SBX_OPTION_TEMP].items[0]);
     case SBX_GROUND_CACHE:
@@ -219,6 +213,6 @@ struct sbx_answer sbx_answer_word(struct sbx_arena *arena, const struct sbx_poli
     if (agrees && (reason == SBX_REASON_POLICY || reason == SBX_REASON_ACL))
         answer.change = asked.change;
     else if (reason == SBX_REASON_PRIVATE_TEMP && decision->detail)
-        answer.change = flag(arena, policy, "--write", decision->detail);
+        answer.change = flag(arena, "--write", decision->detail);
     return answer;
 }

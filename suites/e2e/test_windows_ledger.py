@@ -114,7 +114,8 @@ def test_a_launch_that_ends_midway_is_finished_by_the_next(tmp_path):
         made = [call for _, call in world.changes()].count("set a file's descriptor")
         world.reset()
         world.launch(workspace)
-        assert world.count("NtSetSecurityObject") == writes - made
+        # Two placeholders and their markers are made anew, and need no edit if they can inherit.
+        assert 0 <= writes - made - world.count("NtSetSecurityObject") <= 4
         assert_confined(world, workspace)
         assert sorted(os.listdir(workspace)) == [".git", "src"]
         assert os.listdir(world.state / "notes") == os.listdir(world.state / "temp") == []

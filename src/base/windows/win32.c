@@ -100,8 +100,3 @@ sbx_function sbx_optional_function(const wchar_t *module, const char *name)
     HMODULE loaded = GetModuleHandleW(module);
     return loaded ? (sbx_function)GetProcAddress(loaded, name) : NULL;
 }
-
-bool sbx_is_wine(void)
-{
-    return sbx_optional_function(L"ntdll.dll", "wine_get_version") != NULL;
-}

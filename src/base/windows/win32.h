@@ -65,6 +65,5 @@ bool sbx_known_folder(struct sbx_arena *arena, const GUID *id, const char **path
 /* An export of a system DLL that is already loaded, or NULL. Cast it to the function's type. */
 typedef void (*sbx_function)(void);
 sbx_function sbx_optional_function(const wchar_t *module, const char *name);
-bool sbx_is_wine(void);
 
 #endif

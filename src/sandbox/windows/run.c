@@ -238,7 +238,7 @@ struct sbx_run *sbx_run_start(const struct sbx_run_request *request, struct sbx_
 bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx_error *err)
 {
     *result = (struct sbx_run_result){.started = true, .exit_code = SBX_EXIT_REFUSED};
-    if (!sbx_supervise(&run->watched, result, err))
+    if (!sbx_supervise_job(&run->watched, result, err))
         return false;
     sbx_arena_free(&run->processes); /* gives the console its modes back, before any warning */
     warn_if_not_loaded(&run->arena, &run->launch, result->exit_code);

@@ -8,6 +8,11 @@
 
 #include <string.h>
 
+static bool is_wine(void)
+{
+    return sbx_optional_function(L"ntdll.dll", "wine_get_version") != NULL;
+}
+
 static const char *resolved(const char *path)
 {
     assert_works(sbx_path_resolve(&here.arena, path, &path, &here.err));
@@ -41,7 +46,7 @@ static void a_grant_goes_on_and_off_or_its_read_back_fails(void **state)
     struct sbx_grant grant = {SBX_GRANT_ROOT, root, object.id};
     struct sbx_applier applier = {.user = sbx_sid_users};
     assert_works(sbx_store_open(&here.arena, here_path("state"), &applier.store, &here.err));
-    if (sbx_is_wine()) {
+    if (is_wine()) {
         assert_false(sbx_grant_apply(&applier, &grant, &here.err));
         assert_non_null(strstr(here.err.message, "the read-back of the ACL"));
         return;

@@ -54,8 +54,8 @@ static bool wait_for_end(struct sbx_supervision *watched, struct sbx_run_result 
     return true;
 }
 
-bool sbx_supervise(struct sbx_supervision *watched, struct sbx_run_result *result,
-                   struct sbx_error *err)
+bool sbx_supervise_job(struct sbx_supervision *watched, struct sbx_run_result *result,
+                       struct sbx_error *err)
 {
     bool waited = wait_for_end(watched, result, err);
     struct sbx_error later;

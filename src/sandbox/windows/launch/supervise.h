@@ -28,7 +28,7 @@ bool sbx_supervision_resume(struct sbx_supervision *watched, struct sbx_error *e
 /* From any thread. */
 void sbx_supervision_interrupt(struct sbx_supervision *watched, DWORD event);
 /* The job is empty afterwards. */
-bool sbx_supervise(struct sbx_supervision *watched, struct sbx_run_result *result,
-                   struct sbx_error *err);
+bool sbx_supervise_job(struct sbx_supervision *watched, struct sbx_run_result *result,
+                       struct sbx_error *err);
 
 #endif
