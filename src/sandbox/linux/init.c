@@ -2,24 +2,20 @@
  * every process when the command or sbx is gone. */
 #include "sandbox/linux/init.h"
 
-#include "base/file.h"
 #include "base/linux/fd.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
+#include "sandbox/linux/inheritance.h"
 #include "sandbox/linux/terminal.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,40 +143,6 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
                             : !start.has_failed;
 }
 
-static struct sbx_strings copy_all(struct sbx_arena *arena, struct sbx_strings texts)
-{
-    struct sbx_strings copies = {0};
-    for (size_t i = 0; i < texts.count; i++)
-        sbx_strings_add(arena, &copies, sbx_copy(arena, texts.items[i]));
-    return copies;
-}
-
-/* Anyone may read a command line, and `pgrep -f` inside would take sbx's for the command's. The
- * kernel lays the arguments and the variables out in one run of bytes, up to the program's path. */
-static void forget_command_line(struct sbx_arena *arena, struct sbx_launch *launch)
-{
-    launch->command = copy_all(arena, launch->command);
-    launch->env = copy_all(arena, launch->env);
-    char *start = program_invocation_name, *end = (char *)getauxval(AT_EXECFN);
-    if (end > start + sizeof "sbx") {
-        memset(start, 0, (size_t)(end - start));
-        memcpy(start, "sbx", sizeof "sbx");
-    }
-}
-
-/* By way of copies, since one of them may have another's number. */
-static bool take_streams(const int streams[3], struct sbx_error *err)
-{
-    int copies[] = {-1, -1, -1};
-    bool are_taken = true;
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (streams[fd] != fd)
-            copies[fd] = fcntl(streams[fd], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    for (int fd = STDIN_FILENO; are_taken && fd <= STDERR_FILENO; fd++)
-        are_taken = streams[fd] == fd || (dup2(copies[fd], fd) == fd && close(copies[fd]) == 0);
-    return are_taken || sbx_fail_native(err, errno, "cannot give the command its streams");
-}
-
 static bool confine_descendants(struct sbx_arena *arena, int channel,
                                 const struct sbx_launch *launch, struct sbx_error *err)
 {
@@ -199,8 +161,8 @@ static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *lau
                     struct sbx_error *err)
 {
     struct sbx_network_maker *network = sbx_alloc(arena, 1, sizeof *network);
-    forget_command_line(arena, launch);
-    bool is_mounted = take_streams(launch->settings.streams, err) &&
+    sbx_forget_command_line(arena, launch);
+    bool is_mounted = sbx_take_streams(launch->settings.streams, err) &&
                       sbx_namespaces_enter(arena, &launch->namespaces, network, err) &&
                       ((prctl(PR_SET_DUMPABLE, 0) == 0 && chdir("/") == 0) ||
                        sbx_fail_native(err, errno, "cannot prepare the sandbox's first process")) &&
@@ -212,33 +174,6 @@ static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *lau
     return sbx_namespaces_complete(arena, &launch->namespaces, network, err) && is_confined;
 }
 
-/* Init has a copy of each of the caller's descriptors. It needs the locks, but an end of a pipe or
- * socket would keep the other end from ever seeing it close. */
-static void drop_callers_pipes(struct sbx_arena *arena, int channel)
-{
-    struct sbx_entries open = {0};
-    struct sbx_error ignored;
-    sbx_folder_list(arena, "/proc/self/fd", &open, &ignored);
-    for (size_t i = 0; i < open.count; i++) {
-        int fd = (int)strtol(open.items[i].name, NULL, 10);
-        struct stat status;
-        if (fd != channel && fstat(fd, &status) == 0 &&
-            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
-            close(fd);
-    }
-}
-
-/* The caller's handlers must run neither here, nor in the command before its exec. */
-static void drop_handlers(void)
-{
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction found;
-        if (sigaction(number, NULL, &found) == 0 && found.sa_handler != SIG_DFL &&
-            (found.sa_handler != SIG_IGN || number == SIGCHLD))
-            signal(number, SIG_DFL);
-    }
-}
-
 /* Every signal is blocked, so init outlives a Ctrl+C that the command handles. */
 static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
 {
@@ -246,7 +181,7 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
     sigset_t child_ended;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);
-    drop_handlers();
+    sbx_drop_handlers();
     int children = signalfd(-1, &child_ended, SFD_CLOEXEC);
     struct command command = {-1, -1};
     if (children < 0) {
@@ -255,7 +190,7 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
                start_command(arena, &launch, &command, &report.error)) {
         report.kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, &report, sizeof report);
-        drop_callers_pipes(arena, channel);
+        sbx_drop_callers_pipes(arena, channel);
         report.kind = SBX_REPORT_ENDED;
         report.value = serve(channel, children, command, launch.record);
     }
