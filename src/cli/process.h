@@ -8,13 +8,13 @@
 /* Before the start. Gives the request this process's streams, and what else it has to pass on. */
 void sbx_process_lend(struct sbx_run_request *request);
 
-/* From now on the user's signals go to the run, and do not end sbx. NULL before it is closed. */
-void sbx_process_forward_to(struct sbx_run *run);
+/* From now on the user's signals go to the run, and do not end sbx. */
+bool sbx_process_forward_to(struct sbx_run *run, struct sbx_error *err);
 
 /* For SBX_EVENT_TERMINAL_RETURNED. */
 void sbx_process_take_terminal(void);
 
-/* When no process of the command is left. */
+/* After the wait, and before the run is closed. */
 void sbx_process_take_back(const struct sbx_run_request *request, bool has_started);
 
 #endif

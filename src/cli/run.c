@@ -130,11 +130,9 @@ static bool run_command(struct sbx_run_request *request, struct sbx_run_result *
     struct sbx_run *run = sbx_run_start(request, err);
     if (!run)
         return false;
-    sbx_process_forward_to(run);
-    bool has_ended = sbx_run_wait(run, result, err);
-    sbx_process_forward_to(NULL);
-    sbx_run_close(run);
+    bool has_ended = sbx_process_forward_to(run, err) && sbx_run_wait(run, result, err);
     sbx_process_take_back(request, result->started);
+    sbx_run_close(run);
     return has_ended;
 }
 

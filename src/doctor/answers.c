@@ -134,8 +134,9 @@ struct sbx_answer sbx_ruling_word(struct sbx_arena *arena, const struct sbx_poli
 
 static const char *private_temp(struct sbx_arena *arena, const struct sbx_decision *decision)
 {
-    const char *folder = decision->origin ? sbx_format(arena, "%s (--temp)", decision->origin)
-                                          : "an empty one that lasts one run";
+    const char *folder = decision->origin
+                             ? sbx_format(arena, "the shared temp folder %s", decision->origin)
+                             : "an empty one that lasts one run";
     return sbx_format(arena, "the sandbox's %s is %s%s", decision->place, folder,
                       decision->allowed ? "" : ", so the host's files there are out of reach");
 }

@@ -143,6 +143,22 @@ static bool check_reachable(struct sbx_resolver *resolver, const char *path, con
                       denial->path);
 }
 
+/* /proc/net and its like lead to sbx's own process here, and to another for each one inside. */
+static bool check_not_per_process(struct sbx_resolver *resolver, const char *written,
+                                  struct sbx_rule rule)
+{
+    const char *own;
+    struct sbx_error ignored;
+    if (!sbx_starts_with(written, "/proc/") ||
+        !sbx_path_resolve(resolver->arena, "/proc/self", &own, &ignored) ||
+        !sbx_path_is_within(rule.path, own))
+        return true;
+    sbx_fail(resolver->err, "%s (%s) cannot be made unreadable: each process has its own", written,
+             rule.origin);
+    return sbx_advise(resolver->err, NULL,
+                      "Drop that rule. The command's /proc shows only the sandbox.");
+}
+
 bool sbx_resolve_reads(struct sbx_resolver *resolver)
 {
     struct sbx_arena *arena = resolver->arena;
@@ -159,7 +175,8 @@ bool sbx_resolve_reads(struct sbx_resolver *resolver)
         return false;
     for (size_t i = 0; i < resolver->policy->given[SBX_OPTION_DENY_READ].count; i++) {
         struct sbx_rule rule = resolver->policy->given[SBX_OPTION_DENY_READ].items[i];
-        if (!sbx_follow_rule(resolver, &rule))
+        const char *written = rule.path;
+        if (!sbx_follow_rule(resolver, &rule) || !check_not_per_process(resolver, written, rule))
             return false;
         SBX_APPEND(arena, &policy->deny_read, rule);
     }

@@ -136,9 +136,10 @@ static bool check_shared_temp(struct sbx_resolver *resolver)
     };
     for (size_t i = 0; i < SBX_COUNT(clashes); i++) {
         if (clashes[i]) {
-            sbx_fail(resolver->err, "--temp %s overlaps %s (%s)", temp, clashes[i]->path,
+            sbx_fail(resolver->err, "the temp folder %s (%s) overlaps %s (%s)", temp,
+                     policy->given[SBX_OPTION_TEMP].items[0].origin, clashes[i]->path,
                      clashes[i]->origin);
-            return sbx_advise(resolver->err, NULL, "Give --temp a folder of its own.");
+            return sbx_advise(resolver->err, NULL, "Name a folder that holds nothing else.");
         }
     }
     return true;

@@ -17,7 +17,7 @@ struct sbx_run_request {
     struct sbx_strings command;
     struct sbx_strings env; /* the backend adds its own variables */
     intptr_t streams[3];    /* descriptors, or handles */
-    uint64_t timeout_ms;    /* from the start; 0: none */
+    uint64_t timeout_ms;    /* 0: none */
     struct sbx_events events;
     /* May be NULL. Called with the events' context when the machine has passed its checks, before
      * anything is changed. Returns the sweep's record, to be held as long as any process of the
@@ -41,7 +41,8 @@ struct sbx_run;
  * returns NULL with everything undone, or else sbx_run_wait fails. */
 struct sbx_run *sbx_run_start(const struct sbx_run_request *request, struct sbx_error *err);
 
-/* Serves the command's end, the timeout, signals and events. Call it once. */
+/* Serves the command's end, the timeout, signals and events. Call it once. On Windows the command
+ * is suspended until then, so that the caller can get ready for Ctrl+C. */
 bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx_error *err);
 
 /* Passes on a signal, or on Windows a console event, that the caller got. One that the command got

@@ -42,6 +42,11 @@ def test_a_denied_link_to_what_only_the_host_has_is_no_obstacle(box, target):
     box.refuses("stat -L .env", "--deny-read", "**/.env", error=errno.ENOENT)
 
 
+@pytest.mark.parametrize("path", ["/proc/net", "/proc/self/environ"])
+def test_a_denial_that_no_mount_could_hold_is_refused(box, path):
+    assert "each process has its own" in box.error("--deny-read", path)
+
+
 def test_a_dead_mount_is_no_obstacle(root_box):
     result = root_box.host(*beside_a_mount(root_box, "exec 9>&-;", "--", "touch", "ok"))
     assert (result.returncode, "lost is a dead mount" in result.stderr) == (0, True), result.stderr

@@ -5,10 +5,11 @@ import json
 import os
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 
-from box import processes_with, wait_until
+from box import PATIENCE, processes_with, wait_until
 
 COUNT_SIGNALS = """
 import os, signal
@@ -34,6 +35,21 @@ def status_of(box, *words):
     assert status.pop("schema") == "sbx-status/1"
     assert status["exit"] == result.returncode
     return status
+
+
+def test_the_timeout_holds_even_if_init_is_stalled(box):
+    with box.start("echo ready; exec sleep 600", "--timeout", "3") as sbx:
+        (init,) = Path(f"/proc/{sbx.pid}/task/{sbx.pid}/children").read_text().split()
+        os.kill(int(init), signal.SIGSTOP)
+        try:
+            assert sbx.wait(PATIENCE) == 124
+        finally:
+            sbx.kill()
+        assert not Path("/proc", init).exists()
+
+
+def test_a_working_folder_that_the_user_sets_stands(box):
+    assert box.sbx("run", "--set-env", "PWD=/y", "--", "printenv", "PWD").stdout == "/y\n"
 
 
 def test_arguments_streams_and_environment_pass_unchanged(box):

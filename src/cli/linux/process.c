@@ -52,15 +52,17 @@ void sbx_process_lend(struct sbx_run_request *request)
     catch_signals();
 }
 
-void sbx_process_forward_to(struct sbx_run *run)
+bool sbx_process_forward_to(struct sbx_run *run, struct sbx_error *err)
 {
+    (void)err;
     receiver = run;
-    for (int number = 1; run && number < NSIG; number++) {
+    for (int number = 1; number < NSIG; number++) {
         if (has_waited[number]) {
             has_waited[number] = false;
             sbx_run_signal(run, number);
         }
     }
+    return true;
 }
 
 static void take_terminal(bool only_from_the_dead)
@@ -89,6 +91,7 @@ void sbx_process_take_terminal(void)
 void sbx_process_take_back(const struct sbx_run_request *request, bool has_started)
 {
     (void)request;
+    receiver = NULL;
     if (has_started)
         take_terminal(true);
 }

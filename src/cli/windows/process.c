@@ -48,14 +48,18 @@ void sbx_process_lend(struct sbx_run_request *request)
         provide_console(request);
 }
 
-/* Without the handler, Ctrl+C ends sbx, and so the command's job. */
-void sbx_process_forward_to(struct sbx_run *run)
+static void set_receiver(struct sbx_run *run)
 {
     AcquireSRWLockExclusive(&receiver_lock);
     receiver = run;
     ReleaseSRWLockExclusive(&receiver_lock);
-    if (run)
-        SetConsoleCtrlHandler(forward, TRUE);
+}
+
+bool sbx_process_forward_to(struct sbx_run *run, struct sbx_error *err)
+{
+    set_receiver(run);
+    return SetConsoleCtrlHandler(forward, TRUE) ||
+           sbx_fail_native(err, GetLastError(), "cannot handle Ctrl+C");
 }
 
 /* Keys that the command queued would reach the user's shell, whatever its standard input was. */
@@ -71,6 +75,7 @@ void sbx_process_take_terminal(void)
 
 void sbx_process_take_back(const struct sbx_run_request *request, bool has_started)
 {
+    set_receiver(NULL);
     if (has_started && shares_console(request))
         sbx_process_take_terminal();
 }

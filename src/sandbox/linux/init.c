@@ -74,7 +74,8 @@ static int serve(int channel, int children, struct command command, struct sbx_h
                               {.fd = command.terminal_calls, .events = POLLIN}};
     uint64_t call = 0;
     int status = 0;
-    while (TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), SBX_LEASE_RENEWAL_MS)) >= 0) {
+    /* The C library's own signals cannot be blocked, and must not hold off the renewal. */
+    while (poll(events, SBX_COUNT(events), SBX_LEASE_RENEWAL_MS) >= 0 || errno == EINTR) {
         sbx_lease_set(record, SBX_LEASE_MS);
         struct signalfd_siginfo notice;
         unsigned char order;
@@ -218,12 +219,13 @@ bool sbx_init_start(struct sbx_arena *arena, const struct sbx_launch *launch, st
     return has_forked;
 }
 
-void sbx_init_end(const struct sbx_init *init)
+void sbx_init_end(struct sbx_init *init)
 {
     if (init->pid <= 0)
         return;
     kill(init->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(init->pid, NULL, __WALL));
+    init->pid = 0;
 }
 
 bool sbx_init_try(struct sbx_arena *arena, struct sbx_error *err)

@@ -13,8 +13,8 @@ struct sbx_init {
 bool sbx_init_start(struct sbx_arena *arena, const struct sbx_launch *launch, struct sbx_init *init,
                     struct sbx_error *err);
 
-/* Returns when no process of the sandbox is left. Does nothing if init never started. */
-void sbx_init_end(const struct sbx_init *init);
+/* Returns when no process of the sandbox is left. Does nothing if init is not running. */
+void sbx_init_end(struct sbx_init *init);
 
 /* Makes the namespaces and the mounts that every launch has, and starts nothing. */
 bool sbx_init_try(struct sbx_arena *arena, struct sbx_error *err);

@@ -153,7 +153,7 @@ static void want_rules(struct planner *planner)
     if (policy->cache)
         want(planner, SBX_MOUNT_WRITABLE, policy->cache, "default: the workspace's cache");
     if (policy->shared_temp)
-        want(planner, SBX_MOUNT_WRITABLE, policy->shared_temp, "--temp");
+        want(planner, SBX_MOUNT_WRITABLE, policy->shared_temp, "the shared temp folder");
     for (size_t i = 0; i < policy->protected_paths.count; i++)
         want_protected(planner, policy->protected_paths.items[i]);
     for (size_t i = 0; i < policy->deny_read.count; i++)

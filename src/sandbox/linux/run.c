@@ -34,8 +34,10 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
         sbx_environment_set(arena, &own, "TMP", plan->temp);
     if (sbx_environment_get(env, "TEMP"))
         sbx_environment_set(arena, &own, "TEMP", plan->temp);
-    if (told && (stat(told, &named) != 0 || stat(workspace, &real) != 0 ||
-                 named.st_ino != real.st_ino || named.st_dev != real.st_dev))
+    bool is_users = sbx_environment_get(plan->policy->variables.set, "PWD");
+    if (told && !is_users &&
+        (stat(told, &named) != 0 || stat(workspace, &real) != 0 || named.st_ino != real.st_ino ||
+         named.st_dev != real.st_dev))
         sbx_environment_set(arena, &own, "PWD", workspace);
     return own;
 }

@@ -57,16 +57,18 @@ static bool order_repeat(struct sbx_supervisor *supervisor, int group_signal)
     return true;
 }
 
-/* Returns the next deadline. */
-static uint64_t handle_deadline(const struct sbx_init *init, struct sbx_run_result *result)
+/* TERM for all, then KILL for all, then KILL for init, which the command may have stalled. */
+static bool escalate(struct sbx_init *init, int step, struct sbx_run_result *result)
 {
-    if (!result->timed_out) {
-        result->timed_out = true;
+    result->timed_out = true;
+    result->exit_code = SBX_EXIT_TIMED_OUT;
+    if (step == 0)
         give_order(init->channel, SBX_ORDER_TERMINATE_ALL);
-        return sbx_monotonic_ms() + GRACE_MS;
-    }
-    shutdown(init->channel, SHUT_WR);
-    return NEVER;
+    else if (step == 1)
+        shutdown(init->channel, SHUT_WR);
+    else
+        sbx_init_end(init);
+    return init->pid > 0;
 }
 
 static bool give_up_launch(bool is_timeout, struct sbx_run_result *result, struct sbx_error *err)
@@ -94,13 +96,19 @@ static bool conclude(const struct sbx_report *report, struct sbx_run_result *res
 bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *result,
                    struct sbx_error *err)
 {
-    const struct sbx_init *init = &supervisor->init;
+    struct sbx_init *init = &supervisor->init;
+    int escalations = 0;
     struct pollfd events[] = {{.fd = init->channel, .events = POLLIN},
                               {.fd = supervisor->bell, .events = POLLIN}};
     uint64_t timeout =
         supervisor->timeout_ms ? supervisor->start_ms + supervisor->timeout_ms : NEVER;
     uint64_t deadline = MIN(timeout, supervisor->start_ms + LONGEST_START_MS);
     for (bool is_passing_signal = false;;) {
+        if (result->started && wait_ms(deadline) == 0) {
+            if (!escalate(init, escalations++, result))
+                return true;
+            deadline = sbx_monotonic_ms() + GRACE_MS;
+        }
         int number = is_passing_signal ? 0 : next_signal(supervisor);
         if (number) {
             /* Init answers no order while a mount stalls it. */
@@ -117,8 +125,6 @@ bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *res
         if (!events[0].revents) {
             if (wait_ms(deadline) == 0 && !result->started)
                 return give_up_launch(deadline == timeout, result, err);
-            if (wait_ms(deadline) == 0)
-                deadline = handle_deadline(init, result);
             continue;
         }
         struct sbx_report report;
@@ -139,8 +145,5 @@ bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *res
         default:
             return conclude(&report, result, err);
         }
-        /* A command that keeps init reporting must not hold off its timeout. */
-        if (result->started && wait_ms(deadline) == 0)
-            deadline = handle_deadline(init, result);
     }
 }

@@ -178,10 +178,9 @@ static bool launch_in_mode(struct sbx_run *run, struct sbx_error *err)
 {
     run->watched.locks = run->launch.locks;
     run->watched.timeout_ms = run->request.timeout_ms;
-    return (is_elevated(run->request.policy)
-                ? sbx_launch_elevated(&run->processes, &run->launch, &run->watched, err)
-                : sbx_launch_unelevated(&run->processes, &run->launch, &run->watched, err)) &&
-           sbx_supervision_resume(&run->watched, err);
+    return is_elevated(run->request.policy)
+               ? sbx_launch_elevated(&run->processes, &run->launch, &run->watched, err)
+               : sbx_launch_unelevated(&run->processes, &run->launch, &run->watched, err);
 }
 
 /* A process that cannot reach its window station, desktop or console ends without a word. */
@@ -237,7 +236,7 @@ struct sbx_run *sbx_run_start(const struct sbx_run_request *request, struct sbx_
 
 bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx_error *err)
 {
-    *result = (struct sbx_run_result){.started = true, .exit_code = SBX_EXIT_REFUSED};
+    *result = (struct sbx_run_result){.exit_code = SBX_EXIT_REFUSED};
     if (!sbx_supervise_job(&run->watched, result, err))
         return false;
     sbx_arena_free(&run->processes); /* gives the console its modes back, before any warning */

@@ -36,6 +36,7 @@ struct sbx_relay {
     struct sbx_terminal_size size;
 };
 
+/* Of the thread that reads keys. A process has one console, which one run at a time can read. */
 static volatile LONG stopping;
 
 static DWORD end_copier(struct copier *copier)
@@ -121,7 +122,8 @@ static void stop(void *argument)
 {
     const struct sbx_relay *relay = argument;
     HANDLE reader = relay->threads[IN_STREAM];
-    InterlockedExchange(&stopping, TRUE);
+    if (reader)
+        InterlockedExchange(&stopping, TRUE);
     /* Repeated, since a cancel that comes before the read is lost. */
     for (int tries = 0; reader && tries < 50; tries++) {
         CancelSynchronousIo(reader);
@@ -200,7 +202,10 @@ bool sbx_relay_read_keys(struct sbx_relay *relay, struct sbx_error *err)
 {
     HANDLE pipe = relay->input;
     relay->input = NULL;
-    return !pipe || start_thread(relay, IN_STREAM, pipe, err);
+    if (!pipe)
+        return true;
+    InterlockedExchange(&stopping, FALSE);
+    return start_thread(relay, IN_STREAM, pipe, err);
 }
 
 static bool pass_stream(struct sbx_relay *relay, int stream, const struct sbx_runner *runner,
@@ -241,7 +246,6 @@ struct sbx_relay *sbx_relay_start(struct sbx_arena *arena, const struct sbx_runn
                                   struct sbx_message *request, struct sbx_error *err)
 {
     struct sbx_relay *relay = sbx_defer(arena, stop, sbx_alloc(arena, 1, sizeof *relay));
-    InterlockedExchange(&stopping, FALSE);
     for (int i = 0; i < STREAMS; i++) {
         relay->own[i] = (HANDLE)streams[i];
         relay->is_console[i] = GetConsoleMode(relay->own[i], &relay->modes[i]);

@@ -8,13 +8,6 @@ enum {
     TICK_MS = 50
 };
 
-bool sbx_supervision_resume(struct sbx_supervision *watched, struct sbx_error *err)
-{
-    watched->start_ms = GetTickCount64();
-    return ResumeThread(watched->thread) != (DWORD)-1 ||
-           sbx_fail_native(err, GetLastError(), "cannot let the command run");
-}
-
 void sbx_supervision_interrupt(struct sbx_supervision *watched, DWORD event)
 {
     if (event < SBX_COUNT(watched->interrupts))
@@ -35,9 +28,10 @@ static DWORD take_interrupt(struct sbx_supervision *watched)
 static bool wait_for_end(struct sbx_supervision *watched, struct sbx_run_result *result,
                          struct sbx_error *err)
 {
+    ULONGLONG start = GetTickCount64();
     DWORD waited = 0;
     while ((waited = WaitForSingleObject(watched->process, TICK_MS)) == WAIT_TIMEOUT) {
-        if (watched->timeout_ms && GetTickCount64() - watched->start_ms >= watched->timeout_ms) {
+        if (watched->timeout_ms && GetTickCount64() - start >= watched->timeout_ms) {
             result->timed_out = true;
             result->exit_code = SBX_EXIT_TIMED_OUT;
             return true;
@@ -57,6 +51,10 @@ static bool wait_for_end(struct sbx_supervision *watched, struct sbx_run_result 
 bool sbx_supervise_job(struct sbx_supervision *watched, struct sbx_run_result *result,
                        struct sbx_error *err)
 {
+    if (ResumeThread(watched->thread) == (DWORD)-1)
+        return sbx_stage("creating the command",
+                         sbx_fail_native(err, GetLastError(), "cannot let the command run"), err);
+    result->started = true;
     bool waited = wait_for_end(watched, result, err);
     struct sbx_error later;
     bool ended = sbx_job_end(watched->job, result->exit_code, waited ? err : &later);

@@ -20,11 +20,9 @@ struct sbx_supervision {
     bool (*finish)(void *context, struct sbx_error *err);
     void *context;
 
-    ULONGLONG start_ms;
     volatile LONG interrupts[2]; /* how many of each of those two events wait */
 };
 
-bool sbx_supervision_resume(struct sbx_supervision *watched, struct sbx_error *err);
 /* From any thread. */
 void sbx_supervision_interrupt(struct sbx_supervision *watched, DWORD event);
 /* The job is empty afterwards. */
