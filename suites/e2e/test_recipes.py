@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 
-from box import ROOT
+from box import ROOT, slow_as_root
 from host_git import on_host, prepare
 
 SERVER = """
@@ -61,6 +61,7 @@ def test_npm(box):
     assert not (box.home / ".npm").exists()
 
 
+@slow_as_root
 def test_pip(box):
     with zipfile.ZipFile(box.outside / "local-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("local.py", "print(6 * 7)")
