@@ -12,6 +12,7 @@ from sbxci.host import Failure
 RELEASES = {"6.1": "bookworm", "6.12": "trixie"}
 # ext4 asks for its checksum by name at run time, and so does not list it as a dependency.
 MODULES = ["virtio_pci", "virtio_blk", "9p", "9pnet_virtio", "overlay", "crc32c_generic", "ext4"]
+MODULES += ["vsock"]  # for the cases that open such a socket; the machine has no such device
 
 
 def keep_modules(tree: Path, folder: Path) -> None:

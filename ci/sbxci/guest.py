@@ -22,8 +22,8 @@ SETTINGS = {
 FROM_HOST = ["alternatives", "ld.so.cache", "os-release", "ssl/certs", "ssl/openssl.cnf"]
 # The suite starts these thousands of times, and opening a file over 9p costs more than they do.
 OFTEN_STARTED = ["/usr/bin/git", "/usr/lib/git-core/git", "/usr/bin/sh"]
-# The clock counts instructions, so a slow or busy host brings no time limit closer. qemu64 lacks
-# the string instructions, which are slow to emulate.
+# While the guest computes, its clock counts instructions, so slow emulation uses up no time limit.
+# qemu64 lacks SSE 4.2, which is slow to emulate.
 EMULATION = ["-accel", "tcg", "-icount", "shift=0", "-cpu", "qemu64"]
 # None of these bears on a sandbox's rules. With fixed addresses, qemu reuses its translations.
 KERNEL_SHORTCUTS = (
