@@ -33,6 +33,7 @@ END_TO_END = [
     "chromium",
     "chromium-driver",
     "curl",
+    "e2fsprogs",
     "git",
     "iproute2",
     "make",

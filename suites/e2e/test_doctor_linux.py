@@ -156,7 +156,9 @@ def test_hard_links_count_only_if_they_lead_out(ordinary_box):
         os.link(target, box.workspace / "it's $(here)")
         check = diagnose(box)["workspace.hardlinks"]
         assert "it's $(here) has another name" in check["summary"]
-        assert box.host("sh", "-c", check["fix"].splitlines()[1]).returncode == 0
+        # The box may lie in the account's real home, which the doctor shows as ~.
+        fix = check["fix"].splitlines()[1]
+        assert box.host("sh", "-c", fix, env={"HOME": os.path.expanduser("~")}).returncode == 0
         assert troubled(diagnose(box)) == {}
         (box.workspace / "it's $(here)").unlink()
 

@@ -51,7 +51,8 @@ def judge(box, name, *launcher):
 def server(box):
     """Gives the words of a launcher whose commands are no descendants of the harness."""
     script, address = box.write(box.outside / "server.py", SERVER), box.folder / "s"
-    own_processes = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--die-with-parent", "--"]
+    own_processes = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--die-with-parent"]
+    own_processes += ["--proc", "/proc", "--"]  # a bubblewrap inside looks its child up there
     with box.popen(*own_processes, "python3", script, "serve", address) as process:
         try:
             wait_until(address.exists)

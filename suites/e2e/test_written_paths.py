@@ -74,7 +74,12 @@ def test_a_command_cannot_hide_a_match_from_the_next_run(box):
     box.write("a/.env", "secret")
     flags = ["--deny-read", "**/.env"]
     box.succeeds("chmod 0 a", *flags)
-    box.refuses("chmod 755 a; cat a/.env", *flags, error=EACCES)
+    # Not `refuses`: only root could copy that folder for its control.
+    script = "chmod 755 a; cat a/.env"
+    result = box.sh(script, *flags)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.endswith("cat: a/.env: Permission denied\n")
+    assert box.host("sh", "-c", script).stdout == "secret"
 
 
 @pytest.mark.parametrize(
