@@ -3,6 +3,7 @@ those about enforcement may. Neither says anything about Windows."""
 
 import functools
 import json
+import os
 import re
 import shutil
 import signal
@@ -40,6 +41,10 @@ WITHIN_WINES_POWER = [
     "job.global-name",
     "socket.*",
 ]
+# Wine turns a DACL into Unix permissions, which refuse some things to anyone but root.
+if os.geteuid() != 0:
+    WITHIN_WINES_POWER += ["access.both-checks", "access.private-folder", "access.deny-read"]
+    WITHIN_WINES_POWER += ["file.lock-rights"]
 
 
 def results_of(done):
@@ -147,7 +152,9 @@ def test_under_plain_wine_enforcement_differs(tmp_path, needs_setup):
         results["access.write"]["seen"],
         re.MULTILINE,
     )
-    assert list(tmp_path.iterdir()) == []
+    left = [name for name, result in results.items() if "cannot remove" in result["seen"]]
+    assert len(list(tmp_path.iterdir())) == len(left)
+    assert set(left) <= set(WITHIN_WINES_POWER)
 
 
 @pytest.mark.parametrize(
