@@ -102,11 +102,14 @@ struct attempt {
     struct sbx_swept_run swept;
 };
 
-static struct sbx_hold begin(void *context)
+static struct sbx_hold begin(void *context, bool has_broker)
 {
     struct attempt *attempt = context;
+    struct sbx_policy swept = attempt->policy;
     struct sbx_error why;
-    if (!sbx_swept_run_begin(attempt->arena, &attempt->policy, &attempt->swept, &why))
+    if (has_broker)
+        swept.watch.absent = swept.watch.file_placeholders = (struct sbx_strings){0};
+    if (!sbx_swept_run_begin(attempt->arena, &swept, &attempt->swept, &why))
         sbx_print_warning(sbx_format(
             attempt->arena, "if sbx is killed, nothing will sweep this run: %s", why.message));
     return attempt->swept.record;

@@ -3,6 +3,7 @@
 #define SBX_POLICY_POLICY_H
 
 #include "base/json.h"
+#include "policy/git_reach.h"
 #include "policy/options.h"
 #include "policy/own_folders.h"
 #include "policy/watch.h"
@@ -74,6 +75,7 @@ struct sbx_policy {
         repositories; /* the git folders that git reads from the roots and workspace */
 
     struct sbx_watch watch;
+    struct sbx_git_user git_user;
 
     struct sbx_strings env; /* NAME=value that sbx sets; the user's own win */
     struct sbx_variables variables;

@@ -11,7 +11,6 @@
 struct finder {
     struct sbx_resolver *resolver;
     struct sbx_arena *arena;
-    struct sbx_git_user user;
 };
 
 static struct sbx_rule by_default(const char *path, const char *origin)
@@ -203,7 +202,7 @@ static void guard_repository(struct finder *finder, const char *top, const char 
 
     struct sbx_git_places places;
     struct sbx_error err;
-    if (!sbx_git_reach(arena, &finder->user, &repository, &places, &err))
+    if (!sbx_git_reach(arena, &finder->resolver->policy->git_user, &repository, &places, &err))
         guard_whole(finder, top, err.message);
     for (size_t i = 0; i < places.count; i++)
         if (places.items[i].use != SBX_GIT_CONFIG ||
@@ -258,12 +257,12 @@ static bool guard_nested(struct finder *finder, const char *root)
 
 bool sbx_resolve_repositories(struct sbx_resolver *resolver)
 {
-    const struct sbx_policy *policy = resolver->policy;
+    struct sbx_policy *policy = resolver->policy;
     struct finder finder = {resolver, resolver->arena};
-    if (!sbx_git_user_read(resolver->arena, &finder.user, resolver->err))
+    if (!sbx_git_user_read(resolver->arena, &policy->git_user, resolver->err))
         return false;
-    for (size_t i = 0; i < finder.user.places.count; i++) {
-        struct sbx_git_place place = finder.user.places.items[i];
+    for (size_t i = 0; i < policy->git_user.places.count; i++) {
+        struct sbx_git_place place = policy->git_user.places.items[i];
         place.path = sbx_expand_path(resolver->arena, place.path, "");
         if (sbx_path_is_absolute(place.path))
             guard_place(&finder, place);

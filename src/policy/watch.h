@@ -15,6 +15,8 @@ struct sbx_watch {
     struct sbx_strings lifted;
     /* Git folders that were there at launch, and are writable but for their steering parts. */
     struct sbx_strings open_git_folders;
+    /* Protected git configs that may take harmless changes where a broker can vet them. */
+    struct sbx_strings vetted;
     /* The protected paths whose placeholder must be a file, since git would fail on a folder. */
     struct sbx_strings file_placeholders;
     /* Guarded, and outside every root. A second mount can still show one inside a root. */

@@ -21,8 +21,9 @@ struct sbx_run_request {
     struct sbx_events events;
     /* May be NULL. Called with the events' context when the machine has passed its checks, before
      * anything is changed. Returns the sweep's record, to be held as long as any process of the
-     * command. */
-    struct sbx_hold (*begin)(void *context);
+     * command. With a broker, no guarded name can be made, so none needs a placeholder or a sweep.
+     */
+    struct sbx_hold (*begin)(void *context, bool has_broker);
 
     uint64_t most_open_files; /* Linux: the command's soft limit; 0: the caller's */
     bool wants_plain_pipes;   /* Windows, elevated: no pseudoconsole */

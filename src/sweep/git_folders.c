@@ -150,17 +150,10 @@ static void inspect_alternates(struct inspection *inspection)
 {
     struct sbx_buffer text;
     const char *path = part(inspection, "objects/info/alternates");
-    if (!read_part(inspection, path, &text))
-        return;
-    struct sbx_strings lines = sbx_split(inspection->arena, text.data, '\n');
-    for (size_t i = 0; i < lines.count; i++) {
-        if (*lines.items[i] == '"' ||
-            !sbx_is_harmless_path(inspection->arena, inspection->sweeper->scope,
-                                  part(inspection, "objects"), lines.items[i])) {
-            object_to(inspection, path, "it sends git to a repository that is not swept", NULL);
-            return;
-        }
-    }
+    if (read_part(inspection, path, &text) &&
+        !sbx_are_harmless_alternates(inspection->arena, inspection->sweeper->scope,
+                                     part(inspection, "objects"), text.data))
+        object_to(inspection, path, "it sends git to a repository that is not swept", NULL);
 }
 
 static void inspect_rebase(struct inspection *inspection)

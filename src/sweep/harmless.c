@@ -46,6 +46,16 @@ bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_run_scope *s
            !(scope->caches && sbx_path_is_within(target, scope->caches));
 }
 
+bool sbx_are_harmless_alternates(struct sbx_arena *arena, const struct sbx_run_scope *scope,
+                                 const char *objects, const char *text)
+{
+    struct sbx_strings lines = sbx_split(arena, text, '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        if (*lines.items[i] == '"' || !sbx_is_harmless_path(arena, scope, objects, lines.items[i]))
+            return false;
+    return true;
+}
+
 /* Any other scheme, or "name::", makes git run a helper of that name. */
 static bool is_harmless_remote(const struct judge *judge, const char *url)
 {
@@ -133,4 +143,44 @@ struct sbx_config_verdict sbx_judge_git_config(struct sbx_arena *arena,
         }
     }
     return (struct sbx_config_verdict){objection, remains.data};
+}
+
+static bool is_same(struct sbx_git_setting a, struct sbx_git_setting b)
+{
+    return sbx_equal(a.key, b.key) && (a.value ? sbx_equal(a.value, b.value) : !b.value);
+}
+
+/* A work tree is harmless only while it points back, so it may stay or go either way. */
+static struct sbx_git_config unknown_in(const struct judge *judge, struct sbx_git_config config,
+                                        struct sbx_git_config before)
+{
+    struct sbx_git_config unknown = {0};
+    for (size_t i = 0; i < config.count; i++) {
+        bool is_kept_work_tree = false;
+        for (size_t k = 0; k < before.count && sbx_equal(config.items[i].key, "core.worktree"); k++)
+            is_kept_work_tree |= is_same(config.items[i], before.items[k]);
+        if (!is_kept_work_tree && !is_harmless(judge, config.items[i]))
+            SBX_APPEND(judge->arena, &unknown, config.items[i]);
+    }
+    return unknown;
+}
+
+const char *sbx_judge_git_config_change(struct sbx_arena *arena, const struct sbx_run_scope *scope,
+                                        const char *git_folder, struct sbx_buffer before,
+                                        struct sbx_buffer after)
+{
+    struct judge judge = {arena, scope, git_folder, sbx_harmless_read(arena)};
+    struct sbx_git_config old = sbx_git_config_parse(arena, before.data, before.size);
+    struct sbx_git_config config = sbx_git_config_parse(arena, after.data, after.size);
+    if (config.is_malformed)
+        return "it is no well-formed git config";
+    struct sbx_git_config had = unknown_in(&judge, old, old), has = unknown_in(&judge, config, old);
+    size_t same = 0;
+    while (same < had.count && same < has.count && is_same(had.items[same], has.items[same]))
+        same++;
+    if (same == had.count && same == has.count)
+        return NULL;
+    bool is_removal = has.count < had.count;
+    return sbx_format(arena, "it %s %.80s, which is not known to be harmless",
+                      is_removal ? "removes" : "sets", (is_removal ? had : has).items[same].key);
 }

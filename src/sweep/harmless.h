@@ -13,6 +13,10 @@ bool sbx_is_listed_harmless(struct sbx_defaults harmless, const char *list, cons
 bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_run_scope *scope,
                           const char *folder, const char *path);
 
+/* `objects` is the folder that the lines of the text count from. */
+bool sbx_are_harmless_alternates(struct sbx_arena *arena, const struct sbx_run_scope *scope,
+                                 const char *objects, const char *text);
+
 struct sbx_config_verdict {
     const char *objection; /* NULL if every setting is harmless */
     const char *remains;   /* the harmless settings, as a config file */
@@ -20,5 +24,10 @@ struct sbx_config_verdict {
 struct sbx_config_verdict sbx_judge_git_config(struct sbx_arena *arena,
                                                const struct sbx_run_scope *scope,
                                                const char *git_folder, struct sbx_buffer text);
+
+/* An objection, or NULL. Settings that are not known to be harmless must stay as they were. */
+const char *sbx_judge_git_config_change(struct sbx_arena *arena, const struct sbx_run_scope *scope,
+                                        const char *git_folder, struct sbx_buffer before,
+                                        struct sbx_buffer after);
 
 #endif

@@ -26,10 +26,11 @@ static bool program_exists(struct sbx_arena *arena, const struct sbx_launch *lau
 bool sbx_command_confine(struct sbx_arena *arena, const struct sbx_launch *launch,
                          struct sbx_error *err)
 {
-    return sbx_capabilities_drop(launch->settings.is_root, err) &&
+    return sbx_capabilities_drop(launch->settings.is_root, false, err) &&
            (chdir(launch->workspace) == 0 ||
             sbx_fail_native(err, errno, "cannot enter %s", launch->workspace)) &&
-           sbx_landlock_apply(arena, launch, err) &&
+           (launch->plan.has_broker ? sbx_landlock_withhold(arena, launch, err)
+                                    : sbx_landlock_apply(arena, launch, err)) &&
            (close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC) == 0 ||
             sbx_fail_native(err, errno, "cannot close the inherited descriptors"));
 }

@@ -11,8 +11,8 @@ bool sbx_landlock_create(struct sbx_arena *arena, struct sbx_launch_settings *se
 /* In sbx, while init makes the namespaces and mounts. */
 bool sbx_landlock_grant_reads(struct sbx_arena *arena, const struct sbx_launch *launch,
                               struct sbx_error *err);
-bool sbx_filter_compile(struct sbx_arena *arena, int landlock_abi, struct sbx_buffer *filter,
-                        struct sbx_error *err);
+bool sbx_filter_compile(struct sbx_arena *arena, const struct sbx_launch *launch,
+                        struct sbx_buffer *filter, struct sbx_error *err);
 
 /* In init. */
 bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
@@ -23,11 +23,16 @@ bool sbx_mounts_check(const struct sbx_launch *launch, struct sbx_error *err);
 void sbx_capabilities_bound(bool is_root);
 bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err);
 
-/* In the process that becomes the command, so that init stays out of its reach. */
+/* In init if it is the broker, and otherwise in the process that becomes the command. */
 bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                         struct sbx_error *err);
-bool sbx_capabilities_drop(bool is_root, struct sbx_error *err);
-/* Those two, and the folder and descriptors. */
+bool sbx_capabilities_drop(bool is_root, bool is_broker, struct sbx_error *err);
+
+/* In the process that becomes the command, so that init stays out of its reach. */
+/* A second domain, in which nothing in a watched mount can be changed. */
+bool sbx_landlock_withhold(struct sbx_arena *arena, const struct sbx_launch *launch,
+                           struct sbx_error *err);
+/* Those, and the folder and descriptors. */
 bool sbx_command_confine(struct sbx_arena *arena, const struct sbx_launch *launch,
                          struct sbx_error *err);
 /* Returns only if the command did not start. */

@@ -56,11 +56,32 @@ static const struct refusal refusals[] = {
     /* Some later families, such as vsock, ignore network namespaces. The socket rules share one
      * errno, since on 32-bit x86 they are all one system call. */
     {SCMP_SYS(socket), EACCES, .when = {{0, SCMP_CMP_GT, AF_NETLINK, 0}}},
-    {SCMP_SYS(socket), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{0, SCMP_CMP_EQ, AF_UNIX, 0}}},
     {SCMP_SYS(socketpair), EACCES, .when = {{0, SCMP_CMP_NE, AF_UNIX, 0}}},
     /* A datagram pair can still send to any name. */
     {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_DGRAM}}},
     {SCMP_SYS(socketpair), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_RAW}}},
+};
+
+static const struct refusal without_broker[] = {
+    {SCMP_SYS(socket), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{0, SCMP_CMP_EQ, AF_UNIX, 0}}},
+};
+
+#define SUBVOLUME_CALL(type, number) {1, SCMP_CMP_MASKED_EQ, 0xFFFF, (type) << 8 | (number)}
+#define BTRFS 0x94
+#define BCACHEFS 0xBC
+
+static const struct refusal with_broker[] = {
+    /* A datagram names its own receiver, with no call that the broker could make instead. */
+    {SCMP_SYS(socket), EACCES, SBX_LANDLOCK_SOCKET_ABI, {{0, SCMP_CMP_EQ, AF_UNIX, 0}, {1, SCMP_CMP_MASKED_EQ, SOCK_DGRAM, SOCK_DGRAM}}},
+    /* These make or remove a folder, and Landlock does not see them. */
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BTRFS, 1)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BTRFS, 14)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BTRFS, 15)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BTRFS, 23)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BTRFS, 24)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BTRFS, 63)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BCACHEFS, 16)}},
+    {SCMP_SYS(ioctl), EPERM, .when = {SUBVOLUME_CALL(BCACHEFS, 17)}},
 };
 
 /* A command inherits sbx's AppArmor profile, and must not gain user namespaces by that. clone3
@@ -87,8 +108,10 @@ static int add_refusals(scmp_filter_ctx context, int landlock_abi, const struct 
     return status;
 }
 
-static int add_rules(struct sbx_arena *arena, scmp_filter_ctx context, int landlock_abi)
+static int add_rules(struct sbx_arena *arena, scmp_filter_ctx context,
+                     const struct sbx_launch *launch)
 {
+    int landlock_abi = launch->settings.landlock_abi;
     uint32_t native = seccomp_arch_native();
     const char *label = sbx_apparmor_label(arena);
     int status = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
@@ -98,6 +121,11 @@ static int add_rules(struct sbx_arena *arena, scmp_filter_ctx context, int landl
     if (status == 0 && label && sbx_starts_with(label, SBX_APPARMOR_PROFILE))
         status =
             add_refusals(context, landlock_abi, under_own_profile, SBX_COUNT(under_own_profile));
+    if (status == 0)
+        status =
+            launch->plan.has_broker
+                ? add_refusals(context, landlock_abi, with_broker, SBX_COUNT(with_broker))
+                : add_refusals(context, landlock_abi, without_broker, SBX_COUNT(without_broker));
     return status ? status : add_refusals(context, landlock_abi, refusals, SBX_COUNT(refusals));
 }
 
@@ -107,12 +135,12 @@ static bool fail(struct sbx_error *err, int code, const char *step)
     return sbx_advise(err, "linux.seccomp", "sbx needs a kernel with seccomp filters.");
 }
 
-bool sbx_filter_compile(struct sbx_arena *arena, int landlock_abi, struct sbx_buffer *filter,
-                        struct sbx_error *err)
+bool sbx_filter_compile(struct sbx_arena *arena, const struct sbx_launch *launch,
+                        struct sbx_buffer *filter, struct sbx_error *err)
 {
     scmp_filter_ctx context = sbx_defer(arena, seccomp_release, seccomp_init(SCMP_ACT_ALLOW));
     int fd = sbx_fd_keep(arena, memfd_create("filter", MFD_CLOEXEC));
-    int status = fd < 0 ? -errno : add_rules(arena, context, landlock_abi);
+    int status = fd < 0 ? -errno : add_rules(arena, context, launch);
     if (status == 0)
         status = seccomp_export_bpf(context, fd);
     if (status == 0 && (lseek(fd, 0, SEEK_SET) != 0 || !sbx_fd_read(arena, fd, SIZE_MAX, filter)))

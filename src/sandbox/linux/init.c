@@ -1,14 +1,15 @@
-/* Process 1 of the sandbox: makes the mounts, starts the command, passes signals on, and ends
- * every process when the command or sbx is gone. */
+/* Process 1 of the sandbox: makes the mounts, starts the command and the broker, passes signals on,
+ * and ends every process when the command or sbx is gone. */
 #include "sandbox/linux/init.h"
 
 #include "base/linux/fd.h"
+#include "sandbox/linux/broker/broker.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
 #include "sandbox/linux/inheritance.h"
-#include "sandbox/linux/terminal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -63,7 +64,9 @@ static bool reap(pid_t command, int flags, int *command_status)
 
 struct command {
     pid_t pid;
-    int terminal_calls; /* see terminal.h */
+    int listener;
+    int terminal_calls;
+    struct sbx_broker *broker; /* or NULL */
 };
 
 /* The sweep of a killed run takes nothing that was made after its lease. */
@@ -82,7 +85,7 @@ static int serve(int channel, int children, struct command command, struct sbx_h
         if (events[1].revents && read(children, &notice, sizeof notice) > 0 &&
             reap(command.pid, WNOHANG, &status))
             break;
-        if (events[2].revents & POLLIN && sbx_terminal_is_returned(command.terminal_calls, &call)) {
+        if (events[2].revents && read(command.terminal_calls, &call, sizeof call) > 0) {
             const struct sbx_report report = {.kind = SBX_REPORT_TERMINAL_RETURNED};
             sbx_channel_send(channel, &report, sizeof report);
             events[2].fd = -1; /* one at a time */
@@ -92,7 +95,7 @@ static int serve(int channel, int children, struct command command, struct sbx_h
         if (!sbx_channel_receive(channel, &order, sizeof order))
             break;
         if (order == SBX_ORDER_TERMINAL_TAKEN) {
-            sbx_terminal_answer(command.terminal_calls, call);
+            sbx_broker_answer(command.broker, call);
             events[2].fd = command.terminal_calls;
         } else {
             obey(channel, command.pid, order);
@@ -100,6 +103,8 @@ static int serve(int channel, int children, struct command command, struct sbx_h
     }
     kill(-1, SIGKILL);
     reap(command.pid, 0, &status);
+    if (command.broker)
+        sbx_broker_finish(command.broker);
     sbx_lease_set(record, 0);
     return status;
 }
@@ -115,10 +120,10 @@ struct start {
 static int become_command(void *argument)
 {
     struct start *start = argument;
-    if (sbx_command_confine(start->arena, start->launch, start->err)) {
-        start->command->terminal_calls = sbx_terminal_listen();
+    if (sbx_command_confine(start->arena, start->launch, start->err) &&
+        (!start->launch->plan.has_broker ||
+         sbx_broker_listen(start->launch, &start->command->listener, start->err)))
         sbx_command_execute(start->arena, start->launch, start->err);
-    }
     start->has_failed = true;
     return EXIT_FAILURE;
 }
@@ -142,6 +147,28 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
         command->pid = clone(become_command, stack + size, flags, &start);
     return command->pid < 0 ? sbx_fail_native(err, errno, "cannot start a process")
                             : !start.has_failed;
+}
+
+/* The broker has the rights that the command would have without it. */
+static bool confine_broker(struct sbx_arena *arena, const struct sbx_launch *launch,
+                           struct sbx_error *err)
+{
+    return !launch->plan.has_broker ||
+           (sbx_capabilities_drop(launch->settings.is_root, true, err) &&
+            sbx_landlock_apply(arena, launch, err));
+}
+
+static bool start_broker(const struct sbx_launch *launch, struct command *command,
+                         struct sbx_error *err)
+{
+    int ends[2];
+    if (!launch->plan.has_broker)
+        return true;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return sbx_fail_native(err, errno, "cannot start the broker");
+    command->terminal_calls = ends[0];
+    command->broker = sbx_broker_start(launch, command->listener, ends[1], err);
+    return command->broker;
 }
 
 static bool confine_descendants(struct sbx_arena *arena, int channel,
@@ -184,18 +211,21 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
     sigaddset(&child_ended, SIGCHLD);
     sbx_drop_handlers();
     int children = signalfd(-1, &child_ended, SFD_CLOEXEC);
-    struct command command = {-1, -1};
+    struct command command = {-1, -1, -1};
     if (children < 0) {
         sbx_fail_native(&report.error, errno, "cannot wait for the command");
     } else if (prepare(arena, channel, &launch, &report.error) &&
+               confine_broker(arena, &launch, &report.error) &&
                start_command(arena, &launch, &command, &report.error)) {
         report.kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, &report, sizeof report);
         sbx_drop_callers_pipes(arena, channel);
-        report.kind = SBX_REPORT_ENDED;
-        report.value = serve(channel, children, command, launch.record);
+        bool is_served = start_broker(&launch, &command, &report.error);
+        report.kind = is_served ? SBX_REPORT_ENDED : SBX_REPORT_FAILED;
+        report.value = is_served ? serve(channel, children, command, launch.record) : 0;
     }
     sbx_channel_send(channel, &report, sizeof report);
+    _exit(0); /* the broker's threads use this frame */
 }
 
 bool sbx_init_start(struct sbx_arena *arena, const struct sbx_launch *launch, struct sbx_init *init,
@@ -212,7 +242,6 @@ bool sbx_init_start(struct sbx_arena *arena, const struct sbx_launch *launch, st
     if (has_forked && init->pid == 0) {
         close(ends[0]);
         run(arena, ends[1], *launch);
-        _exit(0);
     }
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     close(ends[1]);

@@ -38,6 +38,7 @@ struct ruleset {
     const struct sbx_launch_settings *settings;
     struct sbx_arena *arena;
     struct sbx_error *err;
+    uint64_t unhandled;
 };
 
 static uint64_t handled_rights(int abi)
@@ -54,28 +55,34 @@ static bool fail(struct sbx_error *err, const char *step, const char *what)
     return false;
 }
 
-bool sbx_landlock_create(struct sbx_arena *arena, struct sbx_launch_settings *settings,
-                         struct sbx_error *err)
+static bool create(struct ruleset *rules, int *ruleset)
 {
+    int abi = rules->settings->landlock_abi;
     const struct {
         uint64_t files;
         uint64_t network;
         uint64_t scopes;
     } handled = {
-        .files = handled_rights(settings->landlock_abi),
-        .scopes = settings->landlock_abi < SBX_LANDLOCK_SCOPE_ABI
-                      ? 0
-                      : SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS,
+        .files = handled_rights(abi) & ~rules->unhandled,
+        .scopes = abi < SBX_LANDLOCK_SCOPE_ABI ? 0 : SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS,
     };
-    settings->ruleset =
-        sbx_fd_keep(arena, (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0));
-    return settings->ruleset >= 0 || fail(err, "create", "a Landlock ruleset");
+    *ruleset = sbx_fd_keep(rules->arena,
+                           (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0));
+    return *ruleset >= 0 || fail(rules->err, "create", "a Landlock ruleset");
+}
+
+bool sbx_landlock_create(struct sbx_arena *arena, struct sbx_launch_settings *settings,
+                         struct sbx_error *err)
+{
+    return create(&(struct ruleset){settings, arena, err}, &settings->ruleset);
 }
 
 static bool grant(struct ruleset *rules, int fd, uint64_t rights)
 {
     struct landlock_path_beneath_attr rule = {
-        .allowed_access = rights & handled_rights(rules->settings->landlock_abi), .parent_fd = fd};
+        .allowed_access =
+            rights & handled_rights(rules->settings->landlock_abi) & ~rules->unhandled,
+        .parent_fd = fd};
     return syscall(SYS_landlock_add_rule, rules->settings->ruleset, LANDLOCK_RULE_PATH_BENEATH,
                    &rule, 0) == 0;
 }
@@ -179,21 +186,58 @@ static void grant_streams(struct ruleset *rules)
     }
 }
 
+static bool is_writable(const struct sbx_mount *mount)
+{
+    return mount->kind == SBX_MOUNT_WRITABLE || mount->kind == SBX_MOUNT_PRIVATE;
+}
+
+static bool enforce(const struct ruleset *rules)
+{
+    return syscall(SYS_landlock_restrict_self, rules->settings->ruleset, 0) == 0 ||
+           fail(rules->err, "enforce", "the Landlock ruleset");
+}
+
 bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                         struct sbx_error *err)
 {
     struct ruleset rules = {&launch->settings, arena, err};
     for (size_t i = 0; i < launch->plan.mounts.count; i++) {
         const struct sbx_mount *mount = &launch->plan.mounts.items[i];
-        bool is_writable = mount->kind == SBX_MOUNT_WRITABLE || mount->kind == SBX_MOUNT_PRIVATE;
-        if (is_writable && !grant_path(&rules, mount->path, READ | WRITE | CHANGE_FOLDER))
+        if (is_writable(mount) && !grant_path(&rules, mount->path, READ | WRITE | CHANGE_FOLDER))
             return false;
         if (mount->stand_in && !grant_path(&rules, sbx_stand_in_file(arena, mount), READ))
             return false;
     }
     grant_streams(&rules);
     return grant_path(&rules, "/dev", READ | WRITE) && grant_path(&rules, "/proc", READ | WRITE) &&
-           grant_path(&rules, SBX_EMPTY_FILE, READ) &&
-           (syscall(SYS_landlock_restrict_self, launch->settings.ruleset, 0) == 0 ||
-            fail(err, "enforce", "the Landlock ruleset"));
+           grant_path(&rules, SBX_EMPTY_FILE, READ) && enforce(&rules);
+}
+
+/* A workspace can lie in /dev/shm. */
+static bool grant_devices(struct ruleset *rules, const struct sbx_plan *plan)
+{
+    if (!sbx_plan_watches_below(plan, "/dev"))
+        return grant_path(rules, "/dev", WRITE);
+    for (size_t i = 0; i < plan->devices.count; i++)
+        if (plan->devices.items[i].source && !grant_path(rules, plan->devices.items[i].path, WRITE))
+            return false;
+    return grant_path(rules, "/dev/pts", WRITE);
+}
+
+bool sbx_landlock_withhold(struct sbx_arena *arena, const struct sbx_launch *launch,
+                           struct sbx_error *err)
+{
+    const struct sbx_plan *plan = &launch->plan;
+    struct sbx_launch_settings settings = launch->settings;
+    struct ruleset rules = {&settings, arena, err, READ | RESOLVE_UNIX};
+    if (!create(&rules, &settings.ruleset))
+        return false;
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        const struct sbx_mount *mount = &plan->mounts.items[i];
+        if (is_writable(mount) && !sbx_plan_watches_below(plan, mount->path) &&
+            !grant_path(&rules, mount->path, WRITE | CHANGE_FOLDER))
+            return false;
+    }
+    grant_streams(&rules);
+    return grant_devices(&rules, plan) && grant_path(&rules, "/proc", WRITE) && enforce(&rules);
 }

@@ -185,6 +185,13 @@ static int hold_one(struct sbx_arena *arena, const char *path, struct sbx_placeh
     return code;
 }
 
+/* Removes one that a killed run has left. */
+static bool is_in_use(struct sbx_arena *arena, const char *path)
+{
+    return sbx_file_kind(path) == SBX_FILE_FOLDER && may_need_holding(arena, path) &&
+           !sbx_placeholder_remove(path);
+}
+
 /* The default names that this policy does not protect: it is read-only, or for a new project. */
 static struct sbx_strings unprotected_names(struct sbx_arena *arena,
                                             const struct sbx_policy *policy)
@@ -203,7 +210,7 @@ static struct sbx_strings unprotected_names(struct sbx_arena *arena,
 }
 
 struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena,
-                                              const struct sbx_policy *policy,
+                                              const struct sbx_policy *policy, bool has_broker,
                                               struct sbx_events events)
 {
     struct sbx_strings unprotected = unprotected_names(arena, policy);
@@ -217,7 +224,8 @@ struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena,
             hold_one(arena, policy->roots.items[i].path, &held);
     for (size_t i = 0; i < policy->protected_paths.count; i++) {
         struct sbx_rule guard = policy->protected_paths.items[i];
-        int code = hold_one(arena, guard.path, &held);
+        int code =
+            has_broker && !is_in_use(arena, guard.path) ? 0 : hold_one(arena, guard.path, &held);
         if (code == ENOENT) {
             held.vanished = guard.path;
         } else if (code) {

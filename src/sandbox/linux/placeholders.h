@@ -19,9 +19,10 @@ struct sbx_placeholders {
     const char *vanished; /* a protected path whose folder has gone since the policy, or NULL */
 };
 
-/* Gives every absent protected path a placeholder, and joins those that are there. */
+/* Joins the placeholders that other runs use. Without a broker, gives every absent protected path
+ * one. */
 struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena,
-                                              const struct sbx_policy *policy,
+                                              const struct sbx_policy *policy, bool has_broker,
                                               struct sbx_events events);
 void sbx_placeholders_release(struct sbx_placeholders held);
 

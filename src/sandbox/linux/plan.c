@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "policy/rules.h"
 #include "policy/ruling.h"
-#include "sandbox/linux/aliases.h"
+#include "sandbox/linux/support.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,6 +34,7 @@ struct planner {
     const struct sbx_policy *policy;
     struct sbx_strings temps;
     struct sbx_mounts wanted;
+    bool has_broker;
 };
 
 static void want(struct planner *planner, enum sbx_mount_kind kind, const char *path,
@@ -132,8 +133,11 @@ static void show_what_temps_hide(struct planner *planner)
 static void want_protected(struct planner *planner, struct sbx_rule rule)
 {
     struct stat status;
-    bool is_dead = lstat(rule.path, &status) != 0 &&
-                   (errno == ENOTCONN || errno == ESTALE || errno == EHOSTDOWN || errno == EIO);
+    int code = lstat(rule.path, &status) == 0 ? 0 : errno;
+    bool is_dead = code == ENOTCONN || code == ESTALE || code == EHOSTDOWN || code == EIO;
+    if (planner->has_broker &&
+        (code == ENOENT || sbx_strings_contain(planner->policy->watch.vetted, rule.path)))
+        return;
     want(planner, is_dead ? SBX_MOUNT_DEAD : SBX_MOUNT_PROTECTED, rule.path, rule.origin);
 }
 
@@ -176,10 +180,9 @@ static void protect_aliases(struct planner *planner, struct sbx_host_mounts moun
     }
 }
 
-static void want_aliases(struct planner *planner)
+static void want_aliases(struct planner *planner, struct sbx_host_mounts mounts)
 {
     const struct sbx_policy *policy = planner->policy;
-    struct sbx_host_mounts mounts = sbx_host_mounts_read(planner->arena);
     for (size_t i = 0; i < policy->protected_paths.count; i++)
         protect_aliases(planner, mounts, policy->protected_paths.items[i].path);
     /* One that holds a writable folder, as the folder of all caches does, has other rules in it. */
@@ -277,21 +280,37 @@ static struct sbx_devices choose_devices(struct sbx_arena *arena, const char *te
     return devices;
 }
 
+/* A file that --write names has no names below it to guard. */
+static void mark_watched(const struct sbx_plan *plan)
+{
+    const struct sbx_policy *policy = plan->policy;
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        struct sbx_mount *mount = &plan->mounts.items[i];
+        mount->is_watched =
+            sbx_equal(mount->source, policy->shared_temp) ||
+            (mount->kind == SBX_MOUNT_WRITABLE && sbx_rules_exact(policy->roots, mount->path) &&
+             sbx_file_kind(mount->path) != SBX_FILE_REGULAR);
+    }
+}
+
 struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs inputs)
 {
-    struct planner planner = {.arena = arena, .policy = inputs.policy};
+    struct planner planner = {arena, inputs.policy, .has_broker = inputs.has_broker};
     struct sbx_plan plan = {.policy = inputs.policy,
                             .devices = choose_devices(arena, inputs.terminal),
-                            .temp = inputs.policy->shared_temp};
+                            .temp = inputs.policy->shared_temp,
+                            .has_broker = inputs.has_broker,
+                            .host_mounts = sbx_host_mounts_read(arena)};
     want_temps(&planner);
     want_rules(&planner);
-    want_aliases(&planner);
+    want_aliases(&planner, plan.host_mounts);
     show_what_temps_hide(&planner);
     show_programs(&planner, inputs.env, inputs.program);
     if (planner.wanted.count)
         qsort(planner.wanted.items, planner.wanted.count, sizeof *planner.wanted.items,
               compare_mounts);
     choose_mounts(&planner, &plan);
+    mark_watched(&plan);
     /* The workspace may be /tmp itself. */
     for (size_t i = 0; !plan.temp && i < planner.temps.count; i++) {
         const struct sbx_mount *mount = sbx_plan_find(&plan, planner.temps.items[i]);
@@ -308,8 +327,9 @@ const struct sbx_plan *sbx_plan_preview(struct sbx_arena *arena, const struct sb
 {
     (void)err;
     struct sbx_plan *plan = sbx_alloc(arena, 1, sizeof *plan);
-    *plan = sbx_plan_make(arena,
-                          (struct sbx_plan_inputs){policy, sbx_policy_environment(arena, policy)});
+    *plan =
+        sbx_plan_make(arena, (struct sbx_plan_inputs){policy, sbx_policy_environment(arena, policy),
+                                                      .has_broker = !sbx_broker_obstacle(arena)});
     return plan;
 }
 
@@ -319,4 +339,13 @@ const struct sbx_mount *sbx_plan_find(const struct sbx_plan *plan, const char *p
         if (sbx_path_is_within(path, plan->mounts.items[i].path))
             return &plan->mounts.items[i];
     return NULL;
+}
+
+bool sbx_plan_watches_below(const struct sbx_plan *plan, const char *folder)
+{
+    for (size_t i = 0; i < plan->mounts.count; i++)
+        if (plan->mounts.items[i].is_watched &&
+            sbx_path_is_within(plan->mounts.items[i].path, folder))
+            return true;
+    return false;
 }

@@ -4,6 +4,7 @@
 #define SBX_SANDBOX_LINUX_PLAN_H
 
 #include "sandbox/decide.h"
+#include "sandbox/linux/aliases.h"
 
 /* Mounts on one path stack in this order. No mount point can be deleted or renamed. */
 enum sbx_mount_kind {
@@ -23,6 +24,7 @@ struct sbx_mount {
     const char *origin;   /* as in struct sbx_rule */
     const char *stand_in; /* likewise */
     bool is_known_absent; /* likewise */
+    bool is_watched;      /* a writable folder where the host's tools look */
 };
 
 struct sbx_mounts {
@@ -52,6 +54,8 @@ struct sbx_plan {
     struct sbx_strings unreadable;
     struct sbx_devices devices;
     const char *temp; /* for TMPDIR */
+    bool has_broker;
+    struct sbx_host_mounts host_mounts;
 };
 
 struct sbx_plan_inputs {
@@ -59,6 +63,7 @@ struct sbx_plan_inputs {
     struct sbx_strings env; /* the command's */
     const char *program;    /* its first word, or NULL */
     const char *terminal;   /* the path of the one among its streams, or NULL */
+    bool has_broker;
 };
 
 /* Changes nothing on disk. */
@@ -66,5 +71,9 @@ struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs in
 
 /* The mount that decides on a resolved path, or NULL. */
 const struct sbx_mount *sbx_plan_find(const struct sbx_plan *plan, const char *path);
+
+/* Whether a watched mount is at or below a folder. Landlock's rights there would pass down to it.
+ */
+bool sbx_plan_watches_below(const struct sbx_plan *plan, const char *folder);
 
 #endif

@@ -26,7 +26,7 @@ static void release(void *held)
     sbx_placeholders_release(*(struct sbx_placeholders *)held);
 }
 
-bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request,
+bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request, bool has_broker,
                  struct sbx_reservation *reserved, struct sbx_error *err)
 {
     *reserved = (struct sbx_reservation){*request->policy, request->env};
@@ -34,7 +34,7 @@ bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request,
         return false;
     make_cache(arena, request->events, reserved);
     struct sbx_placeholders *held = sbx_alloc(arena, 1, sizeof *held);
-    *held = sbx_placeholders_hold(arena, request->policy, request->events);
+    *held = sbx_placeholders_hold(arena, request->policy, has_broker, request->events);
     sbx_defer(arena, release, held);
     reserved->policy.protected_paths = held->protected_paths;
     return !held->vanished || sbx_fail_native(err, ENOENT, "cannot protect %s", held->vanished);

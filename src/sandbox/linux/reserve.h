@@ -12,7 +12,7 @@ struct sbx_reservation {
 };
 
 /* The arena gives up the placeholders. */
-bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request,
+bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request, bool has_broker,
                  struct sbx_reservation *reserved, struct sbx_error *err);
 
 #endif

@@ -92,11 +92,12 @@ static const char *terminal_among(struct sbx_arena *arena,
 }
 
 static bool describe(struct sbx_arena *arena, const struct sbx_reservation *reserved,
-                     struct sbx_events events, struct sbx_launch *launch, struct sbx_error *err)
+                     bool has_broker, struct sbx_events events, struct sbx_launch *launch,
+                     struct sbx_error *err)
 {
     launch->plan = sbx_plan_make(
         arena, (struct sbx_plan_inputs){&reserved->policy, reserved->env, launch->command.items[0],
-                                        terminal_among(arena, &launch->settings)});
+                                        terminal_among(arena, &launch->settings), has_broker});
     for (size_t i = 0; i < launch->plan.mounts.count; i++)
         if (launch->plan.mounts.items[i].kind == SBX_MOUNT_DEAD)
             sbx_warn(events,
@@ -121,13 +122,14 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
         return sbx_fail_native(err, errno, "cannot wait for signals");
     if (!check_machine(&launch.settings, err) || !sbx_landlock_create(arena, &launch.settings, err))
         return false;
+    bool has_broker = !sbx_broker_obstacle(arena);
     if (request->begin)
-        launch.record = request->begin(request->events.context);
-    if (!sbx_reserve(arena, request, &reserved, err) ||
-        !describe(arena, &reserved, request->events, &launch, err) ||
+        launch.record = request->begin(request->events.context, has_broker);
+    if (!sbx_reserve(arena, request, has_broker, &reserved, err) ||
+        !describe(arena, &reserved, has_broker, request->events, &launch, err) ||
         !sbx_init_start(arena, &launch, &supervisor->init, err) ||
         !sbx_landlock_grant_reads(arena, &launch, err) ||
-        !sbx_filter_compile(arena, launch.settings.landlock_abi, &filter, err))
+        !sbx_filter_compile(arena, &launch, &filter, err))
         return false;
     /* If init is gone already, its report says why. */
     sbx_channel_send_buffer(supervisor->init.channel, filter);

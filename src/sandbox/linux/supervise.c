@@ -15,6 +15,7 @@
 
 #define LONGEST_START_MS 60000
 #define GRACE_MS 2000 /* between TERM and KILL */
+#define LOOK_MS 1000  /* between looks at whether init is stopped */
 #define NEVER UINT64_MAX
 
 static int wait_ms(uint64_t deadline)
@@ -79,6 +80,16 @@ static bool give_up_launch(bool is_timeout, struct sbx_run_result *result, struc
     return sbx_advise(err, NULL, SBX_STALL_ADVICE);
 }
 
+/* Its command would wait for ever. Whoever stops the whole job continues init with sbx, so it
+ * counts only if it is seen twice running. */
+static bool stays_stopped(const struct sbx_init *init, int *sightings)
+{
+    siginfo_t state = {0};
+    waitid(P_PID, (id_t)init->pid, &state, WSTOPPED | WNOHANG | WNOWAIT | __WALL);
+    *sightings = state.si_pid ? *sightings + 1 : 0;
+    return *sightings > 1;
+}
+
 static bool conclude(const struct sbx_report *report, struct sbx_run_result *result,
                      struct sbx_error *err)
 {
@@ -97,7 +108,7 @@ bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *res
                    struct sbx_error *err)
 {
     struct sbx_init *init = &supervisor->init;
-    int escalations = 0;
+    int escalations = 0, sightings = 0;
     struct pollfd events[] = {{.fd = init->channel, .events = POLLIN},
                               {.fd = supervisor->bell, .events = POLLIN}};
     uint64_t timeout =
@@ -117,8 +128,12 @@ bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *res
             give_order(init->channel, (unsigned char)number);
             is_passing_signal = true;
         }
-        if (TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), wait_ms(deadline))) < 0)
+        int ready =
+            TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), MIN(wait_ms(deadline), LOOK_MS)));
+        if (ready < 0)
             return sbx_fail_native(err, errno, "cannot wait for the command");
+        if (!ready && !result->timed_out && stays_stopped(init, &sightings))
+            return sbx_fail(err, "the sandbox's first process was stopped from outside");
         eventfd_t rings;
         if (events[1].revents)
             eventfd_read(supervisor->bell, &rings);

@@ -11,7 +11,7 @@ enum {
     SBX_LANDLOCK_LEAST_ABI = 2, /* Linux 5.19; before it, no file could move between folders */
     SBX_LANDLOCK_TRUNCATE_ABI = 3,
     SBX_LANDLOCK_SCOPE_ABI = 6,  /* below it, seccomp refuses signals to the process group */
-    SBX_LANDLOCK_SOCKET_ABI = 9, /* below it, seccomp refuses all Unix sockets but pairs */
+    SBX_LANDLOCK_SOCKET_ABI = 9, /* below it, the broker or seccomp guards Unix sockets */
 };
 
 /* 0 without Landlock. */
@@ -28,6 +28,9 @@ bool sbx_apparmor_restricts_namespaces(struct sbx_arena *arena);
 const char *sbx_apparmor_label(struct sbx_arena *arena);
 /* The same for a process by its name in /proc. */
 const char *sbx_apparmor_label_of(struct sbx_arena *arena, const char *process);
+
+/* Why a run on this machine can have no broker, or NULL. */
+const char *sbx_broker_obstacle(struct sbx_arena *arena);
 
 /* Whether this process is itself a command of sbx's. */
 bool sbx_is_inside_sandbox(void);

@@ -213,7 +213,7 @@ static bool start(struct sbx_run *run, struct sbx_error *err)
         !sbx_stage("finding the command", find_command(arena, launch, &program, err), err))
         return false;
     if (request->begin)
-        request->begin(request->events.context); /* its record is held by this process */
+        request->begin(request->events.context, false); /* its record is held by this process */
     run->has_grants = sbx_stage("preparing the files",
                                 (!shared_temp || sbx_folder_make(shared_temp, err)) &&
                                     prepare_files(arena, launch, program, &run->grants, err),

@@ -152,11 +152,11 @@ WRAP(bool, sbx_mounts_check, const struct sbx_launch *launch, struct sbx_error *
 }
 
 WRAP(struct sbx_placeholders, sbx_placeholders_hold, struct sbx_arena *arena,
-     const struct sbx_policy *policy, struct sbx_events events)
+     const struct sbx_policy *policy, bool has_broker, struct sbx_events events)
 {
     return without("placeholders")
                ? (struct sbx_placeholders){.protected_paths = policy->protected_paths}
-               : __real_sbx_placeholders_hold(arena, policy, events);
+               : __real_sbx_placeholders_hold(arena, policy, has_broker, events);
 }
 
 WRAP(void, sbx_placeholders_release, struct sbx_placeholders held)
@@ -257,9 +257,9 @@ WRAP(void, sbx_capabilities_bound, bool is_root)
         __real_sbx_capabilities_bound(is_root);
 }
 
-WRAP(bool, sbx_capabilities_drop, bool is_root, struct sbx_error *err)
+WRAP(bool, sbx_capabilities_drop, bool is_root, bool is_broker, struct sbx_error *err)
 {
-    return without("capability-drop") || __real_sbx_capabilities_drop(is_root, err);
+    return without("capability-drop") || __real_sbx_capabilities_drop(is_root, is_broker, err);
 }
 
 WRAP(int, close_range, unsigned first, unsigned last, int flags)

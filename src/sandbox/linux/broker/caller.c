@@ -1,0 +1,209 @@
+#include "sandbox/linux/broker/caller.h"
+
+#include "base/linux/fd.h"
+#include "base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define REMEMBERED 16
+#define USUAL_PATH 256
+#define UMASK_SETTLES_MS 250
+#define PIDFD_OF_THREAD O_EXCL /* Linux 6.9 */
+#define ERESTARTSYS 512 /* the kernel makes it EINTR, or restarts the call, as handlers ask */
+
+struct caller {
+    pid_t thread;
+    int folder; /* in /proc; it stays with this thread even if the number is used again */
+    mode_t umask;
+    uint64_t umask_calls; /* the broker's count when `umask` was read */
+};
+
+struct sbx_callers {
+    struct caller last[REMEMBERED];
+    mode_t own_umask;
+};
+
+static void forget(struct caller *caller)
+{
+    if (caller->thread)
+        close(caller->folder);
+    *caller = (struct caller){0};
+}
+
+static void forget_all(void *callers)
+{
+    for (size_t i = 0; i < REMEMBERED; i++)
+        forget(&((struct sbx_callers *)callers)->last[i]);
+}
+
+struct sbx_callers *sbx_callers_make(struct sbx_arena *arena, const struct sbx_broker *broker)
+{
+    struct sbx_callers *callers =
+        sbx_defer(arena, forget_all, sbx_alloc(arena, 1, sizeof *callers));
+    umask(callers->own_umask = broker->first_umask);
+    return callers;
+}
+
+static bool still_waits(const struct sbx_job *job)
+{
+    return ioctl(job->broker->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &job->call.id) == 0;
+}
+
+static struct caller *caller_of(const struct sbx_job *job)
+{
+    return &job->callers->last[job->call.thread % REMEMBERED];
+}
+
+static int open_entry(struct sbx_job *job, const char *name, int flags)
+{
+    struct caller *caller = caller_of(job);
+    int fd =
+        caller->thread == job->call.thread ? openat(caller->folder, name, flags | O_CLOEXEC) : -1;
+    if (fd >= 0)
+        return sbx_fd_keep(job->arena, fd);
+    forget(caller);
+    int folder = openat(job->broker->proc, sbx_format(job->arena, "%d", job->call.thread),
+                        O_PATH | O_CLOEXEC);
+    if (folder < 0)
+        return -errno;
+    *caller = (struct caller){job->call.thread, folder};
+    if (!still_waits(job)) {
+        forget(caller);
+        return -ESRCH;
+    }
+    fd = sbx_fd_keep(job->arena, openat(folder, name, flags | O_CLOEXEC));
+    return fd < 0 ? -errno : fd;
+}
+
+static const char *read_entry(struct sbx_job *job, const char *name)
+{
+    struct sbx_buffer text = {0};
+    int fd = open_entry(job, name, O_RDONLY);
+    return fd >= 0 && sbx_fd_read(job->arena, fd, SIZE_MAX, &text) && text.data ? text.data : "";
+}
+
+static uint64_t field(const char *status, const char *label, int base)
+{
+    const char *line = strstr(status, label);
+    return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+int sbx_caller_read(const struct sbx_job *job, uint64_t address, void *bytes, size_t size)
+{
+    ssize_t got = process_vm_readv(job->call.thread, &(struct iovec){bytes, size}, 1,
+                                   &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
+    return got == (ssize_t)size ? 0 : got < 0 ? -errno : -EFAULT;
+}
+
+int sbx_caller_read_path(struct sbx_job *job, uint64_t address, const char **path)
+{
+    char text[PATH_MAX];
+    /* No part crosses into a page that the path may not reach. */
+    for (size_t done = 0, size; done < sizeof text; done += size) {
+        size = MIN(PATH_MAX - (address + done) % PATH_MAX, done ? sizeof text - done : USUAL_PATH);
+        int code = sbx_caller_read(job, address + done, text + done, size);
+        if (code)
+            return code;
+        if (memchr(text + done, 0, size)) {
+            *path = sbx_copy(job->arena, text);
+            return 0;
+        }
+    }
+    return -ENAMETOOLONG;
+}
+
+int sbx_caller_root(struct sbx_job *job)
+{
+    return open_entry(job, "root", O_PATH);
+}
+
+int sbx_caller_file(struct sbx_job *job, int fd)
+{
+    long handle = syscall(SYS_pidfd_open, job->call.thread, PIDFD_OF_THREAD);
+    if (handle < 0)
+        handle = syscall(SYS_pidfd_open, job->call.thread, 0);
+    if (handle < 0)
+        handle = syscall(SYS_pidfd_open, sbx_caller_process(job), 0);
+    if (sbx_fd_keep(job->arena, (int)handle) < 0 || !still_waits(job))
+        return -ESRCH;
+    int copy = sbx_fd_keep(job->arena, (int)syscall(SYS_pidfd_getfd, handle, fd, 0));
+    return copy < 0 ? -errno : copy;
+}
+
+int sbx_caller_place(struct sbx_job *job, int fd)
+{
+    if (fd == AT_FDCWD)
+        return open_entry(job, "cwd", O_PATH);
+    int place = open_entry(job, sbx_format(job->arena, "fd/%d", fd), O_PATH);
+    /* That folder is closed if the caller is not dumpable. */
+    return place == -EACCES ? sbx_caller_file(job, fd) : place == -ENOENT ? -EBADF : place;
+}
+
+pid_t sbx_caller_process(struct sbx_job *job)
+{
+    return (pid_t)field(read_entry(job, "status"), "\nTgid:", 10);
+}
+
+const char *sbx_caller_program(struct sbx_job *job)
+{
+    const char *name = read_entry(job, "comm");
+    return sbx_copy_part(job->arena, name, strcspn(name, "\n"));
+}
+
+/* Reading it takes as long as the rest of a call, so it is remembered until anyone calls umask.
+ * That call takes effect after the broker has seen it, and another thread may come between. */
+static mode_t umask_of(struct sbx_job *job)
+{
+    struct sbx_broker *broker = job->broker;
+    struct caller *caller = caller_of(job);
+    uint64_t calls = broker->umask_calls;
+    if (!calls)
+        return broker->first_umask;
+    if (caller->thread == job->call.thread && caller->umask_calls == calls)
+        return caller->umask;
+    bool has_settled = sbx_monotonic_ms() - broker->last_umask_call_ms > UMASK_SETTLES_MS;
+    const char *status = read_entry(job, "status");
+    caller->umask = *status ? (mode_t)field(status, "\nUmask:", 8) : S_IRWXG | S_IRWXO;
+    if (has_settled || field(status, "\nThreads:", 10) == 1)
+        caller->umask_calls = calls;
+    return caller->umask;
+}
+
+void sbx_caller_lend_umask(struct sbx_job *job)
+{
+    mode_t wanted = umask_of(job);
+    if (wanted != job->callers->own_umask)
+        umask(job->callers->own_umask = wanted);
+}
+
+long sbx_caller_sets_umask(struct sbx_job *job)
+{
+    job->broker->last_umask_call_ms = sbx_monotonic_ms();
+    job->broker->umask_calls++;
+    return SBX_LEAVE_TO_KERNEL;
+}
+
+/* The kernel gives a signal for the whole process to the first thread, unless that one blocks it.
+ * ERESTARTSYS would reach any other as it is. */
+int sbx_caller_interruption(struct sbx_job *job)
+{
+    const char *status = read_entry(job, "status");
+    if (!*status || !still_waits(job))
+        return -ESRCH;
+    uint64_t open = ~field(status, "\nSigBlk:", 16);
+    bool is_first = field(status, "\nTgid:", 10) == (uint64_t)job->call.thread;
+    if (field(status, "\nSigPnd:", 16) & open)
+        return -ERESTARTSYS;
+    if (field(status, "\nShdPnd:", 16) & open)
+        return is_first ? -ERESTARTSYS : -EINTR;
+    return 0;
+}

@@ -1,0 +1,188 @@
+/* One table gives the filter, and the meaning of each call's arguments. */
+#include "sandbox/linux/broker/calls.h"
+
+#include "sandbox/linux/broker/broker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <seccomp.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
+#define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
+#define LOAD_ARGUMENT(index) LOAD(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * (index))
+#define UNLESS_SKIP(test, value, steps) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, steps)
+#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
+
+/* A letter for each argument: a and A the folders, p and P the paths, f flags, m a mode, d other
+ * data, n a number, s a signed one, and h the high half of one. */
+static const struct row {
+    const char *name;
+    enum sbx_verb verb;
+    const char *arguments;
+    uint32_t flags;
+    int on_x86; /* where libseccomp gives only the number within socketcall */
+} rows[] = {
+    {"openat", SBX_CALL_OPEN, "apfm"},
+    {"open", SBX_CALL_OPEN, "pfm"},
+    {"creat", SBX_CALL_OPEN, "pm", O_CREAT | O_WRONLY | O_TRUNC},
+    {"openat2", SBX_CALL_OPEN_HOW, "apdn"},
+    {"truncate", SBX_CALL_TRUNCATE, "ps"},
+#ifdef __aarch64__
+    {"truncate64", SBX_CALL_TRUNCATE, "p-nh"},
+#else
+    {"truncate64", SBX_CALL_TRUNCATE, "pnh"},
+#endif
+    {"mkdir", SBX_CALL_MAKE_FOLDER, "pm"},
+    {"mkdirat", SBX_CALL_MAKE_FOLDER, "apm"},
+    {"mknod", SBX_CALL_MAKE_NODE, "pmn"},
+    {"mknodat", SBX_CALL_MAKE_NODE, "apmn"},
+    {"symlink", SBX_CALL_SYMLINK, "dp"},
+    {"symlinkat", SBX_CALL_SYMLINK, "dap"},
+    {"link", SBX_CALL_LINK, "pP"},
+    {"linkat", SBX_CALL_LINK, "apAPf"},
+    {"rename", SBX_CALL_RENAME, "pP"},
+    {"renameat", SBX_CALL_RENAME, "apAP"},
+    {"renameat2", SBX_CALL_RENAME, "apAPf"},
+    {"unlink", SBX_CALL_REMOVE, "p"},
+    {"unlinkat", SBX_CALL_REMOVE, "apf"},
+    {"rmdir", SBX_CALL_REMOVE, "p", AT_REMOVEDIR},
+    {"umask", SBX_CALL_UMASK, "m"},
+    {"bind", SBX_CALL_BIND, "adn", .on_x86 = 361},
+    {"connect", SBX_CALL_CONNECT, "adn", .on_x86 = 362},
+    {"socketcall", SBX_CALL_SOCKET_CALL, "fd"},
+    {"ioctl", SBX_CALL_SET_FOREGROUND, "afd"},
+};
+
+/* Filled by sbx_broker_listen, which borrows init's memory. */
+static struct architecture {
+    uint32_t id;
+    int numbers[SBX_COUNT(rows)]; /* negative where there is no such call */
+} architectures[2];
+
+static void learn_numbers(struct architecture *architecture, uint32_t id)
+{
+    architecture->id = id;
+    for (size_t i = 0; i < SBX_COUNT(rows); i++)
+        architecture->numbers[i] = id == SCMP_ARCH_X86 && rows[i].on_x86
+                                       ? rows[i].on_x86
+                                       : seccomp_syscall_resolve_name_arch(id, rows[i].name);
+}
+
+struct program {
+    struct sock_filter steps[SBX_COUNT(architectures) * (4 + 6 * SBX_COUNT(rows)) + 1];
+    unsigned short count;
+};
+
+static void add(struct program *program, struct sock_filter step)
+{
+    program->steps[program->count++] = step;
+}
+
+#define ADD(program, ...) add(program, (struct sock_filter)__VA_ARGS__)
+
+static void add_row(struct program *program, const struct row *row, int number)
+{
+    const char *flags = strchr(row->arguments, 'f');
+    bool is_open = row->verb == SBX_CALL_OPEN && flags;
+    if (!is_open && row->verb != SBX_CALL_SET_FOREGROUND) {
+        ADD(program, UNLESS_SKIP(BPF_JEQ, number, 1));
+        ADD(program, RETURN(SECCOMP_RET_USER_NOTIF));
+        return;
+    }
+    ADD(program, UNLESS_SKIP(BPF_JEQ, number, 4));
+    ADD(program, LOAD_ARGUMENT(flags - row->arguments));
+    ADD(program, UNLESS_SKIP(is_open ? BPF_JSET : BPF_JEQ, is_open ? WRITING_FLAGS : TIOCSPGRP, 1));
+    ADD(program, RETURN(SECCOMP_RET_USER_NOTIF));
+    ADD(program, RETURN(SECCOMP_RET_ALLOW));
+}
+
+static void add_architecture(struct program *program, const struct architecture *architecture)
+{
+    ADD(program, LOAD(offsetof(struct seccomp_data, arch)));
+    ADD(program, UNLESS_SKIP(BPF_JEQ, architecture->id, 0));
+    unsigned short start = program->count;
+    ADD(program, LOAD(offsetof(struct seccomp_data, nr)));
+    for (size_t i = 0; i < SBX_COUNT(rows); i++)
+        if (architecture->numbers[i] >= 0)
+            add_row(program, &rows[i], architecture->numbers[i]);
+    ADD(program, RETURN(SECCOMP_RET_ALLOW));
+    program->steps[start - 1].jf = (uint8_t)(program->count - start);
+}
+
+bool sbx_broker_listen(const struct sbx_launch *launch, int *listener, struct sbx_error *err)
+{
+    (void)launch;
+    uint32_t native = seccomp_arch_native();
+    struct program program = {0};
+    learn_numbers(&architectures[0], native);
+    add_architecture(&program, &architectures[0]);
+    if (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64) {
+        learn_numbers(&architectures[1],
+                      native == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM);
+        add_architecture(&program, &architectures[1]);
+    }
+    ADD(&program, RETURN(SECCOMP_RET_KILL_PROCESS));
+    /* A signal must not restart a call that the broker has begun to make. */
+    *listener =
+        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                     SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+                     &(struct sock_fprog){program.count, program.steps});
+    if (*listener >= 0)
+        return true;
+    sbx_fail_native(err, errno, "cannot listen to the command's calls");
+    return sbx_advise(err, "linux.seccomp", "sbx needs a kernel with seccomp filters.");
+}
+
+static void take_argument(struct sbx_call *call, char letter, uint64_t value, bool is_narrow)
+{
+    switch (letter) {
+    case 'a':
+    case 'A':
+        call->paths[letter == 'A'].at = (int)value;
+        break;
+    case 'p':
+    case 'P':
+        call->paths[letter == 'P'].address = value;
+        break;
+    case 'f':
+        call->flags = (uint32_t)value;
+        break;
+    case 'm':
+        call->mode = (uint16_t)value;
+        break;
+    case 'd':
+        call->data = value;
+        break;
+    case 'n':
+    case 's':
+        call->number = letter == 's' && is_narrow ? (int32_t)value : (int64_t)value;
+        break;
+    case 'h':
+        call->number |= (int64_t)(value << 32);
+        break;
+    default:
+        break;
+    }
+}
+
+bool sbx_call_decode(const struct seccomp_notif *notice, struct sbx_call *call)
+{
+    bool is_narrow = notice->data.arch != architectures[0].id;
+    for (size_t i = 0; i < SBX_COUNT(rows); i++) {
+        if (architectures[is_narrow].numbers[i] != notice->data.nr)
+            continue;
+        *call = (struct sbx_call){
+            notice->id, (pid_t)notice->pid, rows[i].verb, {{AT_FDCWD}, {AT_FDCWD}}, rows[i].flags};
+        for (size_t k = 0; rows[i].arguments[k]; k++)
+            take_argument(call, rows[i].arguments[k],
+                          is_narrow ? (uint32_t)notice->data.args[k] : notice->data.args[k],
+                          is_narrow);
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,14 @@
+/* Some file systems take several spellings for one name. */
+#ifndef SBX_SANDBOX_LINUX_BROKER_FOLDING_H
+#define SBX_SANDBOX_LINUX_BROKER_FOLDING_H
+
+#include "base/text.h"
+
+/* The same for all that such a file system could take for one name or path in ASCII letters: it has
+ * no case, no invisible characters, and no dot or space at the end of a name. */
+char *sbx_skeleton(struct sbx_arena *arena, const char *path);
+
+/* Errs towards yes. */
+bool sbx_folder_folds(const char *folder);
+
+#endif

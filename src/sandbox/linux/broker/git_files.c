@@ -1,0 +1,142 @@
+#include "sandbox/linux/broker/git_files.h"
+
+#include "base/linux/fd.h"
+#include "base/path.h"
+#include "policy/bounds.h"
+#include "policy/git_config.h"
+#include "sandbox/linux/broker/fresh_file.h"
+#include "sandbox/linux/broker/git_tops.h"
+#include "sandbox/linux/broker/ties.h"
+#include "sweep/harmless.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define NO_TEXT "it is no readable text file"
+#define GITFILE_START "gitdir: "
+
+struct vetting {
+    struct sbx_job *job;
+    struct sbx_arena *arena;
+    struct sbx_run_scope scope;
+    const char *path;
+    const char *folder;
+    struct sbx_buffer before;
+    struct sbx_buffer text;
+};
+
+static bool read_text(struct sbx_arena *arena, int fd, struct sbx_buffer *text)
+{
+    sbx_buffer_add_text(arena, text, "");
+    return fd >= 0 && S_ISREG(sbx_status_at(fd, "").stx_mode) &&
+           sbx_fd_read(arena, fd, SBX_MOST_GIT_CONFIG_BYTES, text) &&
+           text->size <= SBX_MOST_GIT_CONFIG_BYTES && strlen(text->data) == text->size;
+}
+
+static int open_spot(struct sbx_arena *arena, const struct sbx_spot *spot)
+{
+    return sbx_fd_keep(
+        arena, openat(spot->folder, spot->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+}
+
+static const char *work_tree_in(struct sbx_arena *arena, struct sbx_buffer text)
+{
+    struct sbx_git_config config = sbx_git_config_parse(arena, text.data, text.size);
+    const char *last = NULL;
+    for (size_t i = 0; i < config.count; i++)
+        if (sbx_equal(config.items[i].key, "core.worktree"))
+            last = config.items[i].value;
+    return last;
+}
+
+/* `pointer` is the text in the vetted file that leads from one of the two to the other. */
+static const char *tie_together(const struct vetting *vetting, const char *top,
+                                const char *git_folder, const char *pointer, const char *target)
+{
+    sbx_ties_add(vetting->job, (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target,
+                                                !sbx_path_is_absolute(pointer)});
+    return sbx_git_tie_top(vetting->job, top, git_folder, vetting->path);
+}
+
+static const char *object_to_config(const struct vetting *vetting)
+{
+    struct sbx_arena *arena = vetting->arena;
+    const char *objection = sbx_judge_git_config_change(arena, &vetting->scope, vetting->folder,
+                                                        vetting->before, vetting->text);
+    const char *pointer = work_tree_in(arena, vetting->text);
+    if (objection || !pointer || sbx_equal(pointer, work_tree_in(arena, vetting->before)))
+        return objection;
+    const char *top = sbx_git_direct_path(arena, vetting->folder, pointer);
+    return top ? tie_together(vetting, top, vetting->folder, pointer, top)
+               : "its work tree lies behind a link";
+}
+
+/* Build tools leave an empty one, to stop a search for the repository above. */
+static const char *object_to_gitfile(const struct vetting *vetting)
+{
+    struct sbx_arena *arena = vetting->arena;
+    size_t start = strlen(GITFILE_START), end = vetting->text.size;
+    if (!end)
+        return NULL;
+    while (end > start && strchr("\r\n", vetting->text.data[end - 1]))
+        end--;
+    if (end <= start || !sbx_starts_with(vetting->text.data, GITFILE_START))
+        return "it is no gitfile";
+    const char *pointer = sbx_copy_part(arena, vetting->text.data + start, end - start);
+    const char *target = sbx_git_direct_path(arena, vetting->folder, pointer);
+    if (!target || !sbx_scope_is_writable(&vetting->scope, target) ||
+        sbx_names_find(arena, vetting->job->broker->names, target).zone != SBX_ZONE_ROOT)
+        return "it sends git to another folder's config and hooks";
+    return tie_together(vetting, vetting->folder, target, pointer, target);
+}
+
+static const char *object_to(const struct vetting *vetting, enum sbx_git_file file)
+{
+    struct sbx_arena *arena = vetting->arena;
+    switch (file) {
+    case SBX_GIT_FILE_CONFIG:
+        return object_to_config(vetting);
+    case SBX_GIT_FILE_GITFILE:
+        return object_to_gitfile(vetting);
+    case SBX_GIT_FILE_ALTERNATES:
+        return sbx_are_harmless_alternates(arena, &vetting->scope,
+                                           sbx_path_parent(arena, vetting->folder),
+                                           vetting->text.data)
+                   ? NULL
+                   : "it sends git to a repository in the cache";
+    default:
+        return sbx_equal(vetting->text.data, SBX_COMMONDIR_TEXT) &&
+                       sbx_git_common_folder(arena, vetting->folder) != vetting->folder
+                   ? NULL
+                   : "it sends git to another folder's config and hooks";
+    }
+}
+
+const char *sbx_git_vet(struct sbx_job *job, int fd, const struct sbx_spot *copy,
+                        const struct sbx_spot *place, enum sbx_git_file file)
+{
+    struct sbx_arena *arena = job->arena;
+    const char *path = place ? place->path : copy->path;
+    struct vetting vetting = {job, arena, sbx_scope_of(arena, job->broker->launch->plan.policy),
+                              path, sbx_path_parent(arena, path)};
+    bool has_before = place && place->status.stx_mode;
+    if (!read_text(arena, fd, &vetting.text) ||
+        (!read_text(arena, has_before ? open_spot(arena, place) : -1, &vetting.before) &&
+         has_before))
+        return NO_TEXT;
+    const char *objection = object_to(&vetting, file);
+    if (objection)
+        return objection;
+    struct sbx_fresh_file fresh;
+    return copy->standing.zone == SBX_ZONE_ROOT && sbx_fresh_file_open(job, copy, &fresh) &&
+                   sbx_fd_write(fresh.fd, vetting.text.data, vetting.text.size) &&
+                   sbx_fresh_file_place(&fresh, sbx_status_at(fd, ""))
+               ? NULL
+               : "no copy of it can be put in its place";
+}
+
+const char *sbx_git_vet_copy(struct sbx_job *job, const struct sbx_spot *copy,
+                             const struct sbx_spot *place, enum sbx_git_file file)
+{
+    return sbx_git_vet(job, open_spot(job->arena, copy), copy, place, file);
+}

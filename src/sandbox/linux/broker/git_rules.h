@@ -1,0 +1,19 @@
+/* Keeps one thing true of every git folder that the command can write: nothing in it makes git run
+ * a program. A folder is judged whole at the call that would make it one. */
+#ifndef SBX_SANDBOX_LINUX_BROKER_GIT_RULES_H
+#define SBX_SANDBOX_LINUX_BROKER_GIT_RULES_H
+
+#include "sandbox/linux/broker/spot.h"
+#include "sandbox/linux/broker/verdict.h"
+
+/* As sbx_judge_making. */
+struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_spot *spot,
+                                        mode_t type, const struct sbx_spot *source);
+
+/* Whether it is a file whose content is vetted, and which must therefore have no second name. */
+bool sbx_git_vets(struct sbx_job *job, const char *path);
+
+/* git tries such a link to see whether the file system has links, and removes it at once. */
+bool sbx_is_gits_trial_link(const struct sbx_spot *spot, const char *target);
+
+#endif

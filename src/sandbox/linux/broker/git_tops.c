@@ -1,0 +1,109 @@
+#include "sandbox/linux/broker/git_tops.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "policy/guarded.h"
+#include "policy/resolver.h"
+#include "sandbox/linux/broker/names.h"
+#include "sandbox/linux/broker/ties.h"
+#include "sweep/sweeper.h"
+
+struct top {
+    struct sbx_job *job;
+    const char *path;
+    const char *owner;
+};
+
+const char *sbx_git_common_folder(struct sbx_arena *arena, const char *git_folder)
+{
+    const char *parent = sbx_path_parent(arena, git_folder);
+    return sbx_equal(sbx_path_name(parent), "worktrees") &&
+                   !sbx_equal(sbx_path_name(git_folder), ".git")
+               ? sbx_path_parent(arena, parent)
+               : git_folder;
+}
+
+static enum sbx_zone zone_of(struct sbx_job *job, const char *path)
+{
+    return sbx_names_find(job->arena, job->broker->names, path).zone;
+}
+
+static bool is_vacant(struct sbx_arena *arena, const char *path, enum sbx_tie_kind kind)
+{
+    struct sbx_entries entries;
+    struct sbx_error ignored;
+    enum sbx_file_kind found = sbx_file_kind(path);
+    return found == SBX_FILE_ABSENT ||
+           (found == SBX_FILE_FOLDER &&
+            (kind == SBX_TIE_PROGRAM ||
+             (sbx_folder_list(arena, path, &entries, &ignored) && !entries.count)));
+}
+
+/* Below a top that no launch has guarded, an earlier run can have made what is now read-only. */
+static bool could_be_the_commands(const struct top *top, const char *path)
+{
+    const struct sbx_policy *policy = top->job->broker->launch->plan.policy;
+    return !sbx_strings_contain(policy->watch.lifted, path) &&
+           (zone_of(top->job, path) == SBX_ZONE_ROOT ||
+            (sbx_path_is_within(path, top->path) && !sbx_rules_exact(policy->roots, top->path)));
+}
+
+static const char *tie(const struct top *top, const char *place, enum sbx_tie_kind kind)
+{
+    struct sbx_arena *arena = top->job->arena;
+    struct sbx_error ignored;
+    struct sbx_strings links = sbx_links_on_the_way(arena, place);
+    const char *path = NULL, *culprit = NULL;
+    for (size_t i = 0; i < links.count; i++)
+        if (could_be_the_commands(top, links.items[i]))
+            culprit = links.items[i];
+    if (!culprit && !sbx_path_resolve(arena, place, &path, &ignored))
+        culprit = sbx_path_is_within(place, top->path) ? place : NULL;
+    if (path && could_be_the_commands(top, path) && !is_vacant(arena, path, kind))
+        culprit = path;
+    if (culprit)
+        return sbx_format(arena, "the host's git would run %s in this repository", culprit);
+    if (path && sbx_path_is_within(place, top->path))
+        sbx_ties_add(top->job, (struct sbx_tie){kind, top->owner, path, true});
+    return NULL;
+}
+
+/* What a temp folder hides from the broker may hold anything. */
+static bool has_hooks(struct sbx_job *job, const char *folder)
+{
+    struct sbx_error ignored;
+    if (!sbx_path_resolve(job->arena, folder, &folder, &ignored))
+        return true;
+    const struct sbx_mount *mount = sbx_names_find(job->arena, job->broker->names, folder).mount;
+    return (mount && mount->kind == SBX_MOUNT_PRIVATE) ||
+           (sbx_file_kind(folder) == SBX_FILE_FOLDER && !sbx_is_plain(folder));
+}
+
+const char *sbx_git_tie_top(struct sbx_job *job, const char *path, const char *git_folder,
+                            const char *owner)
+{
+    struct sbx_arena *arena = job->arena;
+    const struct top top = {job, path, owner};
+    const struct sbx_repository repository = {path, git_folder,
+                                              sbx_git_common_folder(arena, git_folder)};
+    struct sbx_git_places places;
+    struct sbx_error err;
+    if (!sbx_git_reach(arena, &job->broker->launch->plan.policy->git_user, &repository, &places,
+                       &err))
+        return sbx_copy(arena, err.message);
+    bool runs_hooks = has_hooks(job, sbx_path_join(arena, repository.common, "hooks"));
+    const char *objection = NULL;
+    for (size_t i = 0; !objection && i < places.count; i++) {
+        struct sbx_git_place place = places.items[i];
+        if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT ||
+            place.use == SBX_GIT_PROGRAM)
+            objection = tie(&top, place.path,
+                            place.use == SBX_GIT_PROGRAM ? SBX_TIE_PROGRAM : SBX_TIE_GUARDED);
+        runs_hooks = runs_hooks || (place.use == SBX_GIT_HOOKS && has_hooks(job, place.path));
+    }
+    /* Those hooks are the user's, but a hook manager takes its orders from the work tree. */
+    struct sbx_strings names = runs_hooks ? sbx_hook_manager_names(arena) : (struct sbx_strings){0};
+    for (size_t i = 0; !objection && i < names.count; i++)
+        objection = tie(&top, sbx_path_join(arena, path, names.items[i]), SBX_TIE_GUARDED);
+    return objection;
+}

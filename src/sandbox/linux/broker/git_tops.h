@@ -1,0 +1,15 @@
+/* Settings that the command did not write can name places that count from a repository's top, as a
+ * relative core.hooksPath does. Each new top gives them a new meaning. */
+#ifndef SBX_SANDBOX_LINUX_BROKER_GIT_TOPS_H
+#define SBX_SANDBOX_LINUX_BROKER_GIT_TOPS_H
+
+#include "sandbox/linux/broker/job.h"
+
+/* Ties those places to `owner`. Returns an objection if one has something in it already. */
+const char *sbx_git_tie_top(struct sbx_job *job, const char *top, const char *git_folder,
+                            const char *owner);
+
+/* The folder with its config and hooks: another only for <common>/worktrees/<name>. */
+const char *sbx_git_common_folder(struct sbx_arena *arena, const char *git_folder);
+
+#endif

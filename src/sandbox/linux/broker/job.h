@@ -1,0 +1,47 @@
+/* One call that the broker is serving, and what all its threads share. */
+#ifndef SBX_SANDBOX_LINUX_BROKER_JOB_H
+#define SBX_SANDBOX_LINUX_BROKER_JOB_H
+
+#include "sandbox/linux/broker/calls.h"
+#include "sandbox/linux/launch.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+
+/* A handler returns the call's result, a negative errno, or this: the kernel makes the call. Only
+ * Landlock makes that safe, since the caller can change its arguments meanwhile. */
+#define SBX_LEAVE_TO_KERNEL LONG_MIN
+
+struct sbx_broker {
+    const struct sbx_launch *launch;
+    int listener;
+    int terminal_calls;
+    int proc; /* the sandbox's /proc */
+    dev_t proc_device;
+    int own_descriptors; /* /proc/self/fd */
+    mode_t first_umask;
+    _Atomic uint64_t umask_calls;
+    _Atomic uint64_t last_umask_call_ms;
+
+    struct sbx_names *names;
+    struct sbx_volumes *volumes;
+    struct sbx_ties *ties;
+    struct sbx_drafts *drafts;
+    struct sbx_own_files *own_files;
+    struct sbx_workers *workers;
+};
+
+struct sbx_job {
+    struct sbx_broker *broker;
+    struct sbx_arena *arena;     /* lasts for this call */
+    struct sbx_callers *callers; /* this thread's; NULL when no caller waits */
+    atomic_bool *wants_nudges;   /* likewise; see waiting.h */
+    struct sbx_call call;
+    /* No Landlock right stands behind this call, so it is never left to the kernel. */
+    bool must_finish;
+    struct sbx_volume *locked;
+    int descriptor; /* to give to the caller as the result, or -1 */
+    bool closes_on_exec;
+};
+
+#endif

@@ -1,0 +1,11 @@
+/* Tells sbx what was refused. */
+#ifndef SBX_SANDBOX_LINUX_BROKER_NOTES_H
+#define SBX_SANDBOX_LINUX_BROKER_NOTES_H
+
+#include "sandbox/denials.h"
+#include "sandbox/linux/broker/job.h"
+
+/* Fills in the count, and the program if it is NULL. */
+void sbx_broker_note(struct sbx_job *job, struct sbx_denial denial);
+
+#endif

@@ -1,0 +1,215 @@
+/* A Unix socket's name is made like any other. Below Landlock ABI 9 no kernel rule tells the
+ * command's own sockets from the host's, so there the broker makes every connection itself. */
+#include "sandbox/linux/broker/handlers.h"
+
+#include "base/linux/fd.h"
+#include "base/path.h"
+#include "sandbox/linux/broker/caller.h"
+#include "sandbox/linux/broker/judge.h"
+#include "sandbox/linux/broker/notes.h"
+#include "sandbox/linux/broker/own_files.h"
+#include "sandbox/linux/broker/waiting.h"
+#include "sandbox/linux/support.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/net.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define NAME_START offsetof(struct sockaddr_un, sun_path)
+#define DNS_PORT 53
+
+struct request {
+    int socket;
+    socklen_t size;
+    union {
+        struct sockaddr any;
+        struct sockaddr_un local;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+        char bytes[sizeof(struct sockaddr_storage) + 1]; /* so that a name ends */
+    } address;
+};
+
+static int read_request(const struct sbx_job *job, struct request *request)
+{
+    *request = (struct request){-1, (socklen_t)job->call.number};
+    if (request->size > sizeof(struct sockaddr_storage))
+        return -EINVAL;
+    return sbx_caller_read(job, job->call.data, &request->address, request->size);
+}
+
+/* Empty for an abstract name, and NULL for any other address. */
+static const char *path_in(const struct request *request)
+{
+    return request->address.any.sa_family == AF_UNIX && request->size > NAME_START &&
+                   request->size <= sizeof request->address.local
+               ? request->address.bytes + NAME_START
+               : NULL;
+}
+
+static bool aim_at(struct request *request, const char *path)
+{
+    if (strlen(path) >= sizeof request->address.local.sun_path)
+        return false;
+    request->size = (socklen_t)(NAME_START + strlen(path) + 1);
+    memcpy(request->address.local.sun_path, path, strlen(path) + 1);
+    return true;
+}
+
+static bool has_socket_right(const struct sbx_job *job)
+{
+    return job->broker->launch->settings.landlock_abi >= SBX_LANDLOCK_SOCKET_ABI;
+}
+
+static bool is_in_private_temp(const struct sbx_spot *spot)
+{
+    const struct sbx_mount *mount = spot->standing.mount;
+    return mount && mount->kind == SBX_MOUNT_PRIVATE && !mount->source;
+}
+
+/* A socket reports the path that it was bound by. The caller's own text can be kept only where
+ * nothing can change what it means: on a way with no link, under the lock. */
+static int choose_path(struct sbx_job *job, const struct sbx_spot *spot, struct request *request)
+{
+    const char *typed = path_in(request);
+    int current = sbx_caller_place(job, AT_FDCWD);
+    const char *start = current < 0 ? NULL : sbx_descriptor_path(job, current);
+    if (spot->standing.zone != SBX_ZONE_DIRECT && start) {
+        const char *tail = sbx_starts_with(typed, "./") ? typed + strlen("./") : typed;
+        if (sbx_equal(sbx_path_join(job->arena, start, tail), spot->seen) ||
+            aim_at(request, spot->seen))
+            return current;
+    }
+    aim_at(request, spot->name);
+    return spot->folder;
+}
+
+long sbx_serve_bind(struct sbx_job *job)
+{
+    struct request request;
+    struct sbx_walk walk;
+    struct sbx_spot spot;
+    const char *path = read_request(job, &request) == 0 ? path_in(&request) : NULL;
+    if (!path || !*path)
+        return SBX_LEAVE_TO_KERNEL;
+    int socket = sbx_caller_file(job, job->call.paths[0].at);
+    int code = socket < 0 ? socket : sbx_walk_start(&walk, job, AT_FDCWD, path, 0);
+    if (code || (code = sbx_spot_take(job, walk.end, &spot)) != 0)
+        return sbx_job_fail(job, code);
+    if (spot.is_in_proc || walk.end.has_slash ||
+        (spot.standing.zone == SBX_ZONE_DIRECT &&
+         (has_socket_right(job) || is_in_private_temp(&spot))))
+        return SBX_LEAVE_TO_KERNEL;
+    if (spot.status.stx_mode)
+        return -EADDRINUSE;
+    struct sbx_broker_verdict verdict = sbx_judge_making(job, &spot, S_IFSOCK, NULL);
+    if (verdict.outcome != SBX_GRANT)
+        return sbx_refuse(job, &spot, SBX_ACTION_WRITE, verdict);
+    sbx_caller_lend_umask(job);
+    if (fchdir(choose_path(job, &spot, &request)) != 0 ||
+        bind(socket, &request.address.any, request.size) != 0)
+        return -errno;
+    spot.status = sbx_status_at(spot.folder, spot.name);
+    sbx_own_files_add(job, &spot.status);
+    return 0;
+}
+
+static void note_address(struct sbx_job *job, const struct request *request)
+{
+    const struct sockaddr_in6 *v6 = &request->address.v6;
+    const uint8_t *v4 = request->address.any.sa_family == AF_INET
+                            ? (const uint8_t *)&request->address.v4.sin_addr
+                        : IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr) ? &v6->sin6_addr.s6_addr[12]
+                                                               : NULL;
+    bool is_own =
+        v4 ? *v4 == IN_LOOPBACKNET || *v4 == 0
+           : IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr) || IN6_IS_ADDR_UNSPECIFIED(&v6->sin6_addr);
+    unsigned port = ntohs(v6->sin6_port);
+    char text[INET6_ADDRSTRLEN];
+    if ((is_own && port != DNS_PORT) ||
+        !inet_ntop(v4 ? AF_INET : AF_INET6, v4 ? v4 : v6->sin6_addr.s6_addr, text, sizeof text))
+        return;
+    sbx_broker_note(
+        job, (struct sbx_denial){SBX_DENIED_NETWORK,
+                                 sbx_format(job->arena, v4 ? "%s:%u" : "[%s]:%u", text, port)});
+}
+
+/* Aims the request at the socket itself, so that its name no longer matters. */
+static int find_own_socket(struct sbx_job *job, struct request *request)
+{
+    struct sbx_walk walk;
+    struct sbx_spot spot;
+    int code = sbx_walk_start(&walk, job, AT_FDCWD, path_in(request), 0);
+    if (code || (code = sbx_walk_follow_all(&walk)) != 0)
+        return code;
+    if (!walk.end.name)
+        return -ECONNREFUSED;
+    if ((code = sbx_spot_take(job, walk.end, &spot)) != 0)
+        return code;
+    int fd =
+        sbx_fd_keep(job->arena, openat(spot.folder, spot.name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    if (fd < 0)
+        return -errno;
+    struct statx found = sbx_status_at(fd, "");
+    if (!S_ISSOCK(found.stx_mode))
+        return -ECONNREFUSED;
+    if (!is_in_private_temp(&spot) && !sbx_own_files_have(job, &found)) {
+        if (spot.standing.zone != SBX_ZONE_DIRECT || !has_socket_right(job))
+            sbx_broker_note(job, (struct sbx_denial){SBX_DENIED_SOCKET, spot.path});
+        return -EACCES;
+    }
+    aim_at(request, sbx_format(job->arena, "/proc/self/fd/%d", fd));
+    return 0;
+}
+
+static long try_connecting(struct sbx_job *job, void *argument)
+{
+    (void)job;
+    const struct request *request = argument;
+    return connect(request->socket, &request->address.any, request->size) == 0 ? 0 : -errno;
+}
+
+long sbx_serve_connect(struct sbx_job *job)
+{
+    const struct sbx_launch *launch = job->broker->launch;
+    struct request request;
+    int code = read_request(job, &request);
+    sa_family_t family = request.address.any.sa_family;
+    const char *path = path_in(&request);
+    if (!code && (family == AF_INET || family == AF_INET6) && !launch->plan.policy->network)
+        note_address(job, &request);
+    if (!code && path && *path)
+        code = find_own_socket(job, &request);
+    if (has_socket_right(job))
+        return SBX_LEAVE_TO_KERNEL;
+    /* Abstract names belong to the network, and only Landlock can tell whose they are. */
+    if (path && !*path && launch->plan.policy->network &&
+        launch->settings.landlock_abi < SBX_LANDLOCK_SCOPE_ABI)
+        return -EPERM;
+    sbx_job_unlock(job);
+    request.socket = sbx_caller_file(job, job->call.paths[0].at);
+    if (request.socket < 0)
+        return request.socket;
+    return code ? code : sbx_wait_for(job, try_connecting, &request);
+}
+
+/* 32-bit x86 has one call for all of them. Which one is meant lies in a register. */
+long sbx_serve_socket_call(struct sbx_job *job)
+{
+    uint32_t arguments[3];
+    bool is_bind = job->call.flags == SYS_BIND;
+    if (!is_bind && job->call.flags != SYS_CONNECT)
+        return SBX_LEAVE_TO_KERNEL;
+    int code = sbx_caller_read(job, job->call.data, arguments, sizeof arguments);
+    if (code)
+        return code;
+    job->call.paths[0].at = (int)arguments[0];
+    job->call.data = arguments[1];
+    job->call.number = arguments[2];
+    return is_bind ? sbx_serve_bind(job) : sbx_serve_connect(job);
+}

@@ -1,0 +1,144 @@
+#include "sandbox/linux/broker/spot.h"
+
+#include "base/path.h"
+#include "sandbox/linux/broker/caller.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+
+/* A lock for each, so that one that does not answer stalls only its own callers. */
+struct sbx_volume {
+    dev_t device;
+    bool is_proc;
+    pthread_mutex_t lock;
+    struct sbx_volume *next;
+};
+
+struct sbx_volumes {
+    pthread_mutex_t lock;
+    struct sbx_arena arena;
+    struct sbx_volume *first;
+};
+
+struct sbx_volumes *sbx_volumes_make(struct sbx_arena *arena)
+{
+    struct sbx_volumes *volumes = sbx_alloc(arena, 1, sizeof *volumes);
+    pthread_mutex_init(&volumes->lock, NULL);
+    return volumes;
+}
+
+/* With `wanted`, adds it if there is none. */
+static struct sbx_volume *find_volume(struct sbx_volumes *volumes, dev_t device,
+                                      const struct statfs *wanted)
+{
+    pthread_mutex_lock(&volumes->lock);
+    struct sbx_volume *volume = volumes->first;
+    while (volume && volume->device != device)
+        volume = volume->next;
+    if (!volume && wanted) {
+        volume = sbx_alloc(&volumes->arena, 1, sizeof *volume);
+        *volume = (struct sbx_volume){device, wanted->f_type == PROC_SUPER_MAGIC,
+                                      PTHREAD_MUTEX_INITIALIZER, volumes->first};
+        volumes->first = volume;
+    }
+    pthread_mutex_unlock(&volumes->lock);
+    return volume;
+}
+
+static struct sbx_volume *volume_of(struct sbx_job *job, int folder, const struct statx *status)
+{
+    struct statfs kind;
+    dev_t device = makedev(status->stx_dev_major, status->stx_dev_minor);
+    struct sbx_volume *known = find_volume(job->broker->volumes, device, NULL);
+    return known || fstatfs(folder, &kind) != 0 ? known
+                                                : find_volume(job->broker->volumes, device, &kind);
+}
+
+void sbx_job_unlock(struct sbx_job *job)
+{
+    if (job->locked)
+        pthread_mutex_unlock(&job->locked->lock);
+    job->locked = NULL;
+}
+
+struct statx sbx_status_at(int folder, const char *name)
+{
+    struct statx status;
+    if (statx(folder, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
+              STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID, &status) != 0)
+        status = (struct statx){0};
+    return status;
+}
+
+/* A folder that the kernel has dropped from its cache can still be there. Its path is unknown. */
+static bool has_lost_its_name(const char *path, const struct statx *folder)
+{
+    return sbx_ends_with(path, " (deleted)") &&
+           sbx_status_at(AT_FDCWD, path).stx_ino != folder->stx_ino;
+}
+
+int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot)
+{
+    struct sbx_arena *arena = job->arena;
+    struct statx folder = sbx_status_at(end.folder, "");
+    struct sbx_volume *volume = folder.stx_mode ? volume_of(job, end.folder, &folder) : NULL;
+    if (!volume)
+        return -errno;
+    if (!S_ISDIR(folder.stx_mode))
+        return -ENOTDIR;
+    if (!job->locked)
+        pthread_mutex_lock(&(job->locked = volume)->lock);
+    const char *folder_path = sbx_descriptor_path(job, end.folder);
+    if (!folder_path)
+        return -errno;
+    if (!sbx_path_is_absolute(folder_path) || has_lost_its_name(folder_path, &folder))
+        return -ENOENT;
+    *spot = (struct sbx_spot){
+        .folder = end.folder,
+        .name = end.name,
+        .as_typed = end.has_slash ? sbx_format(arena, "%s/", end.name) : end.name,
+        .mount = folder.stx_mnt_id,
+        .is_in_proc = volume->is_proc,
+    };
+    spot->path = spot->seen =
+        sbx_spot_is_dots(spot) ? folder_path : sbx_path_join(arena, folder_path, end.name);
+    spot->standing = sbx_names_find(arena, job->broker->names, spot->seen);
+    const struct sbx_mount *mount = spot->standing.mount;
+    if (mount && mount->kind == SBX_MOUNT_PRIVATE && mount->source) {
+        spot->path = sbx_format(arena, "%s%s", mount->source, spot->seen + strlen(mount->path));
+        spot->standing.mount = sbx_names_find(arena, job->broker->names, spot->path).mount;
+    }
+    /* The broker's own memory is there. */
+    if (volume->is_proc)
+        spot->standing.zone = SBX_ZONE_DIRECT;
+    spot->status = sbx_status_at(end.folder, end.name);
+    return spot->status.stx_mode || errno == ENOENT ? 0 : -errno;
+}
+
+int sbx_spot_of_argument(struct sbx_job *job, struct sbx_path_argument argument,
+                         struct sbx_spot *spot)
+{
+    struct sbx_walk walk;
+    const char *path;
+    int code = sbx_caller_read_path(job, argument.address, &path);
+    if (!code)
+        code = sbx_walk_start(&walk, job, argument.at, path, 0);
+    return code ? code : sbx_spot_take(job, walk.end, spot);
+}
+
+bool sbx_spot_is_dots(const struct sbx_spot *spot)
+{
+    return sbx_equal(spot->name, ".") || sbx_equal(spot->name, "..");
+}
+
+/* The caller may be let into its own part of /proc, or be one whose memory cannot be read. Any
+ * other failure is answered here: by the time the kernel looked, the path might be there. */
+long sbx_job_fail(const struct sbx_job *job, int code)
+{
+    return !job->must_finish && (code == -EACCES || code == -EPERM) ? SBX_LEAVE_TO_KERNEL : code;
+}

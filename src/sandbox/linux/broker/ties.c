@@ -1,0 +1,165 @@
+#include "sandbox/linux/broker/ties.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "sandbox/linux/broker/folding.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define SPARE_ENTRIES 256
+
+struct entry {
+    struct sbx_tie tie;
+    const char *owner_skeleton;
+    const char *skeleton;
+};
+
+struct entries {
+    struct entry *items;
+    size_t count;
+};
+
+struct sbx_ties {
+    pthread_mutex_t lock;
+    struct sbx_arena arena;
+    struct entries entries;
+    size_t writes_until_tidying;
+};
+
+struct sbx_ties *sbx_ties_make(struct sbx_arena *arena)
+{
+    struct sbx_ties *ties = sbx_alloc(arena, 1, sizeof *ties);
+    *ties = (struct sbx_ties){PTHREAD_MUTEX_INITIALIZER, .writes_until_tidying = SPARE_ENTRIES};
+    return ties;
+}
+
+static struct entry copy(struct sbx_arena *arena, struct sbx_tie tie)
+{
+    tie.owner = sbx_copy(arena, tie.owner);
+    tie.path = sbx_copy(arena, tie.path);
+    return (struct entry){tie, sbx_skeleton(arena, tie.owner), sbx_skeleton(arena, tie.path)};
+}
+
+static bool holds(const struct entry *entry)
+{
+    return sbx_file_kind(entry->tie.owner) != SBX_FILE_ABSENT;
+}
+
+/* `coming` is an owner that is about to be made. */
+static void tidy(struct sbx_ties *ties, const char *coming)
+{
+    if (ties->writes_until_tidying--)
+        return;
+    struct sbx_arena arena = {0};
+    struct entries kept = {0};
+    for (size_t i = 0; i < ties->entries.count; i++)
+        if (sbx_equal(ties->entries.items[i].tie.owner, coming) || holds(&ties->entries.items[i]))
+            SBX_APPEND(&arena, &kept, copy(&arena, ties->entries.items[i].tie));
+    sbx_arena_free(&ties->arena);
+    ties->arena = arena;
+    ties->entries = kept;
+    ties->writes_until_tidying = kept.count + SPARE_ENTRIES;
+}
+
+static struct sbx_ties *lock(struct sbx_job *job)
+{
+    pthread_mutex_lock(&job->broker->ties->lock);
+    return job->broker->ties;
+}
+
+void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie)
+{
+    struct sbx_ties *ties = lock(job);
+    SBX_APPEND(&ties->arena, &ties->entries, copy(&ties->arena, tie));
+    tidy(ties, tie.owner);
+    pthread_mutex_unlock(&ties->lock);
+}
+
+static enum sbx_outcome outcome_under(const struct entry *entry, const char *skeleton, mode_t type,
+                                      bool is_moved_folder)
+{
+    bool is_below = sbx_path_is_within(skeleton, entry->skeleton);
+    bool is_above = sbx_path_is_within(entry->skeleton, skeleton);
+    if ((is_below && entry->tie.kind == SBX_TIE_GUARDED) || (is_above && S_ISLNK(type)) ||
+        (is_below && is_above && entry->tie.kind == SBX_TIE_PROGRAM && !S_ISDIR(type)))
+        return SBX_REFUSE;
+    return is_above && is_moved_folder ? SBX_REFUSE_MOVE : SBX_GRANT;
+}
+
+struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, mode_t type,
+                                         bool is_moved_folder)
+{
+    struct sbx_broker_verdict verdict = {SBX_GRANT};
+    struct sbx_ties *ties = lock(job);
+    const char *skeleton = ties->entries.count ? sbx_skeleton(job->arena, path) : NULL;
+    for (size_t i = 0; i < ties->entries.count && verdict.outcome == SBX_GRANT; i++) {
+        const struct entry *entry = &ties->entries.items[i];
+        enum sbx_outcome outcome = outcome_under(entry, skeleton, type, is_moved_folder);
+        if (outcome != SBX_GRANT && holds(entry))
+            verdict = (struct sbx_broker_verdict){
+                outcome, sbx_format(job->arena, "because of %s, the host's git would use %s",
+                                    entry->tie.owner, entry->tie.path)};
+    }
+    pthread_mutex_unlock(&ties->lock);
+    return verdict;
+}
+
+struct sbx_broker_verdict sbx_ties_judge_move(struct sbx_job *job, const char *from, const char *to)
+{
+    struct sbx_arena *arena = job->arena;
+    struct sbx_broker_verdict verdict = {SBX_GRANT};
+    if (sbx_equal(sbx_path_parent(arena, from), sbx_path_parent(arena, to)))
+        return verdict;
+    struct sbx_ties *ties = lock(job);
+    const char *moved = sbx_skeleton(arena, from);
+    for (size_t i = 0; i < ties->entries.count && verdict.outcome == SBX_GRANT; i++) {
+        const struct entry *entry = &ties->entries.items[i];
+        if (entry->tie.is_relative && sbx_path_is_within(entry->owner_skeleton, moved) &&
+            !sbx_path_is_within(entry->skeleton, moved) && holds(entry))
+            verdict = (struct sbx_broker_verdict){
+                SBX_REFUSE_MOVE, sbx_format(arena, "%s would lead elsewhere", entry->tie.owner)};
+    }
+    pthread_mutex_unlock(&ties->lock);
+    return verdict;
+}
+
+/* By the number of names, since the two may be spelled differently. */
+static const char *rebase(struct sbx_arena *arena, const char *path, const char *from,
+                          const char *to)
+{
+    for (; (from = strchr(from, '/')) != NULL; from++)
+        path = strchrnul(path + 1, '/');
+    return sbx_format(arena, "%s%s", to, path);
+}
+
+static bool follow(struct sbx_arena *arena, const struct entry *entry, const char *from,
+                   const char *to, struct sbx_tie *tie)
+{
+    const char *moved = sbx_skeleton(arena, from);
+    if (!sbx_path_is_within(entry->owner_skeleton, moved))
+        return false;
+    /* One that is spelled differently, and is still there, was a neighbour's. */
+    if (!sbx_path_is_within(tie->owner, from) && holds(entry))
+        return false;
+    tie->owner = rebase(arena, tie->owner, from, to);
+    if (tie->is_relative && sbx_path_is_within(entry->skeleton, moved))
+        tie->path = rebase(arena, tie->path, from, to);
+    return true;
+}
+
+void sbx_ties_move(struct sbx_job *job, const char *from, const char *to, bool is_exchange)
+{
+    struct sbx_ties *ties = lock(job);
+    for (size_t i = 0; i < ties->entries.count; i++) {
+        struct entry *entry = &ties->entries.items[i];
+        struct sbx_tie tie = entry->tie;
+        if (follow(job->arena, entry, from, to, &tie) ||
+            (is_exchange && follow(job->arena, entry, to, from, &tie)))
+            *entry = copy(&ties->arena, tie);
+    }
+    if (ties->entries.count)
+        tidy(ties, NULL);
+    pthread_mutex_unlock(&ties->lock);
+}

@@ -1,0 +1,34 @@
+/* Paths that have come to matter during the run, because a new repository's git would look there.
+ * A tie holds while its owner, the entry that sends git there, exists. */
+#ifndef SBX_SANDBOX_LINUX_BROKER_TIES_H
+#define SBX_SANDBOX_LINUX_BROKER_TIES_H
+
+#include "sandbox/linux/broker/job.h"
+#include "sandbox/linux/broker/verdict.h"
+
+/* Under each, no link is made at or above the path, and no folder is moved there. */
+enum sbx_tie_kind {
+    SBX_TIE_FOLDER,
+    SBX_TIE_PROGRAM, /* nor is anything but a folder made there */
+    SBX_TIE_GUARDED, /* nor anything at all, there or below */
+};
+
+struct sbx_tie {
+    enum sbx_tie_kind kind;
+    const char *owner;
+    const char *path;
+    bool is_relative; /* it moves with its owner */
+};
+
+struct sbx_ties *sbx_ties_make(struct sbx_arena *arena);
+
+void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie);
+
+struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, mode_t type,
+                                         bool is_moved_folder);
+struct sbx_broker_verdict sbx_ties_judge_move(struct sbx_job *job, const char *from,
+                                              const char *to);
+/* A folder has been moved, or two have changed places. */
+void sbx_ties_move(struct sbx_job *job, const char *from, const char *to, bool is_exchange);
+
+#endif

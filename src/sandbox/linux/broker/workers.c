@@ -1,0 +1,196 @@
+/* The broker's threads. One serves all calls, since the kernel would wake every thread that
+ * listens. A watcher adds another whenever all are stuck, as on a pipe or a dead mount. */
+#include "sandbox/linux/broker/broker.h"
+
+#include "sandbox/linux/broker/caller.h"
+#include "sandbox/linux/broker/drafts.h"
+#include "sandbox/linux/broker/own_files.h"
+#include "sandbox/linux/broker/serve.h"
+#include "sandbox/linux/broker/ties.h"
+#include "sandbox/linux/broker/waiting.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define MOST_WORKERS 1024
+#define STACK_SIZE (2 << 20)
+#define TICK_MS 4
+#define TICKS_PER_NUDGE 4
+
+/* Linux 6.6: the caller and the broker take turns on one processor. */
+#define SET_FLAGS _IOW('!', 4, uint64_t)
+#define QUICK_WAKE_UP 1UL
+
+struct worker {
+    pthread_t thread;
+    atomic_bool wants_nudges;
+    struct worker *next;
+};
+
+struct sbx_workers {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    struct sbx_arena arena;
+    struct worker *first;
+    size_t count;
+    size_t busy;
+    uint64_t calls;
+    bool is_watched;
+    bool watcher_sleeps;
+};
+
+static void *work(void *argument);
+
+static int start_thread(void *(*function)(void *), struct sbx_broker *broker)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    int code = pthread_create(&thread, &attributes, function, broker);
+    pthread_attr_destroy(&attributes);
+    return code;
+}
+
+static void nudge_waiting(const struct sbx_workers *workers)
+{
+    for (struct worker *worker = workers->first; worker; worker = worker->next)
+        if (worker->wants_nudges)
+            pthread_kill(worker->thread, SBX_NUDGE);
+}
+
+static void *watch(void *argument)
+{
+    struct sbx_broker *broker = argument;
+    struct sbx_workers *workers = broker->workers;
+    for (uint64_t seen = 0, tick = 0;; tick++) {
+        poll(NULL, 0, TICK_MS);
+        bool has_drafts = sbx_drafts_settle(broker);
+        pthread_mutex_lock(&workers->lock);
+        bool stands_still = workers->calls == seen;
+        seen = workers->calls;
+        if (stands_still && workers->busy == workers->count && workers->count < MOST_WORKERS)
+            workers->count += start_thread(work, broker) == 0;
+        if (tick % TICKS_PER_NUDGE == 0)
+            nudge_waiting(workers);
+        workers->watcher_sleeps = stands_still && !workers->busy && !has_drafts;
+        while (workers->watcher_sleeps)
+            pthread_cond_wait(&workers->has_work, &workers->lock);
+        pthread_mutex_unlock(&workers->lock);
+    }
+    return NULL;
+}
+
+/* Most of the set-up waits for the first call, which many commands never make. */
+static void begin_call(struct sbx_broker *broker)
+{
+    struct sbx_workers *workers = broker->workers;
+    pthread_mutex_lock(&workers->lock);
+    if (!broker->names)
+        broker->names = sbx_names_make(&workers->arena, &broker->launch->plan);
+    if (!workers->is_watched)
+        workers->is_watched = start_thread(watch, broker) == 0;
+    if (workers->watcher_sleeps)
+        pthread_cond_signal(&workers->has_work);
+    workers->watcher_sleeps = false;
+    workers->busy++;
+    workers->calls++;
+    pthread_mutex_unlock(&workers->lock);
+}
+
+/* False if another listens already. Then this one has left the list. */
+static bool end_call(struct sbx_workers *workers, struct worker *self)
+{
+    pthread_mutex_lock(&workers->lock);
+    bool is_needed = workers->busy-- == workers->count;
+    workers->calls++;
+    if (!is_needed) {
+        struct worker **link = &workers->first;
+        while (*link != self)
+            link = &(*link)->next;
+        *link = self->next;
+        workers->count--;
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return is_needed;
+}
+
+static void *work(void *argument)
+{
+    struct sbx_broker *broker = argument;
+    struct sbx_workers *workers = broker->workers;
+    struct sbx_arena lasting = {0};
+    /* For a umask and a current folder of its own. */
+    if (unshare(CLONE_FS) != 0)
+        _exit(EXIT_FAILURE);
+    struct sbx_callers *callers = sbx_callers_make(&lasting, broker);
+    pthread_mutex_lock(&workers->lock);
+    struct worker self = {pthread_self(), false, workers->first};
+    workers->first = &self;
+    pthread_mutex_unlock(&workers->lock);
+    for (bool is_needed = true; is_needed;) {
+        struct seccomp_notif notice = {0};
+        struct sbx_arena arena = {0};
+        struct pollfd listener = {broker->listener, POLLIN};
+        if (ioctl(broker->listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) {
+            /* A caller has gone, or the last one has, and init is about to end. */
+            if (poll(&listener, 1, 0) > 0 && listener.revents & POLLHUP)
+                pause();
+            continue;
+        }
+        begin_call(broker);
+        sbx_serve(&(struct sbx_job){broker, &arena, callers, &self.wants_nudges, .descriptor = -1},
+                  &notice);
+        is_needed = end_call(workers, &self);
+    }
+    sbx_arena_free(&lasting);
+    return NULL;
+}
+
+struct sbx_broker *sbx_broker_start(const struct sbx_launch *launch, int listener,
+                                    int terminal_calls, struct sbx_error *err)
+{
+    static struct sbx_workers workers = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                         .count = 1};
+    struct sbx_arena *arena = &workers.arena;
+    struct sbx_broker *broker = sbx_alloc(arena, 1, sizeof *broker);
+    struct stat proc;
+    *broker = (struct sbx_broker){
+        .launch = launch,
+        .listener = listener,
+        .terminal_calls = terminal_calls,
+        .proc = open("/proc", O_PATH | O_CLOEXEC),
+        .own_descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC),
+        .first_umask = umask(S_IRWXG | S_IRWXO),
+        .volumes = sbx_volumes_make(arena),
+        .ties = sbx_ties_make(arena),
+        .drafts = sbx_drafts_make(arena),
+        .own_files = sbx_own_files_make(arena),
+        .workers = &workers,
+    };
+    int code = broker->own_descriptors < 0 || fstat(broker->proc, &proc) != 0 ? errno : 0;
+    if (!code) {
+        broker->proc_device = proc.st_dev;
+        ioctl(listener, SET_FLAGS, QUICK_WAKE_UP);
+        code = start_thread(work, broker);
+    }
+    if (code)
+        sbx_fail_native(err, (uint32_t)code, "cannot start the broker");
+    return code ? NULL : broker;
+}
+
+void sbx_broker_answer(struct sbx_broker *broker, uint64_t call)
+{
+    sbx_answer_call(broker, call, 0);
+}
+
+void sbx_broker_finish(struct sbx_broker *broker)
+{
+    sbx_drafts_settle(broker);
+}
