@@ -18,6 +18,9 @@ PATIENCE = 120
 slow_as_root = pytest.mark.parametrize(
     "box", [pytest.param("root", marks=pytest.mark.slow), "ordinary"], indirect=True
 )
+# For a test that takes a box: placeholders and the sweep in place of the broker, or each in turn.
+without_broker = pytest.mark.parametrize("has_broker", [False], ids=["no_broker"])
+at_both_levels = pytest.mark.parametrize("has_broker", [True, False], ids=["broker", "no_broker"])
 
 
 def wait_until(condition):
@@ -45,10 +48,11 @@ def processes_with(word):
 
 
 class Box:
-    def __init__(self, folder, program, account=None):
+    def __init__(self, folder, program, account=None, has_broker=True):
         """`account` is another user's name, which needs root; None is this user."""
         self.folder = folder
         self.program = program
+        self.has_broker = has_broker
         self.account = pwd.getpwnam(account) if account else None
         self.is_root = not account and os.geteuid() == 0
         self.home = self.mkdir(folder / "home")
@@ -91,6 +95,8 @@ class Box:
         if self.account:
             settings |= {"user": self.account.pw_uid, "group": self.account.pw_gid}
             settings |= {"extra_groups": []}
+        if not self.has_broker:
+            words = (self.program.with_name("without-broker"), *words)
         return subprocess.Popen(words, env=self.env | (env or {}), **settings | options)
 
     def host(self, *words, input=None, **options):

@@ -43,28 +43,36 @@ def scratch():
 @pytest.fixture(scope="session")
 def programs(scratch):
     """A copy of the build, since the checkout may be closed to the ordinary user."""
-    return Path(shutil.copytree(ROOT / "build/native/bin", scratch / "bin"))
+    folder = Path(shutil.copytree(ROOT / "build/native/bin", scratch / "bin"))
+    shutil.copy(ROOT / "build/native/tests/without-broker", folder)
+    return folder
 
 
-def make_box(scratch, programs, account):
+@pytest.fixture
+def has_broker():
+    """The marks `without_broker` and `at_both_levels` override it."""
+    return True
+
+
+def make_box(scratch, programs, account, has_broker):
     folder = Path(tempfile.mkdtemp(dir=scratch))
     folder.chmod(0o755)
-    yield Box(folder, programs / "sbx", account)
+    yield Box(folder, programs / "sbx", account, has_broker)
     remove(folder)
 
 
 @pytest.fixture
-def ordinary_box(scratch, programs):
-    yield from make_box(scratch, programs, ORDINARY)
+def ordinary_box(scratch, programs, has_broker):
+    yield from make_box(scratch, programs, ORDINARY, has_broker)
 
 
 @pytest.fixture
-def root_box(scratch, programs):
+def root_box(scratch, programs, has_broker):
     if not ORDINARY:
         pytest.skip("needs root")
-    yield from make_box(scratch, programs, None)
+    yield from make_box(scratch, programs, None, has_broker)
 
 
 @pytest.fixture(params=["root", "ordinary"])
-def box(request):
+def box(request, has_broker):
     return request.getfixturevalue(f"{request.param}_box")
