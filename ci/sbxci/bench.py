@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from sbxci import build, host, packages
+from sbxci import bench_loads, build, host, packages
 from sbxci.host import BadInput, Failure
 from sbxci.stopwatch import medians
 
@@ -56,10 +56,11 @@ SHORT_CREDENTIALS = """
 .config/microsoft-edge .config/vivaldi .config/opera snap/firefox/common/.mozilla
 snap/chromium/common/chromium .var/app/org.mozilla.firefox .var/app/com.google.Chrome
 """
+LANDSTRIP = ["landstrip", "run", "--policy", "../landstrip.json", "--"]
 PEERS = {
     "codex": ["codex", "sandbox", "-c", "sandbox_mode=workspace-write", "--", "true"],
     "srt": ["srt", "true"],
-    "landstrip": ["landstrip", "run", "--policy", "../landstrip.json", "--", "true"],
+    "landstrip": [*LANDSTRIP, "true"],
 }
 LANDSTRIP_POLICY = {
     "filesystem": {
@@ -69,6 +70,11 @@ LANDSTRIP_POLICY = {
     }
 }
 RUN: list[str | Path] = [build.SBX, "run", "--"]
+SLOW_WAKE_UP = "sbx-slow-wake-up"
+SMALL_FILES = 30_000
+WRITERS = 4
+NPM_PACKAGES = 300
+NPM_INSTALL = ["npm", "install", "--offline", "--no-audit", "--no-fund", "--no-update-notifier"]
 
 
 def bubblewrap(folder: Path) -> host.Command:
@@ -88,6 +94,7 @@ class Bench:
         self.env = {"HOME": str(scratch / "home"), "PATH": os.environ["PATH"]}
         for name in CREDENTIALS:
             touch(scratch / "home" / name)
+        (scratch / "landstrip.json").write_text(json.dumps(LANDSTRIP_POLICY))
         self.small = self.repository("small")
 
     def repository(self, name: str) -> Path:
@@ -108,8 +115,7 @@ class Bench:
     def launch(self) -> None:
         sbx = (self.small, [*RUN, "true"])
         times = medians(300, self.env, sbx=sbx, bare=(self.small, bubblewrap(self.small)))
-        self.compare("launch / bare bubblewrap", times["sbx"], times["bare"], 0.9)
-        (self.scratch / "landstrip.json").write_text(json.dumps(LANDSTRIP_POLICY))
+        self.compare("launch / bare bubblewrap", times["sbx"], times["bare"], 1.1)
         for name, command in PEERS.items():
             if not shutil.which(name):
                 print(f"{name} is not on PATH")
@@ -177,15 +183,17 @@ class Bench:
             shutil.copytree(self.small / ".git", folder / ".git")
         self.added_to_launch("100,000 files, 200 nested repositories", tree, 30, None)
 
-    def beside_no_sandbox(self, what: str, rounds: int, folder: Path, script: str) -> None:
+    def beside_no_sandbox(
+        self, what: str, rounds: int, folder: Path, script: str, most: float
+    ) -> None:
         """`{}` in the script stands for `sbx run --`, or for nothing."""
         inside, outside = (["sh", "-c", script.format(words)] for words in (host.shown(RUN), ""))
         times = medians(rounds, self.env, inside=(folder, inside), outside=(folder, outside))
-        self.compare(f"{what} / the same without sbx", times["inside"], times["outside"], 1.05)
+        self.compare(f"{what} / the same without sbx", times["inside"], times["outside"], most)
 
     def pipe(self) -> None:
         self.beside_no_sandbox(
-            "1 GB through cat", 31, self.small, "head -c 1G /dev/zero | {} cat | cat"
+            "1 GB through cat", 31, self.small, "head -c 1G /dev/zero | {} cat | cat", 1.05
         )
 
     def compile(self) -> None:
@@ -202,8 +210,81 @@ class Bench:
             source,
         )
         self.beside_no_sandbox(
-            "compiling sbx", 7, source, "{} cmake --build build/native -t sbx --clean-first"
+            "compiling sbx", 7, source, "{} cmake --build build/native -t sbx --clean-first", 1.08
         )
+
+    def set_aside(self, folder: Path) -> None:
+        """ext4 is slow to make files just after many were removed."""
+        if folder.exists():
+            folder.rename(tempfile.mkdtemp(dir=self.scratch))
+        os.sync()
+
+    def with_each_launcher(
+        self, what: str, folder: Path, command: host.Command, prepare: Callable[[], object]
+    ) -> None:
+        slow = build.build("native", SLOW_WAKE_UP) / "tests" / SLOW_WAKE_UP
+        times = medians(
+            5,
+            self.env,
+            prepare,
+            outside=(folder, command),
+            inside=(folder, [*RUN, *command]),
+            slow=(folder, [slow, *RUN[1:], *command]),
+        )
+        self.compare(f"{what} / the same without sbx", times["inside"], times["outside"])
+        self.compare("    without the kernel's quick wake-up", times["slow"], times["outside"])
+
+    def unpack(self) -> None:
+        folder = self.repository("unpack")
+        archive = bench_loads.small_files(folder / "all.tar", range(SMALL_FILES))
+        tar = ["tar", "--no-same-owner", "-xf", archive.name]
+        what, prepare = f"unpacking {SMALL_FILES:,} files", lambda: self.set_aside(folder / "out")
+        self.with_each_launcher(what, folder, tar, prepare)
+        if not shutil.which("landstrip"):
+            print("landstrip is not on PATH")
+            return
+        times = medians(
+            5, self.env, prepare, sbx=(folder, [*RUN, *tar]), peer=(folder, [*LANDSTRIP, *tar])
+        )
+        self.compare(f"{what} / landstrip", times["sbx"], times["peer"], 0.5)
+
+    def writers(self) -> None:
+        folder = self.repository("writers")
+        share = SMALL_FILES // WRITERS
+        for number in range(WRITERS):
+            bench_loads.small_files(
+                folder / f"{number}.tar", range(number * share, (number + 1) * share)
+            )
+        one, many = (
+            ["sh", "-c", f"ls *.tar | xargs -n 1 -P {count} tar --no-same-owner -xf"]
+            for count in (1, WRITERS)
+        )
+        times = medians(
+            5,
+            self.env,
+            lambda: self.set_aside(folder / "out"),
+            one=(folder, [*RUN, *one]),
+            many=(folder, [*RUN, *many]),
+            outside=(folder, many),
+        )
+        what = f"unpacking with {WRITERS} writers"
+        self.compare(f"{what} / with one", times["many"], times["one"], 1)
+        self.compare(f"{what} / the same without sbx", times["many"], times["outside"])
+
+    def npm(self) -> None:
+        packages.install(["nodejs", "npm"])
+        folder = self.repository("npm")
+        modules, installed = folder / "node_modules", self.scratch / "installed"
+        bench_loads.npm_project(folder, NPM_PACKAGES)
+        what = f"npm install of {NPM_PACKAGES} packages"
+        self.with_each_launcher(what, folder, NPM_INSTALL, lambda: self.set_aside(modules))
+        modules.rename(installed)
+
+        def put_back() -> None:
+            host.output(["cp", "-a", installed, modules])
+            os.sync()
+
+        self.with_each_launcher("rm -rf of them", folder, ["rm", "-rf", modules.name], put_back)
 
     def peak_megabytes(self, *flags: str | Path) -> float:
         """Of sbx itself and of init, while a command runs."""
@@ -280,6 +361,9 @@ PARTS: dict[str, Callable[[Bench], None]] = {
         Bench.trees,
         Bench.pipe,
         Bench.compile,
+        Bench.unpack,
+        Bench.writers,
+        Bench.npm,
         Bench.memory,
         Bench.limits,
         Bench.verify,

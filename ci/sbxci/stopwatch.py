@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from sbxci import host
@@ -22,13 +22,21 @@ def seconds(command: host.Command, folder: Path, env: Mapping[str, str]) -> floa
 
 
 def medians(
-    rounds: int, env: Mapping[str, str], **contenders: tuple[Path, host.Command]
+    rounds: int,
+    env: Mapping[str, str],
+    prepare: Callable[[], object] = lambda: None,
+    /,
+    **contenders: tuple[Path, host.Command],
 ) -> dict[str, float]:
-    """Milliseconds for each (folder, command), after one round to warm up."""
+    """Milliseconds for each (folder, command), after one round to warm up.
+
+    `prepare` runs before each command, and is not timed.
+    """
     times: dict[str, list[float]] = {name: [] for name in contenders}
     os.sync()
     for turn in range(rounds + 1):
         for name in sorted(contenders, reverse=turn % 2 == 1):
             folder, command = contenders[name]
+            prepare()
             times[name].append(1000 * seconds(command, folder, env))
     return {name: statistics.median(samples[1:]) for name, samples in times.items()}

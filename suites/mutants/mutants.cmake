@@ -1,6 +1,14 @@
 # sbx with protections taken out, for `dev.py mutate`. The linker swaps the functions, so the
 # sources of the shipped program have no switch for it.
 
+# For `dev.py bench`.
+add_executable(sbx-slow-wake-up EXCLUDE_FROM_ALL
+    src/cli/main.c "${CMAKE_CURRENT_LIST_DIR}/linux/slow_wake_up.c")
+target_link_libraries(sbx-slow-wake-up PRIVATE sbx_cli)
+target_link_options(sbx-slow-wake-up PRIVATE "-Wl,--wrap=ioctl")
+set_target_properties(sbx-slow-wake-up PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
 add_executable(sbx-mutant EXCLUDE_FROM_ALL src/cli/main.c "${CMAKE_CURRENT_LIST_DIR}/linux/mutant.c")
 target_link_libraries(sbx-mutant PRIVATE sbx_cli)
 set_target_properties(sbx-mutant PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
