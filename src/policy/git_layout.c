@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "policy/bounds.h"
+#include "policy/git_config.h"
 #include "policy/resolver.h"
 
 #include <string.h>
@@ -86,6 +87,42 @@ bool sbx_git_points_to(struct sbx_arena *arena, const char *file, const char *pr
 {
     const char *path = sbx_git_direct_pointer(arena, file, prefix);
     return path && sbx_path_equal(path, target);
+}
+
+static const char *resolved(struct sbx_arena *arena, const char *path)
+{
+    struct sbx_error ignored;
+    return path && sbx_path_resolve(arena, path, &path, &ignored) ? path : NULL;
+}
+
+bool sbx_git_repository_at(struct sbx_arena *arena, const char *top,
+                           struct sbx_repository *repository)
+{
+    const char *entry = sbx_path_join(arena, top, ".git");
+    const char *named = sbx_git_pointer_read(arena, entry, "gitdir: ");
+    const char *own = resolved(arena, named ? named : entry);
+    if (!own || !sbx_is_git_folder(own))
+        return false;
+    named = sbx_git_pointer_read(arena, sbx_path_join(arena, own, "commondir"), "");
+    *repository = (struct sbx_repository){top, own, named ? resolved(arena, named) : own};
+    return repository->common != NULL;
+}
+
+const char *sbx_git_claimed_top(struct sbx_arena *arena, const char *git_folder)
+{
+    const char *gitfile =
+        sbx_git_pointer_read(arena, sbx_path_join(arena, git_folder, "gitdir"), "");
+    if (gitfile && holds(arena, git_folder, "commondir"))
+        return resolved(arena, sbx_path_parent(arena, gitfile));
+    struct sbx_buffer text;
+    struct sbx_error ignored;
+    sbx_git_file_read(arena, sbx_path_join(arena, git_folder, "config"), &text, &ignored);
+    struct sbx_git_config config = sbx_git_config_parse(arena, text.data, text.size);
+    const char *named = NULL;
+    for (size_t i = 0; i < config.count; i++)
+        if (sbx_equal(config.items[i].key, "core.worktree") && config.items[i].value)
+            named = sbx_path_join(arena, git_folder, config.items[i].value);
+    return resolved(arena, named);
 }
 
 bool sbx_git_search(struct sbx_arena *arena, const char *folder, struct sbx_git_search *found,

@@ -33,6 +33,12 @@ const char *sbx_git_direct_pointer(struct sbx_arena *arena, const char *file, co
 bool sbx_git_points_to(struct sbx_arena *arena, const char *file, const char *prefix,
                        const char *target);
 
+/* The repository whose .git entry lies in `top`, resolved. False if git would find none there. */
+bool sbx_git_repository_at(struct sbx_arena *arena, const char *top,
+                           struct sbx_repository *repository);
+/* The work tree that a git folder names as its own, resolved, or NULL. */
+const char *sbx_git_claimed_top(struct sbx_arena *arena, const char *git_folder);
+
 /* What one search of a tree finds. */
 struct sbx_git_search {
     struct sbx_strings dot_gits;    /* .git entries, which are not entered */

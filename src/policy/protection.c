@@ -54,12 +54,36 @@ static bool is_project(struct sbx_resolver *resolver, const char *root)
            !sbx_is_guarded_name(sbx_path_name(root));
 }
 
+static bool is_absent(const char *path)
+{
+    return sbx_file_kind(path) == SBX_FILE_ABSENT || sbx_is_placeholder(path) ||
+           sbx_is_file_placeholder(path);
+}
+
+static bool is_empty(struct sbx_arena *arena, const char *folder)
+{
+    struct sbx_entries entries;
+    struct sbx_error ignored;
+    bool is_so = sbx_folder_list(arena, folder, &entries, &ignored);
+    for (size_t i = 0; is_so && i < entries.count; i++)
+        is_so = is_absent(sbx_path_join(arena, folder, entries.items[i].name));
+    return is_so;
+}
+
+/* Under --git the workspace may become a repository, and `git clone URL .` wants it empty: then the
+ * other names are watched, as all guarded names are, and get no placeholder. */
 static void guard_project(struct sbx_resolver *resolver, const char *root)
 {
     struct sbx_arena *arena = resolver->arena;
-    for (const char *const *name = sbx_protected_names; *name; name++)
-        guard_default(resolver, sbx_path_join(arena, root, *name),
-                      sbx_format(arena, "default: %s in a root", *name));
+    const char *top = resolver->repository.top;
+    bool is_gits = top && (sbx_equal(root, top) || sbx_equal(root, resolver->policy->workspace));
+    bool stays_empty = is_gits && is_empty(arena, root);
+    for (const char *const *name = sbx_protected_names; *name && !stays_empty; name++) {
+        const char *path = sbx_path_join(arena, root, *name);
+        if (!is_gits || !sbx_equal(*name, ".git") ||
+            !(is_absent(path) || sbx_equal(path, resolver->repository.own)))
+            guard_default(resolver, path, sbx_format(arena, "default: %s in a root", *name));
+    }
     sbx_strings_add(arena, &resolver->tops, root);
 }
 
@@ -122,33 +146,43 @@ static void drop_root(struct sbx_rules *roots, const struct sbx_rule *root)
 }
 
 /* Standing in a protected folder is not the same as naming it with --write. */
-static void check_workspace(struct sbx_resolver *resolver)
+static void check_default_root(struct sbx_resolver *resolver, const struct sbx_rule *root)
 {
     struct sbx_policy *policy = resolver->policy;
-    const struct sbx_rule *root = sbx_rules_exact(policy->roots, policy->workspace);
-    for (size_t i = 0; root && root->is_default && i < resolver->guarded.count; i++) {
+    bool is_workspace = sbx_path_is_within(policy->workspace, root->path);
+    bool is_gits = sbx_equal(root->path, resolver->repository.common);
+    for (size_t i = 0; root->is_default && i < resolver->guarded.count; i++) {
         struct sbx_rule guard = resolver->guarded.items[i];
-        bool binds = !guard.is_default || sbx_rules_find(policy->roots, guard.path) ||
-                     sbx_path_equal(sbx_path_name(guard.path), ".git");
-        if (!sbx_path_is_within(root->path, guard.path) ||
-            !(binds || sbx_is_git_folder(guard.path)) ||
-            sbx_rules_exact(resolver->named, guard.path))
+        if (!sbx_path_is_within(root->path, guard.path))
             continue;
-        sbx_strings_add(
-            resolver->arena, &policy->warnings,
-            sbx_format(
-                resolver->arena,
-                "the workspace is read-only, since %s is protected (%s); --write . lifts that",
-                guard.path, guard.origin));
+        /* A submodule's git folder lies in the .git of its superproject. */
+        bool binds =
+            !guard.is_default || (!is_gits && (sbx_rules_find(policy->roots, guard.path) ||
+                                               sbx_path_equal(sbx_path_name(guard.path), ".git") ||
+                                               sbx_is_git_folder(guard.path)));
+        if (!binds || sbx_rules_exact(resolver->named, guard.path))
+            continue;
+        sbx_strings_add(resolver->arena, &policy->warnings,
+                        sbx_format(resolver->arena, "%s is read-only, since %s is protected (%s)%s",
+                                   is_workspace ? "the workspace" : root->path, guard.path,
+                                   guard.origin, is_workspace ? "; --write . lifts that" : ""));
         drop_root(&policy->roots, root);
         return;
     }
 }
 
-static bool is_absent(const char *path)
+/* A config that is guarded for another reason too, such as --protect, takes no change at all. */
+static void choose_vetted(struct sbx_resolver *resolver)
 {
-    return sbx_file_kind(path) == SBX_FILE_ABSENT || sbx_is_placeholder(path) ||
-           sbx_is_file_placeholder(path);
+    struct sbx_watch *watch = &resolver->policy->watch;
+    struct sbx_strings chosen = {0};
+    for (size_t i = 0; i < watch->vetted.count; i++) {
+        const struct sbx_rule *rule =
+            sbx_rules_exact(resolver->policy->protected_paths, watch->vetted.items[i]);
+        if (rule && rule->is_default)
+            sbx_strings_add(resolver->arena, &chosen, rule->path);
+    }
+    watch->vetted = chosen;
 }
 
 /* An absent path is held by a placeholder for its first absent folder, or by the file or closed
@@ -223,7 +257,8 @@ bool sbx_resolve_protection(struct sbx_resolver *resolver)
     for (size_t i = 0; i < policy->roots.count; i++)
         if (is_project(resolver, policy->roots.items[i].path))
             guard_project(resolver, policy->roots.items[i].path);
-    if (policy->read_only)
+    if (policy->read_only || (!sbx_rules_exact(policy->roots, policy->workspace) &&
+                              is_project(resolver, policy->workspace)))
         guard_project(resolver, policy->workspace);
     guard_tops(resolver);
     if (!guard_own_files(resolver))
@@ -231,8 +266,10 @@ bool sbx_resolve_protection(struct sbx_resolver *resolver)
     sbx_rules_settle(&resolver->guarded);
     if (!check_linked_roots(resolver) || !check_named(resolver))
         return false;
-    check_workspace(resolver);
+    for (size_t i = policy->roots.count; i-- > 0;)
+        check_default_root(resolver, &policy->roots.items[i]);
     choose_protected(resolver);
+    choose_vetted(resolver);
     drop_needless_file_roots(resolver);
     choose_watched(resolver);
     return true;

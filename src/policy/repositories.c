@@ -89,15 +89,29 @@ static void guard_place(struct finder *finder, struct sbx_git_place place)
     }
 }
 
+static bool is_opened_by_git(const struct finder *finder, const char *folder)
+{
+    const char *common = finder->resolver->repository.common;
+    return common && sbx_path_is_within(folder, common) && sbx_is_git_folder(folder);
+}
+
 /* A git folder is open if it is a root, or lies in a root that is one, as a submodule's does. A
- * .git is open only if --write names it, and then even if it is not whole. */
+ * .git is open only under --git, or if --write names it, and then even if it is not whole. */
 static bool is_open(struct finder *finder, const char *folder)
 {
+    if (is_opened_by_git(finder, folder))
+        return true;
     const struct sbx_rule *root = sbx_rules_find(finder->resolver->policy->roots, folder);
     if (sbx_path_equal(sbx_path_name(folder), ".git"))
         return sbx_rules_exact(finder->resolver->named, folder) &&
                sbx_file_kind(folder) == SBX_FILE_FOLDER && !sbx_is_placeholder(folder);
     return root && sbx_is_git_folder(folder) && sbx_is_git_folder(root->path);
+}
+
+static void vet(struct finder *finder, const char *config)
+{
+    if (sbx_file_kind(config) == SBX_FILE_REGULAR)
+        sbx_strings_add(finder->arena, &finder->resolver->policy->watch.vetted, config);
 }
 
 static void guard_steering_parts(struct finder *finder, const char *folder)
@@ -114,9 +128,14 @@ static void guard_steering_parts(struct finder *finder, const char *folder)
             sbx_rules_exact(finder->resolver->named, path))
             sbx_guard_or_watch(finder->resolver, by_default(path, origin));
     }
+    if (is_opened_by_git(finder, folder)) {
+        vet(finder, sbx_path_join(arena, folder, "config"));
+        vet(finder, sbx_path_join(arena, folder, "config.worktree"));
+    }
     /* git writes through links, so the sweep takes any that is not protected. */
     struct sbx_strings links = {0};
-    if (sbx_rules_exact(finder->resolver->policy->roots, folder))
+    if (sbx_rules_exact(finder->resolver->policy->roots, folder) ||
+        sbx_equal(folder, finder->resolver->repository.common))
         links = sbx_links_below(arena, folder, false);
     for (size_t i = 0; i < links.count; i++)
         SBX_APPEND(arena, &finder->resolver->guarded, by_default(links.items[i], origin));
@@ -214,7 +233,8 @@ static void guard_repository(struct finder *finder, const char *top, const char 
     guard_linked_hooks(finder, hooks);
     if (entry != top) {
         sbx_strings_add(arena, &finder->resolver->tops, top);
-        guard_empty_submodules(finder, top);
+        if (!is_opened_by_git(finder, repository.own))
+            guard_empty_submodules(finder, top);
     }
 }
 
@@ -224,7 +244,7 @@ static void guard_enclosing(struct finder *finder, const char *folder)
     for (;; folder = sbx_path_parent(finder->arena, folder)) {
         const char *dot_git = sbx_path_join(finder->arena, folder, ".git");
         enum sbx_file_kind kind = sbx_file_kind(dot_git);
-        if (kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN)
+        if (kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN && !sbx_is_placeholder(dot_git))
             guard_repository(finder, folder, dot_git, "default: .git in a root");
         if (!sbx_path_equal(sbx_path_name(folder), ".git") && sbx_is_git_folder(folder))
             guard_repository(finder, folder, folder, "default: a bare repository");
@@ -282,5 +302,7 @@ bool sbx_resolve_repositories(struct sbx_resolver *resolver)
         if (!searched || !sbx_path_is_within(root, searched))
             searched = root;
     }
-    return true;
+    /* No search enters a .git, where submodules and worktrees have their git folders. */
+    const char *common = resolver->repository.common;
+    return !common || sbx_rules_exact(policy->roots, common) || guard_nested(&finder, common);
 }

@@ -17,6 +17,9 @@ struct sbx_resolver {
     struct sbx_strings needs_file; /* the guarded paths where git would fail on a folder */
     struct sbx_rules linked_roots; /* where --write leads through a link that may be planted */
     struct sbx_strings tops;       /* the work trees that are there at launch */
+
+    /* With --git: the workspace's repository. If it has none, only `top` is set, to itself. */
+    struct sbx_repository repository;
 };
 
 bool sbx_resolve_roots(struct sbx_resolver *resolver);

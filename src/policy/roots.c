@@ -14,19 +14,24 @@ static bool is_the_kernels(const char *path)
             sbx_path_is_within(path, "/sys"));
 }
 
-static bool check_breadth(struct sbx_resolver *resolver, struct sbx_rule root)
+static const char *why_too_broad(const struct sbx_policy *policy, const char *path)
 {
-    const struct sbx_policy *policy = resolver->policy;
     const char *reason = NULL;
-    if (sbx_path_is_within(root.path, policy->state))
+    if (sbx_path_is_within(path, policy->state))
         reason = "it is sbx's own state";
     for (size_t i = 0; i < policy->homes.count; i++)
-        if (sbx_path_is_within(policy->homes.items[i], root.path))
+        if (sbx_path_is_within(policy->homes.items[i], path))
             reason = "it is, or holds, the home folder";
-    if (is_the_kernels(root.path))
+    if (is_the_kernels(path))
         reason = "/dev, /proc and /sys are the kernel's";
-    if (sbx_path_is_root(root.path))
+    if (sbx_path_is_root(path))
         reason = "it is the root of a file system";
+    return reason;
+}
+
+static bool check_breadth(struct sbx_resolver *resolver, struct sbx_rule root)
+{
+    const char *reason = why_too_broad(resolver->policy, root.path);
     if (!reason)
         return true;
     sbx_fail(resolver->err, "%s cannot be a writable root (%s): %s", root.path, root.origin,
@@ -133,6 +138,53 @@ static bool check_typed_places(struct sbx_resolver *resolver, const char *typed_
     return true;
 }
 
+/* The nearest one at or above the workspace. A repository of dotfiles is not opened. */
+static struct sbx_repository find_repository(struct sbx_resolver *resolver)
+{
+    struct sbx_arena *arena = resolver->arena;
+    struct sbx_policy *policy = resolver->policy;
+    struct sbx_repository found, none = {policy->workspace};
+    const char *top = policy->workspace;
+    for (; !sbx_git_repository_at(arena, top, &found); top = sbx_path_parent(arena, top)) {
+        if (!sbx_path_equal(sbx_path_name(top), ".git") && sbx_is_git_folder(top) &&
+            sbx_file_kind(sbx_path_join(arena, top, "commondir")) == SBX_FILE_ABSENT &&
+            !sbx_git_claimed_top(arena, top)) {
+            found = (struct sbx_repository){top, top, top};
+            break;
+        }
+        if (sbx_path_is_root(top))
+            return none;
+    }
+    const char *reason = why_too_broad(policy, top);
+    if (reason && top != policy->workspace)
+        sbx_strings_add(
+            arena, &policy->warnings,
+            sbx_format(arena, "--git does not open the repository at %s: %s", top, reason));
+    return reason ? none : found;
+}
+
+/* A .git entry can name any folder, so one outside the work tree must name this place in turn. */
+static bool add_git_folder(struct sbx_resolver *resolver)
+{
+    struct sbx_arena *arena = resolver->arena;
+    struct sbx_repository found = resolver->repository;
+    struct sbx_rule root = {found.common, "--git: the repository's git folder", true};
+    if (!found.own || sbx_rules_find(resolver->policy->roots, found.common))
+        return true;
+    const char *claimed = sbx_git_claimed_top(arena, found.own);
+    if (!claimed || !sbx_path_equal(claimed, found.top) ||
+        !sbx_path_is_within(found.own, found.common)) {
+        sbx_fail(resolver->err, "--git does not open %s: it does not name %s as its work tree",
+                 found.common, found.top);
+        return sbx_advise(resolver->err, NULL,
+                          "If you moved the work tree, run `git worktree repair`. Otherwise name "
+                          "that folder with --write.");
+    }
+    SBX_APPEND(arena, &resolver->policy->roots, root);
+    sbx_rules_settle(&resolver->policy->roots);
+    return check_breadth(resolver, root);
+}
+
 bool sbx_resolve_roots(struct sbx_resolver *resolver)
 {
     struct sbx_arena *arena = resolver->arena;
@@ -148,10 +200,19 @@ bool sbx_resolve_roots(struct sbx_resolver *resolver)
         if (sbx_layer_last(&resolver->flags->typed, SBX_OPTION_WRITE))
             sbx_strings_add(arena, &policy->warnings,
                             "--write has no effect, since the policy is read-only");
+        if (sbx_policy_is_on(policy, SBX_OPTION_GIT) &&
+            sbx_layer_last(&resolver->flags->typed, SBX_OPTION_GIT))
+            sbx_strings_add(arena, &policy->warnings,
+                            "--git has no effect, since the policy is read-only");
         return true;
     }
 
     struct sbx_rule workspace = {policy->workspace, "default: the workspace", true};
+    if (sbx_policy_is_on(policy, SBX_OPTION_GIT))
+        resolver->repository = find_repository(resolver);
+    /* In place of the workspace: nothing can be renamed from one root to another. */
+    if (resolver->repository.own && resolver->repository.top != policy->workspace)
+        workspace = (struct sbx_rule){resolver->repository.top, "--git: the work tree", true};
     if (!check_breadth(resolver, workspace))
         return false;
     SBX_APPEND(arena, &policy->roots, workspace);
@@ -163,5 +224,5 @@ bool sbx_resolve_roots(struct sbx_resolver *resolver)
         sbx_strings_add(arena, &targets, target);
     }
     sbx_rules_settle(&policy->roots);
-    return check_all_links(resolver, targets);
+    return check_all_links(resolver, targets) && add_git_folder(resolver);
 }
