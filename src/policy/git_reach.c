@@ -60,14 +60,28 @@ static bool read_setting(struct walk *walk, const char *key, const char *value, 
     return true;
 }
 
+static bool is_surely_empty(struct sbx_arena *arena, const char *file)
+{
+    struct sbx_buffer text;
+    struct sbx_error ignored;
+    enum sbx_file_kind kind = sbx_file_kind(file);
+    return kind == SBX_FILE_REGULAR ? sbx_file_read(arena, file, 0, &text, &ignored)
+                                    : kind != SBX_FILE_HIDDEN;
+}
+
 static bool read_config(struct walk *walk, const char *path, enum sbx_git_use use)
 {
     struct sbx_arena *arena = walk->arena;
     struct sbx_buffer text;
     const char *file;
     add(walk, use, path);
-    if (sbx_file_kind(path) == SBX_FILE_ABSENT ||
-        !sbx_path_resolve(arena, path, &file, walk->err) || sbx_strings_contain(walk->seen, file))
+    if (sbx_file_kind(path) == SBX_FILE_ABSENT)
+        return true;
+    if (!sbx_path_resolve(arena, path, &file, walk->err)) {
+        walk->places->closed = path;
+        return true;
+    }
+    if (sbx_strings_contain(walk->seen, file))
         return true;
     sbx_strings_add(arena, &walk->seen, file);
     if (walk->seen.count > MOST_CONFIG_FILES)
@@ -75,6 +89,8 @@ static bool read_config(struct walk *walk, const char *path, enum sbx_git_use us
                         walk->seen.items[0], MOST_CONFIG_FILES);
     if (!sbx_git_file_read(arena, file, &text, walk->err))
         return false;
+    if (!text.size && !is_surely_empty(arena, file))
+        walk->places->closed = path;
     struct sbx_git_config config = sbx_git_config_parse(arena, text.data, text.size);
     const char *folder = sbx_path_parent(arena, path);
     for (size_t i = 0; i < config.count; i++)

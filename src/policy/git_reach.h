@@ -24,6 +24,7 @@ struct sbx_git_place {
 struct sbx_git_places {
     struct sbx_git_place *items;
     size_t count;
+    const char *closed; /* a config that this user cannot read at present, or NULL */
 };
 
 /* The settings that hold in every repository: the system's, the user's and the environment's. */

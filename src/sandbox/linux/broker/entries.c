@@ -48,8 +48,8 @@ long sbx_serve_make(struct sbx_job *job)
         return SBX_LEAVE_TO_KERNEL;
     if (spot.status.stx_mode)
         return target && !*target ? -ENOENT : -EEXIST;
-    struct sbx_broker_verdict verdict = sbx_judge_making(
-        job, &spot, target && sbx_is_gits_trial_link(&spot, target) ? S_IFREG : type, NULL);
+    spot.link_target = target;
+    struct sbx_broker_verdict verdict = sbx_judge_making(job, &spot, type, NULL);
     if (verdict.outcome == SBX_DISCARD)
         return 0;
     /* An empty file passes any vetting. */

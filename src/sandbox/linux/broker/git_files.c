@@ -53,9 +53,12 @@ static const char *work_tree_in(struct sbx_arena *arena, struct sbx_buffer text)
 static const char *tie_together(const struct vetting *vetting, const char *top,
                                 const char *git_folder, const char *pointer, const char *target)
 {
-    sbx_ties_add(vetting->job, (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target,
-                                                !sbx_path_is_absolute(pointer)});
-    return sbx_git_tie_top(vetting->job, top, git_folder, vetting->path);
+    const char *base = sbx_tie_base(vetting->arena, vetting->folder, pointer);
+    if (!sbx_has_no_link(sbx_path_join(vetting->arena, vetting->folder, pointer)))
+        return "it leads through a link";
+    sbx_ties_add(vetting->job, (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target, base});
+    return sbx_git_tie_top(vetting->job, (struct sbx_git_top){top, git_folder, vetting->path,
+                                                              top == target ? base : top});
 }
 
 static const char *object_to_config(const struct vetting *vetting)

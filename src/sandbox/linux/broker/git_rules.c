@@ -52,27 +52,38 @@ static enum name name_of(struct sbx_job *job, const char *path)
     return OTHER;
 }
 
-/* Any kind of entry counts, and so does one that cannot be seen. */
-static bool has(struct sbx_job *job, const char *folder, enum name name, enum name coming)
+/* The command can close a folder at any moment, since chmod does not pass the broker. So each
+ * question says what an entry that cannot be seen counts as. */
+enum doubt {
+    COUNTS_AS_THERE,
+    COUNTS_AS_ABSENT,
+};
+
+static bool has(struct sbx_job *job, const char *folder, enum name name, enum doubt doubt)
 {
-    return name == coming ||
-           sbx_file_kind(sbx_path_join(job->arena, folder, spellings[name])) != SBX_FILE_ABSENT;
+    enum sbx_file_kind kind = sbx_file_kind(sbx_path_join(job->arena, folder, spellings[name]));
+    return kind == SBX_FILE_HIDDEN ? doubt == COUNTS_AS_THERE : kind != SBX_FILE_ABSENT;
 }
 
-static bool would_be_git_folder(struct sbx_job *job, const char *folder, enum name coming)
+/* Any kind of entry will do for git. */
+static bool would_be_git_folder(struct sbx_job *job, const char *folder, enum name coming,
+                                enum doubt doubt)
 {
-    if (name_of(job, folder) == DOT_GIT ||
+    if (sbx_equal(sbx_path_name(folder), ".git") ||
+        (doubt == COUNTS_AS_THERE && name_of(job, folder) == DOT_GIT) ||
         sbx_strings_contain(job->broker->launch->plan.policy->watch.open_git_folders, folder))
         return true;
-    bool has_head = has(job, folder, HEAD, coming);
-    return (has_head && has(job, folder, COMMONDIR, coming)) ||
-           (has(job, folder, REFS, coming) && has(job, folder, OBJECTS, coming) &&
-            (has_head || has(job, folder, WORKTREES, coming)));
+    bool has_head = coming == HEAD || has(job, folder, HEAD, doubt);
+    if (has_head && (coming == COMMONDIR || has(job, folder, COMMONDIR, doubt)))
+        return true;
+    return (coming == REFS || has(job, folder, REFS, doubt)) &&
+           (coming == OBJECTS || has(job, folder, OBJECTS, doubt)) &&
+           (has_head || coming == WORKTREES || has(job, folder, WORKTREES, doubt));
 }
 
 static bool is_git_folder(struct sbx_job *job, const char *folder)
 {
-    return would_be_git_folder(job, folder, OTHER);
+    return would_be_git_folder(job, folder, OTHER, COUNTS_AS_THERE);
 }
 
 /* Only as far up as the root: a workspace may lie in a bare repository. */
@@ -215,7 +226,8 @@ static const char *object_to_git_folder(struct sbx_job *job, const char *folder)
         return sbx_format(arena, "git would read and write through %s", links.items[0]);
     for (enum name name = HOOKS; name <= BRANCHES; name++) {
         const char *part = sbx_path_join(arena, folder, spellings[name]);
-        const char *found = sbx_file_kind(part) == SBX_FILE_FOLDER
+        enum sbx_file_kind kind = sbx_file_kind(part);
+        const char *found = kind != SBX_FILE_ABSENT && kind != SBX_FILE_REGULAR
                                 ? first_entry_below(job, part, name == HOOKS ? part : NULL)
                                 : NULL;
         if (found)
@@ -224,7 +236,8 @@ static const char *object_to_git_folder(struct sbx_job *job, const char *folder)
     const char *objection = NULL;
     for (size_t i = 0; !objection && i < SBX_COUNT(vetted); i++)
         objection = vet_existing(job, folder, vetted[i].part, vetted[i].file);
-    return objection ? objection : sbx_git_tie_top(job, folder, folder, folder);
+    return objection ? objection
+                     : sbx_git_tie_top(job, (struct sbx_git_top){folder, folder, folder, folder});
 }
 
 /* `commondir` counts from where it lies. */
@@ -232,14 +245,22 @@ static bool moves_worktree(struct sbx_job *job, const char *folder)
 {
     struct sbx_entries entries = {0};
     struct sbx_error ignored;
-    if (has(job, folder, COMMONDIR, OTHER) ||
+    if (has(job, folder, COMMONDIR, COUNTS_AS_THERE) ||
         (name_of(job, folder) == WORKTREES &&
          !sbx_folder_list(job->arena, folder, &entries, &ignored)))
         return true;
     for (size_t i = 0; i < entries.count; i++)
-        if (has(job, sbx_path_join(job->arena, folder, entries.items[i].name), COMMONDIR, OTHER))
+        if (has(job, sbx_path_join(job->arena, folder, entries.items[i].name), COMMONDIR,
+                COUNTS_AS_THERE))
             return true;
     return false;
+}
+
+/* git tries such a link to see whether the file system has links, and removes it at once. */
+static bool is_trial_link(const struct sbx_spot *spot)
+{
+    return sbx_equal(spot->link_target, "testing") &&
+           sbx_glob_matches("t??????", spot->name, false);
 }
 
 struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_spot *spot,
@@ -248,8 +269,9 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
     enum name name = name_of(job, spot->path);
     const char *folder = name == OTHER ? NULL : sbx_path_parent(job->arena, spot->path);
     bool is_moved_folder = source && S_ISDIR(type), is_new = !spot->status.stx_mode;
-    bool completes = name <= COMMONDIR && is_new && would_be_git_folder(job, folder, name) &&
-                     !is_git_folder(job, folder);
+    bool completes = name <= COMMONDIR && is_new &&
+                     would_be_git_folder(job, folder, name, COUNTS_AS_THERE) &&
+                     !would_be_git_folder(job, folder, OTHER, COUNTS_AS_ABSENT);
     struct sbx_broker_verdict verdict = judge_below_hooks(job, spot, type, source);
     if (verdict.outcome != SBX_GRANT)
         return verdict;
@@ -257,10 +279,14 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
                             moves_worktree(job, source->path)))
         return (struct sbx_broker_verdict){SBX_REFUSE_MOVE,
                                            "no part of a git folder is made by moving a folder"};
-    if (S_ISLNK(type) && !is_lifted(job, spot->path) && (completes || is_in_git_folder(job, spot)))
+    if (S_ISLNK(type) && !is_lifted(job, spot->path) && !is_trial_link(spot) &&
+        (completes || is_in_git_folder(job, spot)))
         return REFUSED("git would read and write through the link");
     if (name == DOT_GIT && S_ISDIR(type))
-        verdict.objection = is_new ? sbx_git_tie_top(job, folder, spot->path, spot->path) : NULL;
+        verdict.objection =
+            is_new
+                ? sbx_git_tie_top(job, (struct sbx_git_top){folder, spot->path, spot->path, folder})
+                : NULL;
     else if (find_vetted(job, spot->path, name, &verdict.file))
         verdict.outcome = SBX_VET;
     if (verdict.outcome == SBX_VET && !S_ISREG(type))
@@ -271,10 +297,4 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
     if (completes && !verdict.objection)
         verdict.objection = object_to_git_folder(job, folder);
     return verdict.objection ? REFUSED(verdict.objection) : verdict;
-}
-
-bool sbx_is_gits_trial_link(const struct sbx_spot *spot, const char *target)
-{
-    return sbx_equal(target, "testing") && sbx_glob_matches("t??????", spot->name, false) &&
-           !spot->standing.name;
 }

@@ -13,7 +13,4 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
 /* Whether it is a file whose content is vetted, and which must therefore have no second name. */
 bool sbx_git_vets(struct sbx_job *job, const char *path);
 
-/* git tries such a link to see whether the file system has links, and removes it at once. */
-bool sbx_is_gits_trial_link(const struct sbx_spot *spot, const char *target);
-
 #endif

@@ -3,15 +3,18 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "policy/guarded.h"
-#include "policy/resolver.h"
+#include "policy/rules.h"
 #include "sandbox/linux/broker/names.h"
 #include "sandbox/linux/broker/ties.h"
 #include "sweep/sweeper.h"
+
+#include <string.h>
 
 struct top {
     struct sbx_job *job;
     const char *path;
     const char *owner;
+    const char *base;
 };
 
 const char *sbx_git_common_folder(struct sbx_arena *arena, const char *git_folder)
@@ -48,23 +51,23 @@ static bool could_be_the_commands(const struct top *top, const char *path)
             (sbx_path_is_within(path, top->path) && !sbx_rules_exact(policy->roots, top->path)));
 }
 
+/* One that does not count from the top was guarded at launch. */
 static const char *tie(const struct top *top, const char *place, enum sbx_tie_kind kind)
 {
     struct sbx_arena *arena = top->job->arena;
     struct sbx_error ignored;
-    struct sbx_strings links = sbx_links_on_the_way(arena, place);
-    const char *path = NULL, *culprit = NULL;
-    for (size_t i = 0; i < links.count; i++)
-        if (could_be_the_commands(top, links.items[i]))
-            culprit = links.items[i];
-    if (!culprit && !sbx_path_resolve(arena, place, &path, &ignored))
-        culprit = sbx_path_is_within(place, top->path) ? place : NULL;
-    if (path && could_be_the_commands(top, path) && !is_vacant(arena, path, kind))
-        culprit = path;
-    if (culprit)
-        return sbx_format(arena, "the host's git would run %s in this repository", culprit);
-    if (path && sbx_path_is_within(place, top->path))
-        sbx_ties_add(top->job, (struct sbx_tie){kind, top->owner, path, true});
+    const char *path;
+    if (!sbx_path_is_within(place, top->path))
+        return NULL;
+    if (!sbx_path_resolve(arena, place, &path, &ignored) ||
+        (could_be_the_commands(top, place) && !sbx_has_no_link(place)) ||
+        (could_be_the_commands(top, path) && !is_vacant(arena, path, kind)))
+        return sbx_format(arena, "the host's git would run %s in this repository", place);
+    const char *way = place + strlen(top->path);
+    const char *base = sbx_tie_base(arena, top->path, way + (*way == '/'));
+    if (!top->base || strlen(top->base) < strlen(base))
+        base = top->base;
+    sbx_ties_add(top->job, (struct sbx_tie){kind, top->owner, path, base});
     return NULL;
 }
 
@@ -75,22 +78,24 @@ static bool has_hooks(struct sbx_job *job, const char *folder)
     if (!sbx_path_resolve(job->arena, folder, &folder, &ignored))
         return true;
     const struct sbx_mount *mount = sbx_names_find(job->arena, job->broker->names, folder).mount;
-    return (mount && mount->kind == SBX_MOUNT_PRIVATE) ||
-           (sbx_file_kind(folder) == SBX_FILE_FOLDER && !sbx_is_plain(folder));
+    enum sbx_file_kind kind = sbx_file_kind(folder);
+    return (mount && mount->kind == SBX_MOUNT_PRIVATE) || kind == SBX_FILE_HIDDEN ||
+           (kind == SBX_FILE_FOLDER && !sbx_is_plain(folder));
 }
 
-const char *sbx_git_tie_top(struct sbx_job *job, const char *path, const char *git_folder,
-                            const char *owner)
+const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
 {
     struct sbx_arena *arena = job->arena;
-    const struct top top = {job, path, owner};
-    const struct sbx_repository repository = {path, git_folder,
-                                              sbx_git_common_folder(arena, git_folder)};
+    const struct top top = {job, given.path, given.owner, given.base};
+    const struct sbx_repository repository = {top.path, given.git_folder,
+                                              sbx_git_common_folder(arena, given.git_folder)};
     struct sbx_git_places places;
     struct sbx_error err;
     if (!sbx_git_reach(arena, &job->broker->launch->plan.policy->git_user, &repository, &places,
                        &err))
         return sbx_copy(arena, err.message);
+    if (places.closed)
+        return sbx_format(arena, "%s cannot be read", places.closed);
     bool runs_hooks = has_hooks(job, sbx_path_join(arena, repository.common, "hooks"));
     const char *objection = NULL;
     for (size_t i = 0; !objection && i < places.count; i++) {
@@ -104,6 +109,6 @@ const char *sbx_git_tie_top(struct sbx_job *job, const char *path, const char *g
     /* Those hooks are the user's, but a hook manager takes its orders from the work tree. */
     struct sbx_strings names = runs_hooks ? sbx_hook_manager_names(arena) : (struct sbx_strings){0};
     for (size_t i = 0; !objection && i < names.count; i++)
-        objection = tie(&top, sbx_path_join(arena, path, names.items[i]), SBX_TIE_GUARDED);
+        objection = tie(&top, sbx_path_join(arena, top.path, names.items[i]), SBX_TIE_GUARDED);
     return objection;
 }

@@ -5,9 +5,15 @@
 
 #include "sandbox/linux/broker/job.h"
 
-/* Ties those places to `owner`. Returns an objection if one has something in it already. */
-const char *sbx_git_tie_top(struct sbx_job *job, const char *top, const char *git_folder,
-                            const char *owner);
+struct sbx_git_top {
+    const char *path;
+    const char *git_folder;
+    const char *owner; /* of the ties */
+    const char *base;  /* of the way from there to the top */
+};
+
+/* Ties those places. Returns an objection if one has something in it already. */
+const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top top);
 
 /* The folder with its config and hooks: another only for <common>/worktrees/<name>. */
 const char *sbx_git_common_folder(struct sbx_arena *arena, const char *git_folder);

@@ -17,7 +17,8 @@ struct sbx_spot {
     struct sbx_standing standing;
     uint64_t mount;
     bool is_in_proc;
-    struct statx status; /* its mode is 0 if it is absent */
+    const char *link_target; /* of the link that is to be made there, or NULL */
+    struct statx status;     /* its mode is 0 if it is absent */
 };
 
 struct sbx_volumes *sbx_volumes_make(struct sbx_arena *arena);

@@ -4,9 +4,14 @@
 #include "base/path.h"
 #include "sandbox/linux/broker/folding.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define SPARE_ENTRIES 256
 
@@ -35,10 +40,33 @@ struct sbx_ties *sbx_ties_make(struct sbx_arena *arena)
     return ties;
 }
 
+const char *sbx_tie_base(struct sbx_arena *arena, const char *folder, const char *way)
+{
+    struct sbx_strings names = sbx_split(arena, way, '/');
+    size_t depth = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        if (!sbx_equal(names.items[i], ".."))
+            depth += !sbx_equal(names.items[i], ".");
+        else if (depth)
+            depth--;
+        else
+            folder = sbx_path_parent(arena, folder);
+    }
+    return sbx_path_is_absolute(way) ? NULL : folder;
+}
+
+bool sbx_has_no_link(const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return fd >= 0 ? close(fd) == 0 : errno == ENOENT || errno == ENOTDIR;
+}
+
 static struct entry copy(struct sbx_arena *arena, struct sbx_tie tie)
 {
     tie.owner = sbx_copy(arena, tie.owner);
     tie.path = sbx_copy(arena, tie.path);
+    tie.base = tie.base ? sbx_copy(arena, tie.base) : NULL;
     return (struct entry){tie, sbx_skeleton(arena, tie.owner), sbx_skeleton(arena, tie.path)};
 }
 
@@ -69,11 +97,22 @@ static struct sbx_ties *lock(struct sbx_job *job)
     return job->broker->ties;
 }
 
+static bool is_same(struct sbx_tie a, struct sbx_tie b)
+{
+    return a.kind == b.kind && sbx_equal(a.path, b.path) && sbx_equal(a.owner, b.owner) &&
+           (a.base ? sbx_equal(a.base, b.base) : !b.base);
+}
+
 void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie)
 {
     struct sbx_ties *ties = lock(job);
-    SBX_APPEND(&ties->arena, &ties->entries, copy(&ties->arena, tie));
-    tidy(ties, tie.owner);
+    size_t i = 0;
+    while (i < ties->entries.count && !is_same(ties->entries.items[i].tie, tie))
+        i++;
+    if (i == ties->entries.count) {
+        SBX_APPEND(&ties->arena, &ties->entries, copy(&ties->arena, tie));
+        tidy(ties, tie.owner);
+    }
     pthread_mutex_unlock(&ties->lock);
 }
 
@@ -116,8 +155,8 @@ struct sbx_broker_verdict sbx_ties_judge_move(struct sbx_job *job, const char *f
     const char *moved = sbx_skeleton(arena, from);
     for (size_t i = 0; i < ties->entries.count && verdict.outcome == SBX_GRANT; i++) {
         const struct entry *entry = &ties->entries.items[i];
-        if (entry->tie.is_relative && sbx_path_is_within(entry->owner_skeleton, moved) &&
-            !sbx_path_is_within(entry->skeleton, moved) && holds(entry))
+        if (entry->tie.base && sbx_path_is_within(entry->owner_skeleton, moved) &&
+            !sbx_path_is_within(sbx_skeleton(arena, entry->tie.base), moved) && holds(entry))
             verdict = (struct sbx_broker_verdict){
                 SBX_REFUSE_MOVE, sbx_format(arena, "%s would lead elsewhere", entry->tie.owner)};
     }
@@ -144,8 +183,10 @@ static bool follow(struct sbx_arena *arena, const struct entry *entry, const cha
     if (!sbx_path_is_within(tie->owner, from) && holds(entry))
         return false;
     tie->owner = rebase(arena, tie->owner, from, to);
-    if (tie->is_relative && sbx_path_is_within(entry->skeleton, moved))
+    if (tie->base && sbx_path_is_within(sbx_skeleton(arena, tie->base), moved)) {
         tie->path = rebase(arena, tie->path, from, to);
+        tie->base = rebase(arena, tie->base, from, to);
+    }
     return true;
 }
 

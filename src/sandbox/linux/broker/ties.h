@@ -17,10 +17,17 @@ struct sbx_tie {
     enum sbx_tie_kind kind;
     const char *owner;
     const char *path;
-    bool is_relative; /* it moves with its owner */
+    /* The highest folder on the way from the owner to the path, so that the two move together only
+     * if it does. NULL if the way is absolute. */
+    const char *base;
 };
 
 struct sbx_ties *sbx_ties_make(struct sbx_arena *arena);
+
+/* The base of a way from `folder`. */
+const char *sbx_tie_base(struct sbx_arena *arena, const char *folder, const char *way);
+/* In one look, so that closing a folder for a moment hides nothing. The path need not exist. */
+bool sbx_has_no_link(const char *path);
 
 void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie);
 
