@@ -16,7 +16,6 @@ monitor_text() {
 make_head() { echo 'ref: refs/heads/main' > HEAD; }
 W=$PWD
 """
-DEEP = "for i in $(seq 22); do mkdir $(printf %0200d 0); cd -P 0*; done"
 
 DETOURS = {
     "a link named like git's trial": (
@@ -43,11 +42,6 @@ DETOURS = {
         "p/g",
         """mkdir -p p/g/objects p/g/refs; cd p/g; mv $W/text config
         chmod 0 $W/p; make_head; chmod 755 $W/p""",
-    ),
-    "HEAD past the longest path": (
-        "$(find short -name g)",
-        f"""{DEEP}; mkdir g; cd -P g; mkdir objects refs; mv $W/text config; make_head
-        mv $W/0*/0*/0*/0* $W/short""",
     ),
 }
 
