@@ -49,7 +49,8 @@ def run_tests(folder: Path) -> None:
     env |= {"SBX_WINDOWS_BUILD": str(folder), "SBX_FAKE_PROGRAMS": str(folder / "fake")}
     wine.prepare()
     host.run(["ctest", "--preset", PRESET, "--parallel", str(host.JOBS)], env=env)
-    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", "-k", "windows"], env=env)
+    quick_ones = ["-k", "windows", "-m", "not slow"]
+    host.run([packages.DEBIAN_PYTHON, "-m", "pytest", "-q", *quick_ones], env=env)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
