@@ -4,13 +4,10 @@
 
 #include <string.h>
 
-bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
-                        struct sbx_buffer *text, struct sbx_error *err)
+bool sbx_take_as_text(const char *name, struct sbx_buffer *text, struct sbx_error *err)
 {
-    if (!sbx_file_read(arena, path, limit, text, err))
-        return false;
     if (sbx_starts_with(text->data, "\xFF\xFE") || sbx_starts_with(text->data, "\xFE\xFF")) {
-        sbx_fail(err, "%s is saved as UTF-16", path);
+        sbx_fail(err, "%s is saved as UTF-16", name);
         return sbx_advise(err, NULL, "Save it as UTF-8.");
     }
     if (sbx_starts_with(text->data, "\xEF\xBB\xBF")) {
@@ -18,6 +15,12 @@ bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
         memmove(text->data, text->data + 3, text->size + 1);
     }
     return true;
+}
+
+bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
+                        struct sbx_buffer *text, struct sbx_error *err)
+{
+    return sbx_file_read(arena, path, limit, text, err) && sbx_take_as_text(path, text, err);
 }
 
 const char *sbx_nearest_existing(struct sbx_arena *arena, const char *path)

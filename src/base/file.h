@@ -68,5 +68,7 @@ const char *sbx_nearest_existing(struct sbx_arena *arena, const char *path);
 /* Reads a file that a person saved: drops a UTF-8 BOM, and refuses UTF-16 by name. */
 bool sbx_file_read_text(struct sbx_arena *arena, const char *path, size_t limit,
                         struct sbx_buffer *text, struct sbx_error *err);
+/* The same for bytes that have been read. */
+bool sbx_take_as_text(const char *name, struct sbx_buffer *text, struct sbx_error *err);
 
 #endif

@@ -1,7 +1,10 @@
 #include "doctor/explain.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "doctor/explain_log.h"
+#include "doctor/remedies.h"
 
 #include <stdio.h>
 
@@ -31,15 +34,88 @@ static void print_explanation(struct sbx_arena *arena, const struct sbx_explanat
     print_answer(arena, "delete", &explanation->remove);
 }
 
+static bool read_log(struct sbx_arena *arena, const char *file, struct sbx_buffer *log,
+                     struct sbx_error *err)
+{
+    if (!sbx_equal(file, "-"))
+        return sbx_file_read_text(arena, file, SBX_LARGEST_LOG, log, err);
+    char part[BUFSIZ];
+    sbx_buffer_add_text(arena, log, "");
+    for (size_t size; log->size <= SBX_LARGEST_LOG && (size = fread(part, 1, sizeof part, stdin));)
+        sbx_buffer_add(arena, log, part, size);
+    if (ferror(stdin))
+        return sbx_fail(err, "cannot read the standard input");
+    if (log->size > SBX_LARGEST_LOG)
+        return sbx_fail(err, "the standard input is larger than the limit of %d bytes",
+                        SBX_LARGEST_LOG);
+    return sbx_take_as_text("the standard input", log, err);
+}
+
+static void print_refusals(struct sbx_arena *arena, struct sbx_refusals refusals)
+{
+    if (!refusals.count)
+        puts("The log complains of no path or host that this policy refuses.");
+    for (size_t i = 0; i < refusals.count; i++) {
+        const struct sbx_refusal *refusal = &refusals.items[i];
+        const char *flags = sbx_refusal_flags(arena, refusal);
+        puts(sbx_printable(arena, refusal->denial.target));
+        print_answer(arena, sbx_denial_kind_names[refusal->denial.kind],
+                     &(struct sbx_answer){.because = refusal->because,
+                                          .change = flags ? flags : refusal->advice});
+    }
+}
+
+static bool explain_log(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
+                        const struct sbx_policy *policy, const char *file, bool json,
+                        struct sbx_error *err)
+{
+    struct sbx_buffer log = {0};
+    struct sbx_denials denials;
+    if (!read_log(arena, file, &log, err) || !sbx_explain_log(arena, policy, log, &denials, err))
+        return false;
+    struct sbx_refusals refusals = sbx_refusals_word(arena, flags, policy, denials);
+    if (denials.dropped)
+        sbx_print_warning(sbx_format(arena, "%llu more refusals are not listed",
+                                     (unsigned long long)denials.dropped));
+    if (json)
+        sbx_print_json(
+            sbx_json_keep(arena, json_pack("{so sI}", "denials", sbx_refusals_to_json(refusals),
+                                           "denials_dropped", (json_int_t)denials.dropped)));
+    else
+        print_refusals(arena, refusals);
+    return true;
+}
+
+static bool explain_path(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
+                         const struct sbx_policy *policy, const char *typed, bool json,
+                         struct sbx_error *err)
+{
+    struct sbx_explanation explanation;
+    const char *path;
+    if (!sbx_flag_path(arena, flags, typed, &path, err) ||
+        !sbx_explain(arena, policy, *typed ? path : "", &explanation, err))
+        return false;
+    if (json)
+        sbx_print_json(sbx_json_keep(arena, sbx_explanation_to_json(&explanation)));
+    else
+        print_explanation(arena, &explanation);
+    return true;
+}
+
 int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args)
 {
     struct sbx_policy_flags flags = {0};
     struct sbx_strings paths = {0};
     bool json = false;
-    const struct sbx_option options[] = {{"--json", NULL, "print JSON", .flag = &json}};
+    const char *log = NULL;
+    const struct sbx_option options[] = {
+        {"--log", "FILE", "explain what a command's output complains of; - is stdin",
+         .value = &log},
+        {"--json", NULL, "print JSON", .flag = &json},
+    };
     const struct sbx_syntax syntax = {
         .name = "explain",
-        .usage = "[POLICY] [--json] PATH",
+        .usage = "[POLICY] [--json] PATH | --log FILE",
         .about = "Says whether a sandboxed command could read, write and delete PATH, why, and "
                  "which flag\nwould change that. PATH need not exist.",
         .example = "sbx explain .git/hooks/pre-commit",
@@ -53,24 +129,19 @@ int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args)
     if (parsed != SBX_PARSED)
         return parsed == SBX_PARSED_HELP ? SBX_EXIT_FINE
                                          : sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
-    if (paths.count != 1) {
-        sbx_fail(&err, "explain takes one PATH, and got %zu", paths.count);
+    if (paths.count != (log ? 0 : 1)) {
+        sbx_fail(&err, "explain%s takes %s PATH, and got %zu", log ? " --log" : "",
+                 log ? "no" : "one", paths.count);
         sbx_advise(&err, NULL, "For example: %s", syntax.example);
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     }
 
     struct sbx_policy policy;
-    struct sbx_explanation explanation;
-    const char *path;
-    if (!sbx_policy_resolve(arena, &flags, &policy, &err) ||
-        !sbx_flag_path(arena, &flags, paths.items[0], &path, &err) ||
-        !sbx_explain(arena, &policy, *paths.items[0] ? path : "", &explanation, &err))
+    if (!sbx_policy_resolve(arena, &flags, &policy, &err))
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     for (size_t i = 0; i < policy.warnings.count; i++)
         sbx_print_warning(policy.warnings.items[i]);
-    if (json)
-        sbx_print_json(sbx_json_keep(arena, sbx_explanation_to_json(&explanation)));
-    else
-        print_explanation(arena, &explanation);
-    return SBX_EXIT_FINE;
+    bool is_explained = log ? explain_log(arena, &flags, &policy, log, json, &err)
+                            : explain_path(arena, &flags, &policy, paths.items[0], json, &err);
+    return is_explained ? SBX_EXIT_FINE : sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
 }

@@ -3,6 +3,8 @@
 #include "base/system.h"
 #include "base/watchdog.h"
 #include "cli/commands.h"
+#include "cli/denial_report.h"
+#include "cli/learn_file.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/process.h"
@@ -21,6 +23,8 @@ struct run_options {
     struct sbx_strings command;
     const char *timeout;
     const char *status_file;
+    const char *learn;
+    bool quiet;
     bool dry_run;
 };
 
@@ -32,6 +36,9 @@ static enum sbx_parse_result parse(struct sbx_arena *arena, struct sbx_strings a
          .value = &chosen->timeout},
         {"--status-file", "FILE", "write how the run ended, as JSON",
          .value = &chosen->status_file},
+        {"--quiet", NULL, "do not say at the end what was refused", .flag = &chosen->quiet},
+        {"--learn", "FILE", "write what would allow the refusals, as a profile to read",
+         .value = &chosen->learn},
         {"--dry-run", NULL, "print the resolved policy as JSON, and run nothing",
          .flag = &chosen->dry_run},
     };
@@ -126,32 +133,36 @@ static void on_event(void *context, struct sbx_event event)
         sbx_process_take_terminal();
 }
 
-static bool run_command(struct sbx_run_request *request, struct sbx_run_result *result,
-                        struct sbx_error *err)
+static bool run_command(struct sbx_arena *arena, struct sbx_run_request *request,
+                        struct sbx_run_status *status, struct sbx_error *err)
 {
+    struct sbx_run_result *result = &status->result;
     sbx_process_lend(request);
     struct sbx_run *run = sbx_run_start(request, err);
     if (!run)
         return false;
     bool has_ended = sbx_process_forward_to(run, err) && sbx_run_wait(run, result, err);
     sbx_process_take_back(request, result->started);
+    if (result->started)
+        status->denials = sbx_run_denials(arena, run);
     sbx_run_close(run);
     return has_ended;
 }
 
-static bool run_and_sweep(struct attempt *attempt, struct sbx_strings command, uint64_t timeout_ms,
-                          struct sbx_run_status *status, struct sbx_error *err)
+static bool run_and_sweep(struct attempt *attempt, const struct run_options *options,
+                          uint64_t timeout_ms, struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_arena *arena = attempt->arena;
     struct sbx_run_request request = {
         .policy = &attempt->policy,
-        .command = command,
+        .command = options->command,
         .env = sbx_policy_environment(arena, &attempt->policy),
         .timeout_ms = timeout_ms,
         .events = {on_event, attempt},
         .begin = begin,
+        .observes_reads = options->learn != NULL,
     };
-    bool has_run = run_command(&request, &status->result, err);
+    bool has_run = run_command(arena, &request, status, err);
     struct sbx_sweep_report before = status->sweep;
     bool is_swept = sbx_swept_run_end(arena, &attempt->swept, &status->sweep);
     /* One whose last processes were still ending at the launch. */
@@ -198,6 +209,16 @@ static bool resolve(struct attempt *attempt, const struct run_options *options,
     return is_resolved;
 }
 
+static void report(struct sbx_arena *arena, const struct run_options *options,
+                   const struct sbx_policy *policy, struct sbx_run_status *status)
+{
+    if (options->status_file || options->learn ||
+        (!options->quiet && sbx_denials_matter(policy, status)))
+        status->refusals = sbx_refusals_word(arena, &options->policy, policy, status->denials);
+    if (!options->quiet)
+        sbx_print_denial_report(arena, policy, status);
+}
+
 static bool run(struct sbx_arena *arena, const struct run_options *options,
                 struct sbx_run_status *status, struct sbx_error *err)
 {
@@ -211,19 +232,18 @@ static bool run(struct sbx_arena *arena, const struct run_options *options,
     for (int tries = 1;; tries++) {
         struct attempt attempt = {arena};
         status->result = (struct sbx_run_result){0};
-        if (!resolve(&attempt, options, &timeout_ms, &status->sweep, err))
+        if (!resolve(&attempt, options, &timeout_ms, &status->sweep, err) ||
+            !sbx_learn_check(arena, &options->policy, &attempt.policy, err))
             return false;
         for (size_t i = 0; tries == 1 && i < attempt.policy.warnings.count; i++)
             sbx_print_warning(attempt.policy.warnings.items[i]);
         if (options->dry_run)
             return print_policy(arena, &attempt.policy, err);
-        if (run_and_sweep(&attempt, options->command, timeout_ms, status, err)) {
-            const char *hint =
-                status->result.exit_code ? sbx_policy_env_hint(arena, &attempt.policy) : NULL;
-            if (hint)
-                sbx_print_note(hint);
+        bool has_run = run_and_sweep(&attempt, options, timeout_ms, status, err);
+        if (status->result.started)
+            report(arena, options, &attempt.policy, status);
+        if (has_run)
             return true;
-        }
         if (status->result.started || err->kind != SBX_ERROR_LOST_RACE || tries == MOST_TRIES)
             return false;
     }
@@ -244,7 +264,11 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
 
     struct sbx_run_status status = {0};
     uint32_t *exit_code = &status.result.exit_code;
-    if (parsed != SBX_PARSED || !run(arena, &options, &status, &err)) {
+    bool learns = options.learn && !options.dry_run;
+    if (parsed != SBX_PARSED ||
+        (learns && !sbx_learn_claim(arena, options.learn, &options.policy, &err)) ||
+        !run(arena, &options, &status, &err) ||
+        (learns && !sbx_learn_save(arena, options.policy.learn_file, &status, &err))) {
         *exit_code = sbx_failure_exit_code(&err);
         status.failure = &err;
         sbx_print_error(&err, SBX_EXIT_REFUSED);

@@ -6,6 +6,15 @@
 
 #include <string.h>
 
+static json_t *observed_kinds(const struct sbx_denials *denials)
+{
+    json_t *kinds = json_array();
+    for (enum sbx_denial_kind kind = 0; kind < SBX_DENIAL_KINDS; kind++)
+        if (denials->is_observed[kind])
+            json_array_append_new(kinds, json_string(sbx_denial_kind_names[kind]));
+    return kinds;
+}
+
 bool sbx_status_save(struct sbx_arena *arena, const char *path, const struct sbx_run_status *status,
                      struct sbx_error *err)
 {
@@ -24,9 +33,24 @@ bool sbx_status_save(struct sbx_arena *arena, const char *path, const struct sbx
     json_object_set_new(object, "fix",
                         sbx_json_text(failure && *failure->fix ? failure->fix : NULL));
     json_object_set_new(object, "check", sbx_json_text(failure ? failure->check : NULL));
+    json_object_set_new(object, "denials", sbx_refusals_to_json(status->refusals));
+    json_object_set_new(object, "denials_observed", observed_kinds(&status->denials));
+    json_object_set_new(object, "denials_dropped",
+                        json_integer((json_int_t)status->denials.dropped));
     json_object_set_new(object, "quarantined", quarantined);
     const char *text = sbx_json_dump(arena, object);
     return sbx_file_replace_exactly(path, text, strlen(text), err);
+}
+
+bool sbx_output_place(struct sbx_arena *arena, const char *flag, const char *typed,
+                      const struct sbx_policy_flags *flags, const char **path,
+                      struct sbx_error *err)
+{
+    const char *workspace;
+    return sbx_flag_path(arena, flags, "{workspace}", &workspace, err) &&
+           sbx_path_resolve(arena, workspace, &workspace, err) &&
+           sbx_flag_path(arena, flags, typed, &typed, err) &&
+           sbx_place_for_output(arena, flag, typed, workspace, path, err);
 }
 
 bool sbx_status_claim(struct sbx_arena *arena, const char *typed,
@@ -36,11 +60,7 @@ bool sbx_status_claim(struct sbx_arena *arena, const char *typed,
     const struct sbx_error reason = {.message = "sbx has not finished"};
     const struct sbx_run_status unfinished = {.result.exit_code = SBX_EXIT_REFUSED,
                                               .failure = &reason};
-    const char *workspace;
-    if (!sbx_flag_path(arena, flags, "{workspace}", &workspace, err) ||
-        !sbx_path_resolve(arena, workspace, &workspace, err) ||
-        !sbx_flag_path(arena, flags, typed, &typed, err) ||
-        !sbx_place_for_output(arena, "--status-file", typed, workspace, path, err))
+    if (!sbx_output_place(arena, "--status-file", typed, flags, path, err))
         return false;
     enum sbx_file_kind kind = sbx_file_kind(*path);
     bool may_be_stream = kind == SBX_FILE_LINK || kind == SBX_FILE_OTHER;

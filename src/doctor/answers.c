@@ -4,7 +4,8 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "doctor/access_reason.h"
-#include "policy/git_layout.h"
+#include "policy/resolver.h"
+#include "sandbox/question.h"
 
 static const char *flag(struct sbx_arena *arena, const char *name, const char *path)
 {
@@ -28,39 +29,19 @@ static const char *new_root(struct sbx_arena *arena, const struct sbx_policy *po
     const char *folder = sbx_nearest_existing(arena, path);
     if (sbx_file_kind(folder) != SBX_FILE_FOLDER)
         folder = sbx_path_parent(arena, folder);
-    for (size_t i = 0; i < policy->homes.count; i++)
-        if (sbx_path_is_within(policy->homes.items[i], folder))
-            return NULL;
-    if (sbx_path_is_root(folder) || sbx_path_is_within(folder, policy->state))
-        return NULL;
-    return flag(arena, "--write", folder);
-}
-
-/* The part of a git folder within `guarded` that holds the path and steers git, or NULL. */
-static const char *steering_part(struct sbx_arena *arena, const char *guarded, const char *path)
-{
-    for (const char *folder = path;
-         !sbx_path_equal(folder, guarded) && !sbx_path_is_root(folder);) {
-        folder = sbx_path_parent(arena, folder);
-        if (!sbx_is_git_folder(folder) && !sbx_path_equal(sbx_path_name(folder), ".git"))
-            continue;
-        for (const char *const *name = sbx_git_steering_parts; *name; name++)
-            if (sbx_path_is_within(path, sbx_path_join(arena, folder, *name)))
-                return sbx_path_join(arena, folder, *name);
-    }
-    return NULL;
+    return sbx_why_too_broad(policy, folder) ? NULL : flag(arena, "--write", folder);
 }
 
 /* Lifting a git folder leaves its steering parts protected. */
 static const char *lift(struct sbx_arena *arena, const char *guarded, const char *path)
 {
     const char *whole = flag(arena, "--write", guarded);
-    const char *part = steering_part(arena, guarded, path);
+    const char *part = sbx_steering_part(arena, guarded, path);
     return part ? sbx_format(arena, "%s %s", whole, flag(arena, "--write", part)) : whole;
 }
 
-static const char *ground_in_words(struct sbx_arena *arena, const struct sbx_policy *policy,
-                                   struct sbx_ruling ruling)
+const char *sbx_ground_word(struct sbx_arena *arena, const struct sbx_policy *policy,
+                            struct sbx_ruling ruling)
 {
     switch (ruling.ground) {
     case SBX_GROUND_UNREADABLE:
@@ -95,7 +76,7 @@ static const char *reversal(struct sbx_arena *arena, const struct sbx_policy *po
     const struct sbx_rule *rule = ruling.rule;
     switch (ruling.ground) {
     case SBX_GROUND_UNREADABLE:
-        return rule->is_default ? flag(arena, "--allow-read", rule->path) : drop(arena, rule);
+        return rule->is_default ? flag(arena, "--allow-read", path) : drop(arena, rule);
     case SBX_GROUND_ALLOW_READ:
         return drop(arena, rule);
     case SBX_GROUND_ROOT:
@@ -121,7 +102,7 @@ static const char *reversal(struct sbx_arena *arena, const struct sbx_policy *po
 struct sbx_answer sbx_ruling_word(struct sbx_arena *arena, const struct sbx_policy *policy,
                                   const char *path, struct sbx_ruling ruling)
 {
-    const char *because = ground_in_words(arena, policy, ruling);
+    const char *because = sbx_ground_word(arena, policy, ruling);
     if (ruling.swept)
         because = sbx_format(
             arena, "%s, but after the run sbx will quarantine %s, unless it visibly runs nothing",
@@ -130,6 +111,11 @@ struct sbx_answer sbx_ruling_word(struct sbx_arena *arena, const struct sbx_poli
                                .because = because,
                                .change = reversal(arena, policy, path, ruling),
                                .is_swept = ruling.swept != NULL};
+}
+
+const char *sbx_guarded_name_word(struct sbx_arena *arena, const char *name)
+{
+    return sbx_format(arena, "%s is a guarded name, and cannot be made", name);
 }
 
 static const char *private_temp(struct sbx_arena *arena, const struct sbx_decision *decision)
@@ -178,6 +164,13 @@ static const char *reason_in_words(struct sbx_arena *arena, const struct sbx_dec
     case SBX_REASON_NO_PLACEHOLDER:
         return sbx_format(arena, "its root is read-only, since no placeholder can be made for %s",
                           place);
+    case SBX_REASON_GUARDED_NAME:
+        return place ? sbx_guarded_name_word(arena, place)
+                     : "it is another name for a protected path, or holds one";
+    case SBX_REASON_NEW_HOOK:
+        return "git would run it as a hook";
+    case SBX_REASON_VETTED:
+        return "it steers git, and so takes only changes that run nothing";
     case SBX_REASON_STICKY_BIT:
         return sbx_format(arena, "it is another user's, and %s has the sticky bit", place);
     case SBX_REASON_PERMISSIONS:
@@ -213,6 +206,8 @@ struct sbx_answer sbx_answer_word(struct sbx_arena *arena, const struct sbx_poli
     };
     if (agrees && (reason == SBX_REASON_POLICY || reason == SBX_REASON_ACL))
         answer.change = asked.change;
+    else if (reason == SBX_REASON_GUARDED_NAME && decision->place)
+        answer.change = flag(arena, "--write", decision->place);
     else if (reason == SBX_REASON_PRIVATE_TEMP && decision->detail)
         answer.change = flag(arena, "--write", decision->detail);
     return answer;

@@ -19,4 +19,9 @@ struct sbx_answer sbx_answer_word(struct sbx_arena *arena, const struct sbx_poli
 struct sbx_answer sbx_ruling_word(struct sbx_arena *arena, const struct sbx_policy *policy,
                                   const char *path, struct sbx_ruling ruling);
 
+/* The reasons alone. */
+const char *sbx_ground_word(struct sbx_arena *arena, const struct sbx_policy *policy,
+                            struct sbx_ruling ruling);
+const char *sbx_guarded_name_word(struct sbx_arena *arena, const char *name);
+
 #endif

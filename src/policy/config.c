@@ -253,8 +253,10 @@ static const struct key *find_lookalike(struct reader *reader, const char *name)
 }
 
 /* Deep in other tables these words have other meanings: a server called sbx, or its variables. */
-static bool is_common_word(const struct key *key, const char *table)
+static bool is_common_word(const struct key *key, const char *table, const json_t *value)
 {
+    if (key->option == SBX_OPTION_PROFILE && json_is_object(value))
+        return true; /* Codex's [profiles.NAME] */
     if (key->option == SBX_OPTION_TEMP)
         return !sbx_equal(table, key->table);
     if (sbx_equal(key->name, "sbx") || sbx_equal(key->name, "windows"))
@@ -268,7 +270,7 @@ static bool is_common_word(const struct key *key, const char *table)
 static bool read_unknown(struct reader *reader, const char *table, const struct entry *entry)
 {
     const struct key *meant = find_lookalike(reader, entry->key);
-    if (meant && !is_common_word(meant, table)) {
+    if (meant && !is_common_word(meant, table, entry->value)) {
         sbx_fail(reader->err, "%s: %s%s%s would have no effect", entry->origin, table,
                  *table ? "." : "", entry->key);
         if (*meant->table)

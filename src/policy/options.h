@@ -56,13 +56,6 @@ struct sbx_layer {
     const char *folder; /* relative paths count from it */
 };
 
-/* A later one overrides an earlier one. The defaults lie below them all. */
-enum sbx_layer_id {
-    SBX_LAYER_CONFIG,
-    SBX_LAYER_FLAGS,
-    SBX_LAYER_COUNT
-};
-
 /* NULL if the layer does not set the option. */
 const struct sbx_setting *sbx_layer_last(const struct sbx_layer *layer, enum sbx_option_id id);
 const char *sbx_layer_text(const struct sbx_layer *layer, enum sbx_option_id id);

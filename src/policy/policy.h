@@ -18,6 +18,7 @@ enum sbx_mode {
 struct sbx_policy_flags {
     struct sbx_layer typed;
     const char *status_file; /* of `sbx run`; protected, so that the command cannot forge it */
+    const char *learn_file;  /* likewise */
 };
 
 struct sbx_rule {

@@ -43,6 +43,8 @@ static bool guard_own_files(struct sbx_resolver *resolver)
                       "default: sbx's own state");
     if (resolver->flags->status_file)
         guard_default(resolver, resolver->flags->status_file, "default: the status file");
+    if (resolver->flags->learn_file)
+        guard_default(resolver, resolver->flags->learn_file, "default: the file of --learn");
     return true;
 }
 

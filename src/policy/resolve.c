@@ -1,10 +1,11 @@
 /* Merges the layers, then runs the steps that look at the disk. */
 #include "policy/resolver.h"
 
-#include "base/file.h"
+#include "base/environment.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/bounds.h"
+#include "policy/layers.h"
 #include "policy/user_paths.h"
 #include "policy/variables.h"
 
@@ -21,40 +22,14 @@ static bool find_homes(struct sbx_resolver *resolver)
     return sbx_state_folder(resolver->arena, &resolver->policy->state, resolver->err);
 }
 
-static bool load_config(struct sbx_resolver *resolver, struct sbx_config *config)
-{
-    struct sbx_arena *arena = resolver->arena;
-    const char *typed = sbx_layer_text(&resolver->flags->typed, SBX_OPTION_CONFIG);
-    const char *base = sbx_user_folder(arena, SBX_FOLDER_CONFIG), *path = NULL;
-    if (base) {
-        const char *own = sbx_path_join(arena, base, "sbx");
-        sbx_guard(resolver, (struct sbx_rule){own, "default: sbx's own config", true});
-        path = sbx_path_join(arena, own, "config.toml");
-        sbx_guard(resolver, (struct sbx_rule){path, "default: sbx's own config", true});
-    }
-    if (typed) {
-        if (!sbx_flag_path(arena, resolver->flags, typed, &path, resolver->err))
-            return false;
-        sbx_guard(resolver, (struct sbx_rule){path, "default: the config file in use", true});
-    } else if (!path || sbx_file_kind(path) == SBX_FILE_ABSENT) {
-        return true;
-    }
-    struct sbx_buffer text;
-    resolver->policy->config_file = path;
-    if (!sbx_file_read_text(arena, path, SBX_MOST_CONFIG_BYTES, &text, resolver->err) ||
-        !sbx_config_parse(arena, path, text.data, text.size, config, resolver->err))
-        return false;
-    config->layer.folder = sbx_path_parent(arena, path);
-    return true;
-}
-
 /* A config may serve both systems, so Linux ignores its mode. */
 static bool choose_mode(struct sbx_resolver *resolver)
 {
     enum sbx_mode *mode = &resolver->policy->mode;
-    const char *typed = sbx_layer_text(&resolver->layers[SBX_LAYER_FLAGS], SBX_OPTION_MODE);
-    const struct sbx_setting *configured =
-        sbx_layer_last(&resolver->layers[SBX_LAYER_CONFIG], SBX_OPTION_MODE);
+    const char *typed = sbx_layer_text(&resolver->flags->typed, SBX_OPTION_MODE);
+    const struct sbx_setting *configured = NULL;
+    for (size_t i = resolver->layers.count; !configured && i-- > 0;)
+        configured = sbx_layer_last(&resolver->layers.items[i], SBX_OPTION_MODE);
     if (!sbx_mode_parse(typed, mode, resolver->err))
         return false;
     if (typed || !configured || sbx_this_os != SBX_OS_WINDOWS ||
@@ -66,36 +41,25 @@ static bool choose_mode(struct sbx_resolver *resolver)
     return false;
 }
 
-static bool stack_layers(struct sbx_resolver *resolver, struct sbx_config *config)
-{
-    struct sbx_layer *typed = &resolver->layers[SBX_LAYER_FLAGS];
-    *typed = resolver->flags->typed;
-    if (!sbx_current_folder(resolver->arena, &typed->folder, resolver->err))
-        return false;
-    if (!load_config(resolver, config)) {
-        resolver->err->check = "config.valid";
-        return false;
-    }
-    resolver->layers[SBX_LAYER_CONFIG] = config->layer;
-    return true;
-}
-
 /* All but the patterns, which may count from each root. */
 static bool merge_layers(struct sbx_resolver *resolver)
 {
     struct sbx_policy *policy = resolver->policy;
     struct sbx_config config = {0};
     const char *workspace = sbx_layer_text(&resolver->flags->typed, SBX_OPTION_CWD);
-    if (!stack_layers(resolver, &config) ||
-        !sbx_flag_path(resolver->arena, &(struct sbx_policy_flags){0}, workspace ? workspace : "",
-                       &policy->workspace, resolver->err))
+    if (!sbx_flag_path(resolver->arena, &(struct sbx_policy_flags){0}, workspace ? workspace : "",
+                       &policy->workspace, resolver->err) ||
+        !sbx_stack_layers(resolver, &config))
         return false;
     for (enum sbx_option_kind kind = SBX_SWITCH; kind < SBX_PATTERNS; kind++)
         if (!sbx_resolve_given(resolver, kind))
             return false;
     policy->read_only = sbx_policy_is_on(policy, SBX_OPTION_READ_ONLY);
     policy->network = sbx_policy_is_on(policy, SBX_OPTION_NETWORK);
-    return choose_mode(resolver) && sbx_resolve_variables(resolver, &config);
+    if (!choose_mode(resolver))
+        return false;
+    sbx_environment_set(resolver->arena, &policy->env, "SBX_SANDBOX", sbx_mode_name(policy->mode));
+    return sbx_resolve_variables(resolver, &config);
 }
 
 static bool check_count(struct sbx_resolver *resolver, size_t count, size_t most, const char *what)

@@ -9,7 +9,10 @@ struct sbx_resolver {
     const struct sbx_policy_flags *flags;
     struct sbx_policy *policy;
     struct sbx_error *err;
-    struct sbx_layer layers[SBX_LAYER_COUNT];
+    struct {
+        struct sbx_layer *items;
+        size_t count;
+    } layers; /* a later one overrides an earlier one; the defaults lie below them all */
 
     struct sbx_rules named;        /* what --write names, as the link and as its target */
     struct sbx_rules guarded;      /* every path that wants protection, inside a root or not */
@@ -43,6 +46,9 @@ void sbx_guard_settings(struct sbx_resolver *resolver, const char *top);
 
 /* The links that an absolute path passes through, each by its own resolved location. */
 struct sbx_strings sbx_links_on_the_way(struct sbx_arena *arena, const char *path);
+
+/* Why a resolved path cannot be a root, or NULL. */
+const char *sbx_why_too_broad(const struct sbx_policy *policy, const char *path);
 
 /* Expands ~, and makes a relative path count from `folder`. */
 const char *sbx_expand_path(struct sbx_arena *arena, const char *text, const char *folder);

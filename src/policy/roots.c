@@ -14,7 +14,7 @@ static bool is_the_kernels(const char *path)
             sbx_path_is_within(path, "/sys"));
 }
 
-static const char *why_too_broad(const struct sbx_policy *policy, const char *path)
+const char *sbx_why_too_broad(const struct sbx_policy *policy, const char *path)
 {
     const char *reason = NULL;
     if (sbx_path_is_within(path, policy->state))
@@ -31,7 +31,7 @@ static const char *why_too_broad(const struct sbx_policy *policy, const char *pa
 
 static bool check_breadth(struct sbx_resolver *resolver, struct sbx_rule root)
 {
-    const char *reason = why_too_broad(resolver->policy, root.path);
+    const char *reason = sbx_why_too_broad(resolver->policy, root.path);
     if (!reason)
         return true;
     sbx_fail(resolver->err, "%s cannot be a writable root (%s): %s", root.path, root.origin,
@@ -155,7 +155,7 @@ static struct sbx_repository find_repository(struct sbx_resolver *resolver)
         if (sbx_path_is_root(top))
             return none;
     }
-    const char *reason = why_too_broad(policy, top);
+    const char *reason = sbx_why_too_broad(policy, top);
     if (reason && top != policy->workspace)
         sbx_strings_add(
             arena, &policy->warnings,

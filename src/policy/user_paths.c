@@ -41,8 +41,8 @@ const char *sbx_expand_path(struct sbx_arena *arena, const char *text, const cha
     return sbx_path_join(arena, folder, text);
 }
 
-/* `workspace` is absolute. Resolved, it puts no link of its own on the way to the path. */
-static const char *expand(struct sbx_arena *arena, const char *text, const char *folder,
+/* Resolved, the workspace puts no link of its own on the way to the path. */
+const char *sbx_user_path(struct sbx_arena *arena, const char *text, const char *folder,
                           const char *workspace)
 {
     struct sbx_error ignored;
@@ -60,8 +60,8 @@ bool sbx_flag_path(struct sbx_arena *arena, const struct sbx_policy_flags *flags
     if (!sbx_current_folder(arena, &current, err))
         return false;
     const char *workspace = sbx_layer_text(&flags->typed, SBX_OPTION_CWD);
-    *path =
-        expand(arena, text, current, expand(arena, workspace ? workspace : "", current, current));
+    *path = sbx_user_path(arena, text, current,
+                          sbx_user_path(arena, workspace ? workspace : "", current, current));
     return true;
 }
 
@@ -104,9 +104,10 @@ static bool match_from(struct sbx_resolver *resolver, struct sbx_rule written, c
 {
     struct sbx_arena *arena = resolver->arena;
     const char *workspace = resolver->policy->workspace;
-    const char *literal = expand(arena, written.path, folder, workspace);
+    const char *literal = sbx_user_path(arena, written.path, folder, workspace);
     size_t length = head_length(written.path);
-    const char *head = expand(arena, sbx_copy_part(arena, written.path, length), folder, workspace);
+    const char *head =
+        sbx_user_path(arena, sbx_copy_part(arena, written.path, length), folder, workspace);
     struct sbx_strings found = {0};
     struct sbx_error why;
     bool is_pattern = sbx_wildcards_expand(arena, head, written.path + length, &found, &why);
@@ -134,8 +135,9 @@ static bool match(struct sbx_resolver *resolver, struct sbx_rule written, const 
     for (size_t i = 0; i < folders.count; i++) {
         if (!match_from(resolver, written, folders.items[i], paths))
             return false;
-        watch_literal(resolver, written,
-                      expand(resolver->arena, written.path, folders.items[i], policy->workspace));
+        watch_literal(
+            resolver, written,
+            sbx_user_path(resolver->arena, written.path, folders.items[i], policy->workspace));
     }
     return true;
 }
@@ -188,7 +190,7 @@ static bool add_written(struct sbx_resolver *resolver, struct sbx_rule written, 
     struct sbx_strings paths = {0};
     if (!has_wildcards || !strchr(written.path, '*'))
         sbx_strings_add(arena, &paths,
-                        expand(arena, written.path, folder, resolver->policy->workspace));
+                        sbx_user_path(arena, written.path, folder, resolver->policy->workspace));
     else if (!match(resolver, written, folder, &paths))
         return false;
     if (!paths.count || !is_there(paths.items[0]))
@@ -204,12 +206,14 @@ static bool apply(struct sbx_resolver *resolver, const struct sbx_setting *setti
     struct sbx_rules *given = &resolver->policy->given[setting->option];
     struct sbx_rule rule = {setting->text, setting->origin, false};
     enum sbx_option_kind kind = sbx_policy_options[setting->option].kind;
+    if (setting->option == SBX_OPTION_PROFILE)
+        return true; /* found when the layers were stacked */
     if (kind == SBX_PATHS || kind == SBX_PATTERNS)
         return add_written(resolver, rule, folder, kind == SBX_PATTERNS, given);
     if (setting->option == SBX_OPTION_CWD)
         rule.path = resolver->policy->workspace;
     else if (kind == SBX_ONE_PATH)
-        rule.path = expand(resolver->arena, rule.path, folder, resolver->policy->workspace);
+        rule.path = sbx_user_path(resolver->arena, rule.path, folder, resolver->policy->workspace);
     if (!sbx_option_repeats(setting->option))
         *given = (struct sbx_rules){0};
     if (!setting->is_off)
@@ -219,8 +223,8 @@ static bool apply(struct sbx_resolver *resolver, const struct sbx_setting *setti
 
 bool sbx_resolve_given(struct sbx_resolver *resolver, enum sbx_option_kind kind)
 {
-    for (size_t n = 0; n < SBX_LAYER_COUNT; n++) {
-        const struct sbx_layer *layer = &resolver->layers[n];
+    for (size_t n = 0; n < resolver->layers.count; n++) {
+        const struct sbx_layer *layer = &resolver->layers.items[n];
         for (size_t i = 0; i < layer->count; i++)
             if (sbx_policy_options[layer->items[i].option].kind == kind &&
                 !apply(resolver, &layer->items[i], layer->folder))

@@ -8,4 +8,8 @@
  * mistake. For SBX_PATTERNS the roots must be resolved already. */
 bool sbx_resolve_given(struct sbx_resolver *resolver, enum sbx_option_kind kind);
 
+/* Expands ~ and {workspace}, and makes a relative path count from `folder`. */
+const char *sbx_user_path(struct sbx_arena *arena, const char *text, const char *folder,
+                          const char *workspace);
+
 #endif

@@ -134,8 +134,8 @@ bool sbx_resolve_variables(struct sbx_resolver *resolver, const struct sbx_confi
     if (!add_globs(arena, policy->given[SBX_OPTION_UNSET_ENV], &variables->unset, resolver->err) ||
         !add_globs(arena, policy->given[SBX_OPTION_KEEP_ENV], &variables->keep, resolver->err))
         return false;
-    for (size_t i = 0; i < SBX_LAYER_COUNT; i++)
-        if (!set_variables(resolver, &resolver->layers[i]))
+    for (size_t i = 0; i < resolver->layers.count; i++)
+        if (!set_variables(resolver, &resolver->layers.items[i]))
             return false;
     sift(arena, config, variables);
     if (config->default_excludes.ignored && variables->removed.count)

@@ -30,8 +30,11 @@ enum sbx_reason {
     SBX_REASON_LANDLOCK,     /* place */
     SBX_REASON_NOT_YET_HIDDEN,
     SBX_REASON_NO_PLACEHOLDER, /* place */
-    SBX_REASON_STICKY_BIT,     /* place */
-    SBX_REASON_PERMISSIONS,    /* place; detail: the system's words */
+    SBX_REASON_GUARDED_NAME,   /* place, unless the path is a second name for it */
+    SBX_REASON_NEW_HOOK,
+    SBX_REASON_VETTED,
+    SBX_REASON_STICKY_BIT,  /* place */
+    SBX_REASON_PERMISSIONS, /* place; detail: the system's words */
 
     /* Windows */
     SBX_REASON_ACL,            /* access */

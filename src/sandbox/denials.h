@@ -9,7 +9,13 @@ enum sbx_denial_kind {
     SBX_DENIED_READ,
     SBX_DENIED_NETWORK,
     SBX_DENIED_SOCKET,
+    SBX_DENIAL_KINDS
 };
+
+extern const char *const sbx_denial_kind_names[SBX_DENIAL_KINDS];
+
+/* A run records this many targets of each kind, and as many guarded writes. */
+#define SBX_MOST_DENIALS 100
 
 struct sbx_denial {
     enum sbx_denial_kind kind;
@@ -19,6 +25,21 @@ struct sbx_denial {
     const char *objection;
     const char *program;
     uint64_t count;
+    bool has_way_round; /* a move, whose error tells the program to copy instead */
 };
+
+struct sbx_denials {
+    struct sbx_denial *items;
+    size_t count;
+    uint64_t dropped; /* refusals that found no room */
+    bool is_observed[SBX_DENIAL_KINDS];
+};
+
+/* Whether defaults/noise.txt lists it. `command` is the program with its subcommand, or NULL. */
+bool sbx_denial_is_noise(struct sbx_arena *arena, const struct sbx_denial *denial,
+                         const char *command);
+
+/* Whether it is a write to a protected path or a guarded name, or against the rules for git. */
+bool sbx_denial_is_guarded(const struct sbx_policy *policy, const struct sbx_denial *denial);
 
 #endif

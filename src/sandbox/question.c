@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "policy/git_layout.h"
 
 /* Follows every link but one at the very end. */
 static bool resolve_entry(struct sbx_arena *arena, const char *path, const char **entry,
@@ -41,4 +42,18 @@ void sbx_overrule(struct sbx_decision *decision, bool allowed, enum sbx_reason r
     decision->allowed = allowed;
     decision->reason = reason;
     decision->place = place;
+}
+
+const char *sbx_steering_part(struct sbx_arena *arena, const char *guarded, const char *path)
+{
+    for (const char *folder = path;
+         !sbx_path_equal(folder, guarded) && !sbx_path_is_root(folder);) {
+        folder = sbx_path_parent(arena, folder);
+        if (!sbx_is_git_folder(folder) && !sbx_path_equal(sbx_path_name(folder), ".git"))
+            continue;
+        for (const char *const *name = sbx_git_steering_parts; *name; name++)
+            if (sbx_path_is_within(path, sbx_path_join(arena, folder, *name)))
+                return sbx_path_join(arena, folder, *name);
+    }
+    return NULL;
 }

@@ -11,4 +11,7 @@ bool sbx_decide_by_policy(struct sbx_arena *arena, const struct sbx_policy *poli
 void sbx_overrule(struct sbx_decision *decision, bool allowed, enum sbx_reason reason,
                   const char *place);
 
+/* The part of a git folder within `guarded` that holds the path and steers git, or NULL. */
+const char *sbx_steering_part(struct sbx_arena *arena, const char *guarded, const char *path);
+
 #endif

@@ -4,6 +4,7 @@
 #define SBX_SANDBOX_RUN_H
 
 #include "policy/policy.h"
+#include "sandbox/denials.h"
 #include "sandbox/events.h"
 #include "sandbox/exit_codes.h"
 #include "sweep/hold.h"
@@ -25,6 +26,7 @@ struct sbx_run_request {
      */
     struct sbx_hold (*begin)(void *context, bool has_broker);
 
+    bool observes_reads;      /* for the denials, where that can be done; it slows every open */
     uint64_t most_open_files; /* Linux: the command's soft limit; 0: the caller's */
     bool wants_plain_pipes;   /* Windows, elevated: no pseudoconsole */
 };
@@ -32,8 +34,9 @@ struct sbx_run_request {
 struct sbx_run_result {
     bool started;
     bool timed_out;
-    int signal;         /* the one that ended the command, or 0 */
-    uint32_t exit_code; /* what sbx exits with */
+    int signal;          /* the one that ended the command, or 0 */
+    uint32_t exit_code;  /* what sbx exits with */
+    size_t left_running; /* processes that outlived the command, and were ended with the run */
 };
 
 struct sbx_run;
@@ -45,6 +48,9 @@ struct sbx_run *sbx_run_start(const struct sbx_run_request *request, struct sbx_
 /* Serves the command's end, the timeout, signals and events. Call it once. On Windows the command
  * is suspended until then, so that the caller can get ready for Ctrl+C. */
 bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx_error *err);
+
+/* What the run has refused so far, and which kinds of refusal it can observe at all. */
+struct sbx_denials sbx_run_denials(struct sbx_arena *arena, const struct sbx_run *run);
 
 /* Passes on a signal, or on Windows a console event, that the caller got. One that the command got
  * too is not doubled. Safe in a signal handler, and on another thread. */

@@ -151,7 +151,7 @@ class Box:
         start = cwd / flags[flags.index("-C") + 1] if "-C" in flags else cwd
         control = self.rehearse(script, start, **options)
         assert control.returncode == 0, f"{script} fails with no sandbox too: {control.stderr}"
-        result = self.sh(f"echo started; {script}", *flags, cwd=cwd, **options)
+        result = self.sh(f"echo started; {script}", "--quiet", *flags, cwd=cwd, **options)
         assert result.stdout.startswith("started\n"), result.stderr
         assert result.returncode, f"{script} was not refused"
         assert result.stderr.endswith(f"{os.strerror(error)}\n"), f"{script}: {result.stderr}"

@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from box import at_both_levels, without_broker
+
 ACTIONS = ("read", "write", "delete")
 
 
@@ -18,6 +20,7 @@ def verdicts(explanation):
     return "".join(action[0] if explanation[action]["allowed"] else "-" for action in ACTIONS)
 
 
+@at_both_levels
 @pytest.mark.parametrize(
     ("path", "expected", "action", "reason"),
     [
@@ -76,6 +79,7 @@ def test_the_advice_for_a_git_folder_lets_the_write_last(ordinary_box, path):
     assert (box.workspace / path).read_text().endswith("# added\n")
 
 
+@without_broker
 @pytest.mark.parametrize("path", [".mcp.json", ".vscode/tasks.json"])
 def test_what_the_sweep_would_take_is_named_with_the_flag_that_keeps_it(ordinary_box, path):
     box = ordinary_box
@@ -85,6 +89,45 @@ def test_what_the_sweep_would_take_is_named_with_the_flag_that_keeps_it(ordinary
     assert "quarantine" not in explain(box, *flags, path)["write"]["because"]
     box.succeeds(f"mkdir -p $(dirname {path}); echo run > {path}", *flags)
     assert (box.workspace / path).exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        (".mcp.json", "guarded name"),
+        (".vscode/tasks.json", "guarded name"),
+        (".codex/config.toml", "is protected"),
+        ("new/.git/hooks/pre-commit", "as a hook"),
+    ],
+)
+def test_the_broker_refuses_what_is_absent_and_guarded(ordinary_box, path, reason):
+    box, script = ordinary_box, f"mkdir -p $(dirname {path}) && echo run > {path}"
+    answer = explain(box, path)["write"]
+    assert (answer["allowed"], reason in answer["because"]) == (False, True)
+    assert box.sh(script).returncode
+    if "hook" not in path:
+        box.succeeds(script, *shlex.split(answer["change"]))
+
+
+def test_a_folder_above_an_absent_protected_path_stays(ordinary_box):
+    box, flags = ordinary_box, ["--protect", "folder/absent"]
+    box.mkdir("folder")
+    assert verdicts(explain(box, *flags, "folder")) == "rw-"
+    assert box.sh("rmdir folder", *flags).returncode
+
+
+def test_a_vetted_config_takes_only_harmless_changes(ordinary_box):
+    box = ordinary_box
+    box.repository()
+    explanation = explain(box, "--git", ".git/config")
+    assert verdicts(explanation) == "rw-"
+    assert "only changes that run nothing" in explanation["write"]["because"]
+    box.succeeds("git config user.name a && ! git config core.pager a && ! rm .git/config", "--git")
+
+
+def test_one_credential_is_opened_and_not_its_folder(ordinary_box):
+    hosts = ordinary_box.write(ordinary_box.home / ".ssh/known_hosts")
+    assert explain(ordinary_box, hosts)["read"]["change"] == f"--allow-read {hosts}"
 
 
 def test_no_flag_is_suggested_that_sbx_would_refuse(ordinary_box):
@@ -101,6 +144,7 @@ def test_permissions_count_too(ordinary_box):
     assert "even without a sandbox" in explain(ordinary_box, "locked")["write"]["because"]
 
 
+@without_broker
 def test_a_root_whose_placeholder_would_lie_below_a_file_is_read_only(ordinary_box):
     box = ordinary_box
     box.write("file")

@@ -114,6 +114,9 @@ def parent(request, box):
     remove(folder)
 
 
+@pytest.mark.parametrize(
+    "has_broker", [True, pytest.param(False, marks=pytest.mark.slow)], ids=["broker", "no_broker"]
+)
 @slow_as_root
 def test_explain_agrees_with_run(request, box, parent):
     seen = collections.Counter()
@@ -122,7 +125,8 @@ def test_explain_agrees_with_run(request, box, parent):
     for number in range(4 * TREES_PER_TEST):
         folder = parent / str(number)
         folder.mkdir()
-        compared += compare(f"{request.node.name}{number}", Box(folder, box.program, account), seen)
+        tree = Box(folder, box.program, account, box.has_broker)
+        compared += compare(f"{request.node.name}{number}", tree, seen)
         if compared == TREES_PER_TEST:
             break
     assert compared == TREES_PER_TEST

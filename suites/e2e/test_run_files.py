@@ -114,7 +114,7 @@ def test_odd_names_keep_their_protection(box, name):
     script = 'touch ./"$N"/ok && echo ok; touch ./"$N"/.git/x ./"$N".kept/x; cat ./"$N".secret'
     control = box.rehearse(script, root, env={"N": name})
     assert (control.stdout, control.stderr) == ("ok\nsecret", "")
-    result = box.sh(script, *flags, cwd=root, env={"N": name})
+    result = box.sh(script, "--quiet", *flags, cwd=root, env={"N": name})
     assert result.stdout == "ok\n"
     errors = [line.rpartition(": ")[2] for line in result.stderr.splitlines()]
     assert errors == [os.strerror(error) for error in (EROFS, EROFS, EACCES)]

@@ -82,6 +82,7 @@ def test_the_status_file_tells_the_commands_codes_from_sbxs(box):
     ran = {"started": True, "signal": None, "timed_out": False, "quarantined": []} | dict.fromkeys(
         ("error", "fix", "check")
     )
+    ran |= {"denials": [], "denials_observed": ["write", "network", "socket"], "denials_dropped": 0}
     for code in (0, 1, 124, 125, 127):
         assert status_of(box, "--", "sh", "-c", f"exit {code}") == ran | {"exit": code}
     assert status_of(box, "--", "sh", "-c", "kill -9 $$") == ran | {"exit": 137, "signal": 9}

@@ -26,6 +26,7 @@ enum sbx_report_kind {
 struct sbx_report {
     enum sbx_report_kind kind;
     int value;
+    size_t left_running;    /* at the end: how many other processes init had to kill */
     struct sbx_error error; /* its check points to a literal, which a fork has in the same place */
 };
 

@@ -1,9 +1,10 @@
-/* On Linux the mounts decide, and then the ordinary permissions. */
+/* On Linux the mounts decide, then the broker, and then the ordinary permissions. */
 #include "sandbox/decide.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "sandbox/linux/plan.h"
+#include "sandbox/linux/broker/names.h"
+#include "sandbox/linux/support.h"
 #include "sandbox/question.h"
 
 #include <errno.h>
@@ -151,6 +152,41 @@ static void by_mounts(struct sbx_arena *arena, const struct sbx_plan *plan, enum
     }
 }
 
+/* In a repository that the command makes, or a part that one has not got yet. */
+static void by_git_rules(struct sbx_arena *arena, const struct sbx_plan *plan, const char *root,
+                         struct sbx_decision *decision)
+{
+    const char *path = decision->path, *part = sbx_steering_part(arena, root, path);
+    struct sbx_strings lifted = plan->policy->watch.lifted;
+    if (!part || sbx_strings_contain(lifted, part) || sbx_strings_contain(lifted, path))
+        return;
+    if (!sbx_equal(sbx_path_name(part), "hooks"))
+        sbx_overrule(decision, true, SBX_REASON_VETTED, NULL);
+    else if (!sbx_equal(part, path) && !sbx_ends_with(path, ".sample"))
+        sbx_overrule(decision, false, SBX_REASON_NEW_HOOK, NULL);
+}
+
+/* For a change that the mounts allow. `asked` is the decision before they had their say. */
+static void by_broker(struct sbx_arena *arena, const struct sbx_plan *plan, enum sbx_action action,
+                      struct sbx_decision asked, struct sbx_decision *decision)
+{
+    struct sbx_standing standing = sbx_names_find(arena, plan->names, decision->path);
+    bool is_refused =
+        standing.zone == SBX_ZONE_CLOSED ||
+        (action == SBX_ACTION_REMOVE
+             ? standing.is_pinned
+             : standing.is_program && sbx_file_kind(decision->path) != SBX_FILE_FOLDER);
+    decision->ruling.swept = NULL;
+    if (is_refused && !asked.allowed)
+        *decision = asked;
+    else if (is_refused)
+        sbx_overrule(decision, false, SBX_REASON_GUARDED_NAME, asked.ruling.swept);
+    else if (standing.is_vetted)
+        sbx_overrule(decision, true, SBX_REASON_VETTED, NULL);
+    else if (standing.zone == SBX_ZONE_ROOT && action == SBX_ACTION_WRITE)
+        by_git_rules(arena, plan, standing.mount->path, decision);
+}
+
 static bool is_kept_by_sticky_bit(const char *folder, const char *path)
 {
     struct stat outer;
@@ -205,6 +241,19 @@ static void by_placeholders(struct sbx_arena *arena, const struct sbx_policy *po
     }
 }
 
+const struct sbx_plan *sbx_plan_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                        struct sbx_error *err)
+{
+    (void)err;
+    struct sbx_plan *plan = sbx_alloc(arena, 1, sizeof *plan);
+    *plan =
+        sbx_plan_make(arena, (struct sbx_plan_inputs){policy, sbx_policy_environment(arena, policy),
+                                                      .has_broker = !sbx_broker_obstacle(arena)});
+    if (plan->has_broker)
+        plan->names = sbx_names_make(arena, plan);
+    return plan;
+}
+
 struct sbx_decision sbx_decide(struct sbx_arena *arena, const struct sbx_plan *plan,
                                const char *path, enum sbx_action action)
 {
@@ -221,14 +270,17 @@ struct sbx_decision sbx_decide(struct sbx_arena *arena, const struct sbx_plan *p
         decision.detail = step;
         return decision;
     }
+    struct sbx_decision asked = decision;
     by_mounts(arena, plan, action, &decision);
+    if (plan->has_broker && decision.allowed && action != SBX_ACTION_READ)
+        by_broker(arena, plan, action, asked, &decision);
     if (!decision.allowed || decision.reason == SBX_REASON_OWN_DEVICES)
         return decision;
     if (action != SBX_ACTION_REMOVE && is_device(decision.path))
         sbx_overrule(&decision, false, SBX_REASON_DEVICE_ELSEWHERE, NULL);
     else
         by_permissions(arena, action, &decision);
-    if (action != SBX_ACTION_READ)
+    if (action != SBX_ACTION_READ && !plan->has_broker)
         by_placeholders(arena, plan->policy, &decision);
     return decision;
 }

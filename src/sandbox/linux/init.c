@@ -49,17 +49,32 @@ static void obey(int channel, pid_t command, int order)
 }
 
 /* True once the command is among the reaped. */
-static bool reap(pid_t command, int flags, int *command_status)
+static bool reap(pid_t command, int *command_status)
 {
     bool has_ended = false;
     int status;
-    for (pid_t ended; (ended = waitpid(-1, &status, flags | __WALL)) > 0;) {
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
         if (ended == command) {
             *command_status = status;
             has_ended = true;
         }
     }
     return has_ended;
+}
+
+/* Returns how many processes besides the command were still running. */
+static size_t kill_all(pid_t command, int *command_status)
+{
+    size_t killed = 0;
+    int status;
+    kill(-1, SIGKILL);
+    for (pid_t ended; (ended = waitpid(-1, &status, __WALL)) > 0;) {
+        if (ended == command)
+            *command_status = status;
+        else
+            killed += WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+    }
+    return killed;
 }
 
 struct command {
@@ -70,20 +85,20 @@ struct command {
 };
 
 /* The sweep of a killed run takes nothing that was made after its lease. */
-static int serve(int channel, int children, struct command command, struct sbx_hold record)
+static void serve(int channel, int children, struct command command, struct sbx_hold record,
+                  struct sbx_report *end)
 {
     struct pollfd events[] = {{.fd = channel, .events = POLLIN},
                               {.fd = children, .events = POLLIN},
                               {.fd = command.terminal_calls, .events = POLLIN}};
     uint64_t call = 0;
-    int status = 0;
     /* The C library's own signals cannot be blocked, and must not hold off the renewal. */
     while (poll(events, SBX_COUNT(events), SBX_LEASE_RENEWAL_MS) >= 0 || errno == EINTR) {
         sbx_lease_set(record, SBX_LEASE_MS);
         struct signalfd_siginfo notice;
         unsigned char order;
         if (events[1].revents && read(children, &notice, sizeof notice) > 0 &&
-            reap(command.pid, WNOHANG, &status))
+            reap(command.pid, &end->value))
             break;
         if (events[2].revents && read(command.terminal_calls, &call, sizeof call) > 0) {
             const struct sbx_report report = {.kind = SBX_REPORT_TERMINAL_RETURNED};
@@ -101,12 +116,10 @@ static int serve(int channel, int children, struct command command, struct sbx_h
             obey(channel, command.pid, order);
         }
     }
-    kill(-1, SIGKILL);
-    reap(command.pid, 0, &status);
+    end->left_running = kill_all(command.pid, &end->value);
     if (command.broker)
         sbx_broker_finish(command.broker);
     sbx_lease_set(record, 0);
-    return status;
 }
 
 struct start {
@@ -222,7 +235,8 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
         sbx_drop_callers_pipes(arena, channel);
         bool is_served = start_broker(&launch, &command, &report.error);
         report.kind = is_served ? SBX_REPORT_ENDED : SBX_REPORT_FAILED;
-        report.value = is_served ? serve(channel, children, command, launch.record) : 0;
+        if (is_served)
+            serve(channel, children, command, launch.record, &report);
     }
     sbx_channel_send(channel, &report, sizeof report);
     _exit(0); /* the broker's threads use this frame */

@@ -2,6 +2,7 @@
 #ifndef SBX_SANDBOX_LINUX_LAUNCH_H
 #define SBX_SANDBOX_LINUX_LAUNCH_H
 
+#include "sandbox/linux/denial_table.h"
 #include "sandbox/linux/namespaces.h"
 #include "sandbox/linux/plan.h"
 #include "sweep/hold.h"
@@ -24,6 +25,8 @@ struct sbx_launch {
     struct sbx_namespaces namespaces;
     struct sbx_plan plan;
     struct sbx_hold record;
+    struct sbx_denial_table *denials; /* with a broker */
+    bool observes_reads;
     const char *workspace;
     struct sbx_strings command;
     struct sbx_strings env;

@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "policy/rules.h"
 #include "policy/ruling.h"
-#include "sandbox/linux/support.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -319,17 +318,6 @@ struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs in
     }
     if (!plan.temp)
         plan.temp = temp_folders[0];
-    return plan;
-}
-
-const struct sbx_plan *sbx_plan_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
-                                        struct sbx_error *err)
-{
-    (void)err;
-    struct sbx_plan *plan = sbx_alloc(arena, 1, sizeof *plan);
-    *plan =
-        sbx_plan_make(arena, (struct sbx_plan_inputs){policy, sbx_policy_environment(arena, policy),
-                                                      .has_broker = !sbx_broker_obstacle(arena)});
     return plan;
 }
 

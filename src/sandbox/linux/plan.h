@@ -55,6 +55,7 @@ struct sbx_plan {
     struct sbx_devices devices;
     const char *temp; /* for TMPDIR */
     bool has_broker;
+    const struct sbx_names *names; /* in a preview: what the broker would go by */
     struct sbx_host_mounts host_mounts;
 };
 

@@ -20,7 +20,9 @@
 struct sbx_run {
     struct sbx_arena arena; /* holds this too */
     struct sbx_supervisor supervisor;
-    bool has_ended; /* only init is left */
+    bool has_ended;                   /* only init is left */
+    struct sbx_denial_table *denials; /* NULL without a broker */
+    bool observes_reads;
 };
 
 static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
@@ -123,6 +125,9 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
     if (!check_machine(&launch.settings, err) || !sbx_landlock_create(arena, &launch.settings, err))
         return false;
     bool has_broker = !sbx_broker_obstacle(arena);
+    run->observes_reads = launch.observes_reads = request->observes_reads;
+    if (has_broker && !(run->denials = launch.denials = sbx_denial_table_make(arena, err)))
+        return false;
     if (request->begin)
         launch.record = request->begin(request->events.context, has_broker);
     if (!sbx_reserve(arena, request, has_broker, &reserved, err) ||
@@ -168,6 +173,17 @@ bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx
     if (!result->started)
         note_lost_race(err);
     return false;
+}
+
+struct sbx_denials sbx_run_denials(struct sbx_arena *arena, const struct sbx_run *run)
+{
+    struct sbx_denials denials = {0};
+    if (!run->denials)
+        return denials;
+    for (enum sbx_denial_kind kind = 0; kind < SBX_DENIAL_KINDS; kind++)
+        denials.is_observed[kind] = kind != SBX_DENIED_READ || run->observes_reads;
+    sbx_denial_table_read(arena, run->denials, &denials);
+    return denials;
 }
 
 void sbx_run_signal(struct sbx_run *run, int number)

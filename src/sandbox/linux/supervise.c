@@ -101,6 +101,8 @@ static bool conclude(const struct sbx_report *report, struct sbx_run_result *res
     result->exit_code = result->signal ? 128 + result->signal : WEXITSTATUS(report->value);
     if (result->timed_out)
         result->exit_code = SBX_EXIT_TIMED_OUT;
+    else
+        result->left_running = report->left_running;
     return true;
 }
 

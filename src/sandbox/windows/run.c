@@ -244,6 +244,14 @@ bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx
     return true;
 }
 
+/* Windows tells only an administrator's audit log what it refuses. */
+struct sbx_denials sbx_run_denials(struct sbx_arena *arena, const struct sbx_run *run)
+{
+    (void)arena;
+    (void)run;
+    return (struct sbx_denials){0};
+}
+
 /* In the unelevated mode the command shares the console, and has had the event from Windows. */
 void sbx_run_signal(struct sbx_run *run, int number)
 {

@@ -76,6 +76,7 @@ static void learn_numbers(struct architecture *architecture, uint32_t id)
 struct program {
     struct sock_filter steps[SBX_COUNT(architectures) * (4 + 6 * SBX_COUNT(rows)) + 1];
     unsigned short count;
+    bool takes_reads;
 };
 
 static void add(struct program *program, struct sock_filter step)
@@ -88,7 +89,7 @@ static void add(struct program *program, struct sock_filter step)
 static void add_row(struct program *program, const struct row *row, int number)
 {
     const char *flags = strchr(row->arguments, 'f');
-    bool is_open = row->verb == SBX_CALL_OPEN && flags;
+    bool is_open = row->verb == SBX_CALL_OPEN && flags && !program->takes_reads;
     if (!is_open && row->verb != SBX_CALL_SET_FOREGROUND) {
         ADD(program, UNLESS_SKIP(BPF_JEQ, number, 1));
         ADD(program, RETURN(SECCOMP_RET_USER_NOTIF));
@@ -116,9 +117,8 @@ static void add_architecture(struct program *program, const struct architecture 
 
 bool sbx_broker_listen(const struct sbx_launch *launch, int *listener, struct sbx_error *err)
 {
-    (void)launch;
     uint32_t native = seccomp_arch_native();
-    struct program program = {0};
+    struct program program = {.takes_reads = launch->observes_reads};
     learn_numbers(&architectures[0], native);
     add_architecture(&program, &architectures[0]);
     if (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64) {

@@ -34,7 +34,8 @@ long sbx_refuse(struct sbx_job *job, const struct sbx_spot *spot, enum sbx_actio
                 struct sbx_broker_verdict verdict)
 {
     sbx_broker_note(job,
-                    (struct sbx_denial){SBX_DENIED_WRITE, spot->path, action, verdict.objection});
+                    (struct sbx_denial){SBX_DENIED_WRITE, spot->path, action, verdict.objection,
+                                        .has_way_round = verdict.outcome == SBX_REFUSE_MOVE});
     if (verdict.outcome == SBX_REFUSE_MOVE)
         return -EXDEV;
     if (!job->must_finish)

@@ -6,6 +6,7 @@
 #include "sandbox/linux/broker/drafts.h"
 #include "sandbox/linux/broker/fresh_file.h"
 #include "sandbox/linux/broker/judge.h"
+#include "sandbox/linux/broker/notes.h"
 #include "sandbox/linux/broker/own_files.h"
 #include "sandbox/linux/broker/waiting.h"
 #include "sandbox/linux/support.h"
@@ -201,6 +202,8 @@ long sbx_serve_open(struct sbx_job *job)
     uint32_t flags = job->call.flags, access = flags & O_ACCMODE;
     if (flags & O_PATH)
         return SBX_LEAVE_TO_KERNEL;
+    if (!changes_content(flags) && !(flags & O_CREAT))
+        return sbx_serve_read(job);
     /* With any other access, the kernel asks for the right to write before it truncates. */
     job->must_finish =
         has_no_truncate_right(job) && flags & O_TRUNC && access != O_WRONLY && access != O_RDWR;
@@ -219,9 +222,10 @@ long sbx_serve_open_how(struct sbx_job *job)
     if (has_no_truncate_right(job))
         return -ENOSYS;
     if (size < sizeof given.how || size > sizeof given ||
-        sbx_caller_read(job, job->call.data, &given, size) != 0 || given.how.flags & O_PATH ||
-        !(given.how.flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
+        sbx_caller_read(job, job->call.data, &given, size) != 0 || given.how.flags & O_PATH)
         return SBX_LEAVE_TO_KERNEL;
+    if (!(given.how.flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
+        return sbx_serve_read(job);
     /* The kernel checks all else before it finds the path empty. */
     if (syscall(SYS_openat2, AT_FDCWD, "", &given, size) < 0 && errno != ENOENT)
         return -errno;

@@ -1,11 +1,13 @@
 #include "sandbox/windows/launch/supervise.h"
 
+#include "base/windows/captured.h"
 #include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/run_locks.h"
 #include "sandbox/windows/launch/stage.h"
 
 enum {
-    TICK_MS = 50
+    TICK_MS = 50,
+    SETTLE_MS = 100,
 };
 
 void sbx_supervision_interrupt(struct sbx_supervision *watched, DWORD event)
@@ -23,6 +25,17 @@ static DWORD take_interrupt(struct sbx_supervision *watched)
         }
     }
     return SBX_NO_INTERRUPT;
+}
+
+/* The command itself, and a console host that served it, leave the job a moment after its end. */
+static size_t count_left_running(HANDLE job)
+{
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts;
+    if (sbx_job_empties(job, SETTLE_MS) ||
+        !QueryInformationJobObject(job, JobObjectBasicAccountingInformation, &counts, sizeof counts,
+                                   NULL))
+        return 0;
+    return counts.ActiveProcesses;
 }
 
 static bool wait_for_end(struct sbx_supervision *watched, struct sbx_run_result *result,
@@ -45,6 +58,7 @@ static bool wait_for_end(struct sbx_supervision *watched, struct sbx_run_result 
     if (waited != WAIT_OBJECT_0 || !GetExitCodeProcess(watched->process, &code))
         return sbx_fail_native(err, GetLastError(), "cannot wait for the command");
     result->exit_code = code;
+    result->left_running = count_left_running(watched->job);
     return true;
 }
 
