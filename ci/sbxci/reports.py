@@ -35,6 +35,7 @@ class Report:
     system: str
     os: str
     mode: str
+    level: str
     admin: bool
     wine: bool
     label: str
@@ -142,6 +143,7 @@ def parse_report(path: Path, root: Any) -> Report:
         system="Wine (not Windows)" if wine else words(host.get("sku"), host.get("arch")),
         os=printable(host.get("os")),
         mode=printable(subject.get("mode")),
+        level=printable(subject.get("level")),
         admin=bool(host.get("admin")),
         wine=wine,
         label=printable(root.get("label")),

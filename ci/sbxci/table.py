@@ -78,6 +78,7 @@ def column_of(report: Report, subject_first: bool) -> Column:
     notes = [
         names[1],
         report.mode if report.mode != report.os else "",
+        "no broker" if report.level == "sweep" else "",
         administrator if report.admin else "standard user",
         report.label,
         "partial run" if report.partial else "",

@@ -90,7 +90,7 @@ static bool choose_gaps(struct sbx_arena *arena, const struct flags *flags,
         return sbx_gaps_load(arena, flags->gaps, &run->gaps, err);
     /* sbx's gaps excuse neither another sandbox nor cases that only share their ids. */
     return !run->subject.mode || flags->suite ||
-           sbx_gaps_builtin(arena, run->subject.mode, &run->gaps, err);
+           sbx_gaps_builtin(arena, run->subject.mode, run->subject.level.gaps, &run->gaps, err);
 }
 
 /* Before the run, so that a typing error does not cost it. */

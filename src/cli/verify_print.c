@@ -173,7 +173,13 @@ static void print_heading(struct sbx_arena *arena, const struct sbx_verification
     const char *subject = run->subject.name;
     if (run->subject.version)
         subject = sbx_format(arena, "%s %s", subject, run->subject.version);
-    if (run->subject.mode)
+    if (run->subject.level.reason)
+        printf("%sno broker:%s %s\n\n", sbx_colour(SBX_YELLOW), sbx_colour(SBX_PLAIN),
+               run->subject.level.reason);
+    if (run->subject.level.name)
+        subject =
+            sbx_format(arena, "%s (%s, %s)", subject, run->subject.mode, run->subject.level.name);
+    else if (run->subject.mode)
         subject = sbx_format(arena, "%s (%s)", subject, run->subject.mode);
     const char *heading = sbx_format(arena, "%s on %s%s, %s", subject, run->host.sku,
                                      run->host.wine ? " under Wine" : "", run->host.build);

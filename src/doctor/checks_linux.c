@@ -4,6 +4,10 @@
     "--security-opt seccomp=unconfined --security-opt apparmor=unconfined "                        \
     "--security-opt systempaths=unconfined"
 
+#define REPLACE_BY_COPY                                                                            \
+    "Replace it by a copy of itself:\n"                                                            \
+    "copy=$(mktemp {quoted .}.XXXXXX) && cp -p {quoted .} \"$copy\" && mv \"$copy\" {quoted .}"
+
 const struct sbx_check sbx_linux_checks[] = {
     {.id = "linux.nested",
      .title = "sbx is not already inside sbx",
@@ -95,10 +99,24 @@ const struct sbx_check sbx_linux_checks[] = {
              {FAIL("kernel", "!landlock_suffices"),
               .says = "the kernel's Landlock ABI is {landlock_abi}, which is too low",
               .fix = "Use a newer kernel, with landlock in its lsm= boot parameter."},
-             {WARN("kernel", "landlock_suffices !landlock_guards_sockets"),
+             {WARN("kernel", "landlock_suffices !landlock_guards_sockets broker_obstacle"),
               .says = "Landlock ABI {landlock_abi} cannot tell the host's Unix sockets from the "
-                      "command's own, so sbx refuses both",
-              .fix = "If a tool needs a Unix socket of its own, use a newer kernel."},
+                      "command's own, so without a broker sbx refuses both",
+              .fix = "If a tool needs a Unix socket of its own, use a newer kernel, or see "
+                     "linux.broker."},
+         }},
+    {.id = "linux.broker",
+     .title = "A broker can guard names during a run",
+     .os = "linux",
+     .fine = "broker",
+     .codes = "EBUSY (16)",
+     .rules =
+         {
+             {WARN("kernel", "seccomp broker_obstacle"),
+              .says = "there is no broker, so sbx uses placeholders, and sweeps after each run: "
+                      "{broker_obstacle}",
+              .fix = "Run sbx where that is not so. Until then, keep git and editors out of the "
+                     "workspace while a command runs."},
          }},
     {.id = "workspace.hardlinks",
      .title = "No hard link leads out of the writable roots",
@@ -106,11 +124,13 @@ const struct sbx_check sbx_linux_checks[] = {
      .fine = "no hard link leads out",
      .rules =
          {
-             {WARN("hard_links.leading_out", ""),
+             {WARN("hard_links.leading_out", "/kernel.broker_obstacle"),
               .says = "{.} has another name that should be read-only, and a write changes both",
-              .fix = "Replace it by a copy of itself:\n"
-                     "copy=$(mktemp {quoted .}.XXXXXX) && cp -p {quoted .} \"$copy\" && "
-                     "mv \"$copy\" {quoted .}"},
+              .fix = REPLACE_BY_COPY},
+             {WARN("hard_links.leading_out", "!/kernel.broker_obstacle"),
+              .says = "{.} has another name that should be read-only; the broker keeps writes "
+                      "from it, but not a change of mode or times",
+              .fix = REPLACE_BY_COPY},
              {SKIP("hard_links", "!complete"),
               .says =
                   "no hard link leads out of the first {entries} entries; the rest were not read"},

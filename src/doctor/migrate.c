@@ -5,6 +5,9 @@ static void migrate_linux(json_t *facts)
     if (json_object_get(facts, "kernel") && !json_object_get(facts, "surroundings"))
         json_object_set_new(json_object_get(facts, "skipped"), "surroundings",
                             json_string("the sbx that saved these facts did not look"));
+    json_object_update_missing_new(
+        json_object_get(facts, "kernel"),
+        json_pack("{ss}", "broker_obstacle", "the sbx that saved these facts had none"));
     json_t *namespaces = json_object_get(facts, "namespaces");
     bool was_restricted =
         json_integer_value(json_object_get(namespaces, "apparmor_restriction")) == 1 &&

@@ -16,6 +16,7 @@ static const struct {
     {"subject", "name", "subject"},
     {"subject", "version", "subject's version"},
     {"subject", "mode", "mode"},
+    {"subject", "level", "level"},
     {"subject", "launcher", "launcher"},
     {"subject", "gaps", "gaps file"},
     {"tool", "suite", "suite"},

@@ -1,7 +1,6 @@
 #include "verify/gaps.h"
 
 #include "base/embedded.h"
-#include "verify/platform.h"
 
 #include <string.h>
 
@@ -63,16 +62,17 @@ static bool parse_builtin(struct sbx_arena *arena, const char *stem, json_t **do
     return sbx_fail(err, "this build has no gaps file %s", name);
 }
 
-bool sbx_gaps_builtin(struct sbx_arena *arena, const char *mode, struct sbx_gaps *gaps,
-                      struct sbx_error *err)
+bool sbx_gaps_builtin(struct sbx_arena *arena, const char *mode, struct sbx_strings additions,
+                      struct sbx_gaps *gaps, struct sbx_error *err)
 {
     json_t *document = NULL, *more = NULL;
-    const char *fallback = sbx_fallback_gaps();
-    if (!parse_builtin(arena, mode, &document, err) ||
-        (fallback && !parse_builtin(arena, fallback, &more, err)))
+    if (!parse_builtin(arena, mode, &document, err))
         return false;
-    if (more)
+    for (size_t i = 0; i < additions.count; i++) {
+        if (!parse_builtin(arena, additions.items[i], &more, err))
+            return false;
         json_array_extend(json_object_get(document, "gaps"), json_object_get(more, "gaps"));
+    }
     return sbx_gaps_parse(arena, document, mode, gaps, err);
 }
 

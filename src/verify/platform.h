@@ -24,8 +24,14 @@ void sbx_decoy_environment(struct sbx_arena *arena, struct sbx_strings *env, con
 /* The host's temp folders, where no fixture may lie. They need not exist. */
 struct sbx_strings sbx_temp_folders(struct sbx_arena *arena);
 
-/* The built-in gaps file that adds to the mode's on this kernel, or NULL. */
-const char *sbx_fallback_gaps(void);
+/* How sbx guards names on this machine. */
+struct sbx_level {
+    const char *name;        /* "broker" or "sweep"; NULL on a system that has no choice */
+    const char *reason;      /* why it is not the broker, or NULL */
+    struct sbx_strings gaps; /* the built-in gaps files that add to the mode's */
+};
+
+struct sbx_level sbx_level_here(struct sbx_arena *arena);
 
 /* Creates or opens the file, and holds it until the arena is freed or this process dies. False if
  * another process holds it, or on any failure. */

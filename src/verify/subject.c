@@ -65,6 +65,7 @@ bool sbx_subject_self(struct sbx_arena *arena, enum sbx_mode mode, struct sbx_su
     adopt(arena, launcher, sbx_shape_words(arena, json_object_get(launcher, "command")), subject);
     subject->version = SBX_VERSION;
     subject->mode = mode_name;
+    subject->level = sbx_level_here(arena);
     return sbx_own_path(arena, &subject->program, err);
 }
 

@@ -5,11 +5,13 @@
 
 #include "policy/policy.h"
 #include "verify/case.h"
+#include "verify/platform.h"
 
 struct sbx_subject {
     const char *name;
-    const char *version; /* NULL: unknown */
-    const char *mode;    /* NULL: not sbx */
+    const char *version;    /* NULL: unknown */
+    const char *mode;       /* NULL: not sbx */
+    struct sbx_level level; /* {0}: likewise */
     const char *hash;
     const char *program;      /* found from the caller's folder; NULL: look at each launch */
     struct sbx_strings words; /* the command; not JSON, which could not hold every path */

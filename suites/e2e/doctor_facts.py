@@ -54,6 +54,7 @@ LINUX = shared("linux", "linux", "/work") | {
         "landlock_abi": 9,
         "landlock_suffices": True,
         "landlock_guards_sockets": True,
+        "broker_obstacle": None,
     },
     "hard_links": {"entries": 3, "complete": True, "leading_out": []},
     "namespaces": {

@@ -1,6 +1,7 @@
 """For each rule of each check: changes to healthy facts that trip it, and words it must say."""
 
 UNELEVATED = {"policy/mode": "unelevated"}
+NO_BROKER = {"kernel/broker_obstacle": "it is taken"}
 NO_NAMESPACE = {"namespaces/error": "no uid map"}
 RESTRICTED = NO_NAMESPACE | {"namespaces/apparmor_obstacle": "restriction"}
 CONFINED = NO_NAMESPACE | {"namespaces/apparmor_obstacle": "profile"}
@@ -47,11 +48,13 @@ ON_LINUX = {
     "linux.seccomp": [({"kernel/seccomp": False}, "fail", "CONFIG_SECCOMP_FILTER")],
     "linux.landlock": [
         ({"kernel/landlock_suffices": False}, "fail", "lsm="),
-        ({"kernel/landlock_guards_sockets": False}, "warn", "Unix sockets"),
+        ({"kernel/landlock_guards_sockets": False} | NO_BROKER, "warn", "Unix sockets"),
     ],
+    "linux.broker": [(NO_BROKER, "warn", "after each run: it is taken")],
     "workspace.placeholders": [({"placeholders": ["/work/.git"]}, "warn", "sbx doctor --fix")],
     "workspace.hardlinks": [
-        ({"hard_links/leading_out": ["/work/a b"]}, "warn", "cp -p '/work/a b'"),
+        ({"hard_links/leading_out": ["/work/a b"]} | NO_BROKER, "warn", "cp -p '/work/a b'"),
+        ({"hard_links/leading_out": ["/work/a"]}, "warn", "mode or times"),
         ({"hard_links/complete": False}, "skip", "first 3 entries"),
     ],
     "state.files": [

@@ -81,7 +81,7 @@ static void the_built_in_cases_and_gaps_load(void **state)
     assert_true(sbx_suite_load(&arena, NULL, &suite, &err));
     assert_true(suite.count >= 150);
     for (size_t i = 0; i < SBX_COUNT(modes); i++) {
-        assert_true(sbx_gaps_builtin(&arena, modes[i], &gaps, &err));
+        assert_true(sbx_gaps_builtin(&arena, modes[i], (struct sbx_strings){0}, &gaps, &err));
         assert_non_null(gaps.hash);
     }
     sbx_arena_free(&arena);

@@ -30,15 +30,15 @@ json_t *sbx_gather_surroundings(struct sbx_examination *exam, struct sbx_error *
 
 json_t *sbx_gather_kernel(struct sbx_examination *exam, struct sbx_error *err)
 {
-    (void)exam;
     (void)err;
     /* A kernel that has filters gets as far as reading the missing program. */
     bool has_seccomp =
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL, 0, 0) != 0 && errno == EFAULT;
     int abi = sbx_landlock_abi();
-    return json_pack("{sb si sb sb}", "seccomp", has_seccomp, "landlock_abi", abi,
+    return json_pack("{sb si sb sb ss?}", "seccomp", has_seccomp, "landlock_abi", abi,
                      "landlock_suffices", abi >= SBX_LANDLOCK_LEAST_ABI, "landlock_guards_sockets",
-                     abi >= SBX_LANDLOCK_SOCKET_ABI);
+                     abi >= SBX_LANDLOCK_SOCKET_ABI, "broker_obstacle",
+                     sbx_broker_obstacle(exam->arena));
 }
 
 /* Null where this kernel has no such setting. */

@@ -128,7 +128,13 @@ bool sbx_interrupted(void)
     return interrupted != 0;
 }
 
-const char *sbx_fallback_gaps(void)
+struct sbx_level sbx_level_here(struct sbx_arena *arena)
 {
-    return sbx_landlock_abi() < SBX_LANDLOCK_SOCKET_ABI ? "linux-older-landlock" : NULL;
+    struct sbx_level level = {"sweep", sbx_broker_obstacle(arena)};
+    if (!level.reason)
+        return (struct sbx_level){"broker"};
+    sbx_strings_add(arena, &level.gaps, "linux-without-broker");
+    if (sbx_landlock_abi() < SBX_LANDLOCK_SOCKET_ABI)
+        sbx_strings_add(arena, &level.gaps, "linux-older-landlock");
+    return level;
 }

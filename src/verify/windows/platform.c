@@ -114,7 +114,8 @@ bool sbx_interrupted(void)
     return interrupted;
 }
 
-const char *sbx_fallback_gaps(void)
+struct sbx_level sbx_level_here(struct sbx_arena *arena)
 {
-    return NULL;
+    (void)arena;
+    return (struct sbx_level){0};
 }
