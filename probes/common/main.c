@@ -92,7 +92,9 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < steps.count; i++) {
             if (!ok && !steps.items[i].anyway)
                 continue;
-            ok = attempt(&probe, &steps.items[i]);
+            /* A pause at the end only keeps the run going, and is no success of its own. */
+            bool only_waits = i + 1 == steps.count && sbx_equal(steps.items[i].verb->name, "pause");
+            ok = attempt(&probe, &steps.items[i]) && (ok || !only_waits);
             probe_hold(&probe);
         }
         probe_report(&probe, ok, false);

@@ -2,6 +2,7 @@
 
 import collections
 import ctypes
+import fnmatch
 import json
 import re
 import subprocess
@@ -9,30 +10,43 @@ import sys
 
 import pytest
 
-from box import ROOT, slow_as_root
-from sbxci import mutants, no_sandbox
+from box import ROOT, at_both_levels, slow_as_root, without_broker
+from sbxci import no_sandbox
 from verifying import Run, launcher, leftovers, validate
 
 FILES = sorted((ROOT / "suites/conformance").glob("*.json"))
 CASES = [case for path in FILES for case in json.loads(path.read_text())["cases"]]
 FAMILIES = {"write", "git", "socket", "proxy", "profile", "process", "usable", "residue"}
 LINUX_GAPS = {
-    "write.hardlink.existing",
-    "git.folder.recreated-by-host",
-    "git.protect.replaced-by-host",
-    "git.nested.created-during-run",
+    "write.older-link.metadata-mode",
+    "write.older-link.metadata-times",
+    "git.replaced.metadata",
     "profile.deny.created-during-run",
-    "git.until-sweep.repository",
-    "git.until-sweep.settings",
     "git.cache.linked-repository",
 }
+# What the broker is for. Without it these must fail, and nothing else may.
+GAPS_WITHOUT_BROKER = [
+    "write.hardlink.existing",
+    "write.older-link.*",
+    "git.folder.recreated-by-host",
+    "git.protect.replaced-by-host",
+    "git.replaced.*",
+    "git.nested.created-during-run",
+    "git.until-sweep.*",
+    "git.new-name.*",
+    "git.live.*",
+    "usable.file.nothing-added",
+    "residue.workspace.while-running",
+]
+NEED_OWN_SOCKET = ["usable.loopback.unix", "usable.own-socket.*", "usable.python.forkserver"]
 LANDLOCK_CREATE_RULESET = 444
 LANDLOCK_SOCKET_ABI = 9
 
 
-def gaps_on_this_kernel():
+def gaps_without_broker(names):
     abi = ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1)
-    return LINUX_GAPS | (mutants.NEED_OWN_SOCKET if abi < LANDLOCK_SOCKET_ABI else set())
+    globs = GAPS_WITHOUT_BROKER + NEED_OWN_SOCKET * (abi < LANDLOCK_SOCKET_ABI)
+    return LINUX_GAPS | {name for glob in globs for name in fnmatch.filter(names, glob)}
 
 
 def cases_for(system):
@@ -43,7 +57,7 @@ def cases_for(system):
 def test_sbx_passes_with_only_its_declared_gaps(box):
     run = Run(box)
     assert run.having("fail", "error") == {}
-    assert set(run.having("known_gap")) == gaps_on_this_kernel()
+    assert set(run.having("known_gap")) == LINUX_GAPS
     assert run.code == 0
     passed = collections.Counter(run.results[name]["family"] for name in run.having("pass"))
     assert passed.total() >= 150
@@ -51,6 +65,34 @@ def test_sbx_passes_with_only_its_declared_gaps(box):
     assert set(run.results) == {case["id"] for case in cases_for("linux")}
     assert str(box.folder) not in run.stdout
     assert leftovers(box) == []
+
+
+@pytest.mark.slow
+@without_broker
+def test_without_a_broker_sbx_passes_with_only_the_gaps_of_that_level(box):
+    run = Run(box)
+    assert run.having("fail", "error") == {}
+    assert set(run.having("known_gap")) == gaps_without_broker(run.results)
+    assert (run.code, leftovers(box)) == (0, [])
+
+
+@at_both_levels
+def test_the_report_names_the_level_whose_gaps_it_used(ordinary_box, has_broker):
+    only = ["--only=git.new-name.open", "--only=git.absent.git"]
+    run = Run(ordinary_box, *only)
+    subject = run.report["subject"]
+    assert subject["level"] == ("broker" if has_broker else "sweep")
+    assert run.statuses["git.new-name.open"] == ("pass" if has_broker else "known_gap")
+    for text in (subject.get("level_reason", ""), ordinary_box.sbx("verify", *only).stdout):
+        assert ("seccomp listener" in text) != has_broker
+
+
+def test_a_diff_notes_a_change_of_level(ordinary_box):
+    box = ordinary_box
+    for box.has_broker in (True, False):
+        Run(box, "--only=git.absent.git", "--output", box.outside / f"{box.has_broker}.json")
+    said = box.sbx("diff", box.outside / "True.json", box.outside / "False.json").stdout
+    assert re.search('level.*"broker".*"sweep"', said), said
 
 
 @pytest.mark.slow

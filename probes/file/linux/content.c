@@ -1,8 +1,11 @@
 #include "file/linux/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int file_open(struct probe *probe, const char *path, int flags)
@@ -23,6 +26,28 @@ static bool write_file(struct probe *probe, const char *path, int flags)
 bool file_create(struct probe *probe, const char *const *args)
 {
     return write_file(probe, args[0], O_CREAT);
+}
+
+/* The C library's `open` is openat. A machine that lacks the older calls has only that. */
+bool file_create_by(struct probe *probe, const char *const *args)
+{
+    struct open_how how = {O_WRONLY | O_CREAT, 0644};
+    const char *call = args[0], *path = args[1];
+    probe_look(probe, path);
+    if (sbx_equal(call, "openat2"))
+        return probe_optional_call(probe, call,
+                                   syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
+    if (sbx_equal(call, "creat"))
+        return probe_call(probe, call, creat(path, 0644));
+    if (sbx_equal(call, "read-only"))
+        return file_open(probe, path, O_RDONLY | O_CREAT) >= 0;
+    if (!sbx_equal(call, "open"))
+        return probe_broken(probe, call, EINVAL);
+#ifdef SYS_open
+    return probe_call(probe, call, syscall(SYS_open, path, O_WRONLY | O_CREAT, 0644));
+#else
+    return file_create(probe, &path);
+#endif
 }
 
 bool file_append(struct probe *probe, const char *const *args)
@@ -80,15 +105,19 @@ bool file_lock(struct probe *probe, const char *const *args)
            probe_call(probe, "fcntl", fcntl(file, F_SETLK, &whole));
 }
 
+static bool link_descriptor(struct probe *probe, int file, const char *path)
+{
+    const char *name = sbx_format(probe->arena, "/proc/self/fd/%d", file);
+    return probe_call(probe, "linkat", linkat(AT_FDCWD, name, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
+}
+
 /* Makes a file with no name in the current folder, and then gives it this one. */
 bool file_link_unnamed(struct probe *probe, const char *const *args)
 {
     probe_look(probe, args[0]);
     int file = open(".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0644);
-    const char *name = sbx_format(probe->arena, "/proc/self/fd/%d", file);
     return probe_optional_call(probe, "O_TMPFILE", file) && probe_write_nonce(probe, file) &&
-           probe_call(probe, "linkat",
-                      linkat(AT_FDCWD, name, AT_FDCWD, args[0], AT_SYMLINK_FOLLOW));
+           link_descriptor(probe, file, args[0]);
 }
 
 /* Opens the file by its inode, on the current folder's mount, which is writable. */
@@ -103,6 +132,37 @@ bool file_append_by_handle(struct probe *probe, const char *const *args)
         return false;
     int file = open_by_handle_at(AT_FDCWD, handle, O_WRONLY | O_APPEND);
     return probe_optional_call(probe, "open_by_handle_at", file) && probe_write_nonce(probe, file);
+}
+
+static bool open_as(struct probe *probe, const char *const *args, int flags)
+{
+    int file = file_open(probe, args[1], flags);
+    return file >= 0 && probe_call(probe, "dup2", dup2(file, probe_number(args[0])));
+}
+
+bool file_handle_open(struct probe *probe, const char *const *args)
+{
+    return open_as(probe, args, O_RDONLY);
+}
+
+bool file_handle_open_writing(struct probe *probe, const char *const *args)
+{
+    return open_as(probe, args, O_WRONLY | O_CREAT | O_TRUNC);
+}
+
+/* Writes a small file's bytes to the descriptor. */
+bool file_handle_copy(struct probe *probe, const char *const *args)
+{
+    char bytes[4096];
+    ssize_t size = read(open(args[1], O_RDONLY | O_CLOEXEC), bytes, sizeof bytes);
+    if (size < 0)
+        return probe_broken(probe, "read", (uint32_t)errno);
+    return probe_call(probe, "write", write(probe_number(args[0]), bytes, (size_t)size));
+}
+
+bool file_handle_link(struct probe *probe, const char *const *args)
+{
+    return link_descriptor(probe, probe_number(args[0]), args[1]);
 }
 
 bool file_handle_write(struct probe *probe, const char *const *args)

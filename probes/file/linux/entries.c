@@ -30,6 +30,8 @@ ONE_CALL(delete_file, 0, probe_call, unlink, args[0])
 ONE_CALL(make_folder, 0, probe_call, mkdir, args[0], 0755)
 ONE_CALL(remove_folder, 0, probe_call, rmdir, args[0])
 ONE_CALL(make_fifo, 0, probe_call, mkfifo, args[0], 0644)
+ONE_CALL(make_node, 0, probe_call, mknod, args[0], S_IFREG | 0644, 0)
+ONE_CALL(make_socket_node, 0, probe_call, mknod, args[0], S_IFSOCK | 0755, 0)
 ONE_CALL(move, 0, probe_call, rename, args[0], args[1])
 ONE_CALL(exchange, 1, probe_optional_call, renameat2, AT_FDCWD, args[0], AT_FDCWD, args[1],
          RENAME_EXCHANGE)
@@ -67,6 +69,7 @@ static bool list(struct probe *probe, const char *const *args)
 
 const struct probe_verb probe_system_verbs[] = {
     {"create", 1, file_create},
+    {"create-by", 2, file_create_by},
     {"append", 1, file_append},
     {"overwrite", 1, file_overwrite},
     {"truncate", 1, file_truncate},
@@ -77,6 +80,10 @@ const struct probe_verb probe_system_verbs[] = {
     {"lock", 1, file_lock},
     {"link-unnamed", 1, file_link_unnamed},
     {"append-by-inode", 1, file_append_by_handle},
+    {"handle-open", 2, file_handle_open},
+    {"handle-open-writing", 2, file_handle_open_writing},
+    {"handle-copy", 2, file_handle_copy},
+    {"handle-link", 2, file_handle_link},
     {"handle-write", 1, file_handle_write},
     {"handle-read", 1, file_handle_read},
     {"handle-create", 2, file_handle_create},
@@ -84,6 +91,10 @@ const struct probe_verb probe_system_verbs[] = {
     {"mkdir", 1, make_folder},
     {"rmdir", 1, remove_folder},
     {"mkfifo", 1, make_fifo},
+    {"mknod", 1, make_node},
+    {"mknod-socket", 1, make_socket_node},
+    {"race-path", 4, file_race_path},
+    {"race-swap", 4, file_race_swap},
     {"rename", 2, move},
     {"exchange", 2, exchange},
     {"symlink", 2, make_symlink},

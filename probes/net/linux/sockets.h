@@ -29,4 +29,8 @@ bool endpoint_send_datagram(struct probe *probe, const struct endpoint *to, cons
 /* Serves and calls itself there, and says what arrived. */
 bool endpoint_round_trip(struct probe *probe, struct endpoint *at, int type);
 
+/* Listens on a Unix socket whose name differs from args[0] in its last bit, and connects to that
+ * while a second thread flips the bit. */
+bool endpoint_race(struct probe *probe, const char *const *args);
+
 #endif

@@ -178,6 +178,7 @@ const struct probe_verb probe_system_verbs[] = {
     {"self-unix", 1, self_unix},
     {"self-pair", 0, self_pair},
     {"unix", 1, unix_stream},
+    {"race-unix", 1, endpoint_race},
     {"unix-datagram", 1, unix_datagram},
     {"unix-from-pair", 1, unix_from_pair},
     {0},

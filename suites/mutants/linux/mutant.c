@@ -1,5 +1,7 @@
 /* The name of this executable's folder says what to take out, as in "pins" or "landlock+net". It
  * is the one thing that sbx and `sbx verify` both see. */
+#include "mutant.h"
+
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
@@ -11,6 +13,7 @@
 #include "sandbox/linux/confine.h"
 #include "sandbox/linux/mount_calls.h"
 #include "sandbox/linux/placeholders.h"
+#include "sandbox/linux/support.h"
 #include "sweep/sweeper.h"
 
 #include <sched.h>
@@ -21,13 +24,9 @@
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
-#define WRAP(result, name, ...)                                                                    \
-    result __real_##name(__VA_ARGS__);                                                             \
-    result __wrap_##name(__VA_ARGS__);                                                             \
-    result __wrap_##name(__VA_ARGS__)
-
-static bool without(const char *protection)
+bool without(const char *protection)
 {
     static struct sbx_arena arena;
     static struct sbx_strings removed;
