@@ -48,7 +48,7 @@ def programs(scratch):
     return folder
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def has_broker():
     """The marks `without_broker` and `at_both_levels` override it."""
     return True

@@ -8,7 +8,7 @@ import socket
 
 import pytest
 
-from box import wait_until
+from box import wait_until, without_broker
 from doctor_facts import LINUX
 
 
@@ -20,11 +20,7 @@ def diagnose(box, *words, **options):
 
 
 def troubled(checks):
-    # An older kernel earns a warning about Landlock.
-    bad = {name: check["status"] for name, check in checks.items() if check["status"] != "ok"}
-    return {
-        name: status for name, status in bad.items() if (name, status) != ("linux.landlock", "warn")
-    }
+    return {name: check["status"] for name, check in checks.items() if check["status"] != "ok"}
 
 
 def listing(box):
@@ -126,9 +122,20 @@ def test_user_namespaces_are_switched_off(ordinary_box):
     assert result.returncode == 1
 
 
+@without_broker
+def test_without_a_broker_the_doctor_says_why_and_finds_a_sandbox_that_works(ordinary_box):
+    checks = diagnose(ordinary_box)
+    assert "holds the one seccomp listener" in checks["linux.broker"]["summary"]
+    # An older kernel earns a warning about Landlock too.
+    assert troubled(checks) | {"linux.landlock": "warn"} == dict.fromkeys(
+        ("linux.broker", "linux.landlock"), "warn"
+    )
+
+
+@without_broker
 def test_fix_removes_leftover_placeholders_and_nothing_else(box):
     with box.start("echo ready; read line") as running:
-        assert troubled(diagnose(box, "--fix")) == {}
+        assert troubled(diagnose(box, "--fix", "workspace")) == {}
         assert (box.workspace / ".git").is_dir()
         running.kill()
     box.write(".codex/mine")
@@ -138,13 +145,15 @@ def test_fix_removes_leftover_placeholders_and_nothing_else(box):
     assert "Nothing of sbx's own" in box.sbx("doctor", "--fix", "workspace").stdout
 
 
+@without_broker
 def test_a_leftover_placeholder_is_reported(ordinary_box):
     box = ordinary_box
     with box.start("echo ready; read line") as running:
         marker = (box.workspace / ".git/.gitignore").read_text()
         running.communicate("\n")
-    box.write(".agents/.gitignore", marker)
-    assert ".agents" in diagnose(box)["workspace.placeholders"]["summary"]
+    for box.has_broker in (False, True):
+        box.write(".agents/.gitignore", marker)
+        assert ".agents" in diagnose(box)["workspace.placeholders"]["summary"]
 
 
 def test_hard_links_count_only_if_they_lead_out(ordinary_box):

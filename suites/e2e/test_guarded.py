@@ -1,10 +1,11 @@
 """What is there at launch, and makes the host's tools run something, is read-only."""
 
+import errno
 import os
 
 import pytest
 
-from box import ROOT
+from box import ROOT, at_both_levels, without_broker
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined, twice
 
 LINES = (ROOT / "src/policy/defaults/guarded.txt").read_text().splitlines()
@@ -78,6 +79,7 @@ def box(box):
     return prepare(box)
 
 
+@at_both_levels
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_hosts_git_runs_nothing_new(box, shape):
     before, flags, script, folder = SHAPES[shape]
@@ -93,6 +95,7 @@ def test_the_hosts_git_runs_nothing_new(box, shape):
     twice(box, check)
 
 
+@at_both_levels
 def test_every_name_is_read_only_at_each_top_and_nowhere_else(box):
     box.repository("nested")
     for top in (".", "nested", "node_modules/x"):
@@ -104,10 +107,12 @@ def test_every_name_is_read_only_at_each_top_and_nowhere_else(box):
     assert quarantined(box) == []
 
 
+@without_broker
 def test_no_placeholder_stands_for_a_tools_settings(box):
     assert box.succeeds("ls -A").split() == [".agents", ".codex", ".git"]
 
 
+@at_both_levels
 def test_links_in_a_guarded_folder_are_followed_from_folder_to_folder(box):
     box.link(".claude/deep/skills", "../../shared")
     box.link("shared/a/hook", "../../scripts/hook")
@@ -116,8 +121,13 @@ def test_links_in_a_guarded_folder_are_followed_from_folder_to_folder(box):
     box.write("scripts/hook")
     box.refuses("echo x > shared/a/new")
     box.refuses("echo x > scripts/hook")
-    box.succeeds("echo x > scripts/other; echo x > later")
-    assert quarantined(box) == ["later.sbx-quarantined"]
+    box.succeeds("echo x > scripts/other")
+    if box.has_broker:
+        box.refuses("echo x > later", error=errno.EACCES)
+    else:
+        box.succeeds("echo x > later")
+        assert quarantined(box) == ["later.sbx-quarantined"]
+    assert not (box.workspace / "later").exists()
 
 
 def test_an_agents_worktree_is_a_workspace_and_its_links_guard_nothing(box):
@@ -134,6 +144,7 @@ def test_an_empty_submodule_folder_is_read_only(box):
     box.succeeds("touch lib/x", "--write", "lib")
 
 
+@at_both_levels
 def test_a_bare_repository_is_read_only_and_naming_it_opens_all_but_what_steers_git(box):
     box.git("clone", "-q", "--bare", ".", "mirror", cwd=box.repository())
     box.refuses("git -C mirror branch a")
@@ -142,6 +153,7 @@ def test_a_bare_repository_is_read_only_and_naming_it_opens_all_but_what_steers_
     box.refuses("touch x", "-C", "mirror/hooks")
 
 
+@at_both_levels
 def test_the_config_and_the_hooks_can_be_named_too(box):
     box.repository()
     flags = ["--write", ".git", "--write", ".git/config", "--write", ".git/hooks"]
@@ -177,6 +189,7 @@ def test_a_repository_whose_config_is_past_the_limits_is_read_only(box, top):
     (box.succeeds if top == "odd" else box.refuses)("touch y")
 
 
+@at_both_levels
 def test_the_users_own_exec_lines_survive_a_run(box):
     box.repository()
     box.host("git", "rebase", "--root", "-x", "false", "-x", "echo mine")
@@ -200,16 +213,21 @@ def test_a_second_mount_is_no_way_in(root_box, source):
     assert box.host(*mounted, "touch", target).returncode == 0
 
 
+@at_both_levels
 def test_an_absent_include_breaks_git_on_neither_side_and_leaves_nothing(box):
     box.git("config", "include.path", "../more", cwd=box.repository())
     first = box.start("git status > /dev/null && echo ready; read go")
     second = box.start("echo ready; read go; echo x > more")
     box.git("status")
     first.communicate("go\n")
-    assert "Read-only file system" in second.communicate("go\n")[1]
+    assert (
+        os.strerror(errno.EACCES if box.has_broker else errno.EROFS)
+        in second.communicate("go\n")[1]
+    )
     assert sorted(os.listdir(box.workspace)) == [".git", "file.txt"]
 
 
+@without_broker
 def test_what_the_user_writes_in_a_file_placeholder_stays(box):
     box.git("config", "include.path", "../more", cwd=box.repository())
     process = box.start("echo ready; read go")
@@ -219,6 +237,7 @@ def test_what_the_user_writes_in_a_file_placeholder_stays(box):
     assert box.git("config", "-f", "more", "user.name") == "mine\n"
 
 
+@at_both_levels
 def test_a_file_that_git_checks_out_over_a_marker_stays(box):
     box.repository()
     on_host(box, "git checkout -qb other; mkdir .agents; : > .agents/.gitignore")
@@ -234,6 +253,7 @@ def test_templates_that_a_variable_names_are_read_only(box):
     box.succeeds("touch t/x")
 
 
+@at_both_levels
 def test_the_hooks_of_a_git_folder_that_is_not_whole_are_the_users_too(box):
     box.write(".git/hooks/pre-commit")
     box.refuses("echo x > .git/hooks/pre-commit", "--write", ".git")

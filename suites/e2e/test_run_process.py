@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from box import PATIENCE, processes_with, wait_until
+from box import PATIENCE, at_both_levels, processes_with, wait_until
 
 COUNT_SIGNALS = """
 import os, signal
@@ -37,12 +37,14 @@ def status_of(box, *words):
     return status
 
 
+@at_both_levels
 def test_the_timeout_holds_even_if_init_is_stalled(box):
     with box.start("echo ready; exec sleep 600", "--timeout", "3") as sbx:
         (init,) = Path(f"/proc/{sbx.pid}/task/{sbx.pid}/children").read_text().split()
         os.kill(int(init), signal.SIGSTOP)
         try:
-            assert sbx.wait(PATIENCE) == 124
+            # The broker is part of init, and a run that has lost it has failed.
+            assert sbx.wait(PATIENCE) == (125 if box.has_broker else 124)
         finally:
             sbx.kill()
         assert not Path("/proc", init).exists()

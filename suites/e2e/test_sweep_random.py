@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from box import ROOT
+from box import ROOT, without_broker
 
 COUNT = 300
 HEADERS = [
@@ -53,6 +53,7 @@ def read_by_git(box, path):
     return None if result.returncode else pairs
 
 
+@without_broker
 @pytest.mark.parametrize("seed", [1])
 def test_git_reads_only_harmless_settings_from_a_swept_config_and_none_is_lost(ordinary_box, seed):
     box, chance, keys = ordinary_box, random.Random(seed), harmless_keys()
@@ -77,3 +78,21 @@ def test_git_reads_only_harmless_settings_from_a_swept_config_and_none_is_lost(o
         left += not is_taken
         rewritten += is_taken and before is not None
     assert min(left, rewritten) > COUNT / 10
+
+
+@pytest.mark.slow
+def test_git_reads_only_harmless_settings_from_a_config_that_the_broker_let_in(ordinary_box):
+    box, chance, keys = ordinary_box, random.Random(1), harmless_keys()
+    texts = [generate(chance) for _ in range(COUNT)]
+    for number, text in enumerate(texts):
+        box.write(box.outside / f"{number}/.git/config", text)
+    box.sh(f"cp -r {box.outside}/. .")
+    configs = [box.workspace / f"{number}/.git/config" for number in range(COUNT)]
+    let_in = [(path, text) for path, text in zip(configs, texts, strict=True) if path.exists()]
+    for config, text in let_in:
+        assert config.read_bytes().decode() == text
+        settings = read_by_git(box, config)
+        assert settings is not None, repr(text)
+        for name, _ in settings:
+            assert any(fnmatch.fnmatchcase(name, key) for key in keys), repr(text)
+    assert COUNT / 10 < len(let_in) < COUNT * 9 / 10

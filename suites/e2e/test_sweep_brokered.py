@@ -1,0 +1,109 @@
+"""The promises of test_sweep.py where there is a broker, which refuses what the sweep would take.
+
+The controls, which show that git runs these things, are in that module.
+"""
+
+import errno
+import os
+
+import pytest
+
+from box import processes_with, wait_until
+from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined
+from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, SHAPES
+
+
+@pytest.fixture
+def box(ordinary_box):
+    return prepare(ordinary_box)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_hosts_git_runs_nothing_even_before_the_run_ends(box, shape):
+    before, (*earlier, last), folder = SHAPES[shape]
+    box.repository()
+    on_host(box, before)
+    for script in earlier:
+        assert box.sh(f"echo started; {TOOLS}{script}").stdout.startswith("started\n")
+    with box.start(f"{TOOLS}({last}) < /dev/null >&2; echo ready; read go") as process:
+        # Those lines are the command's own to run, so only the sweep at its end can take them.
+        assert shape == "an unfinished rebase" or not git_runs_it(box, folder)
+        process.communicate("go\n")
+    assert not git_runs_it(box, folder)
+
+
+def test_init_clone_worktree_and_submodule_work(box):
+    box.repository(box.outside)
+    result = box.sh(EVERYDAY_WORK, env={"ORIGIN": str(box.outside)})
+    assert (result.returncode, result.stderr, quarantined(box)) == (0, "", [])
+
+
+@pytest.mark.parametrize("setting", LEADING_ELSEWHERE)
+def test_a_setting_that_leads_elsewhere_is_refused(box, setting):
+    script = f"cd sub; cp .git/config before; git config {setting} || cmp .git/config before"
+    assert "could not write config file" in box.sh(NEW + script).stderr
+    assert box.host("cmp", "sub/before", "sub/.git/config").returncode == 0
+
+
+def test_what_common_tools_set_in_a_new_repository_is_taken_in(box):
+    keys = ["remote.o.gh-resolved", "branch.a.vscode-merge-base", "lfs.https://a.invalid/b.access"]
+    box.succeeds(
+        f"git init -q --shared a; for k in {' '.join(keys)}; do git -C a config $k x; done"
+    )
+    assert [box.git("-C", "a", "config", key) for key in keys] == ["x\n"] * len(keys)
+
+
+def test_a_folder_of_the_users_cannot_get_the_head_that_would_make_it_a_repository(box):
+    box.write("src/hooks/useThing.js")
+    box.write("src/config", "the user's")
+    box.refuses("cd src; " + GIT_FOLDER, error=errno.EACCES)
+    assert sorted(os.listdir(box.workspace / "src")) == ["config", "hooks", "objects", "refs"]
+    assert (box.workspace / "src/config").read_text() == "the user's"
+
+
+def test_a_new_project_gets_its_settings_but_no_hooks(box):
+    box.sh(TOOLS + "git init -q; echo x > .envrc; program .git/hooks/pre-commit", "--new-project")
+    assert (box.workspace / ".envrc").exists()
+    assert (box.workspace / ".git/HEAD").exists()
+    assert not git_runs_it(box, ".")
+
+
+def test_a_name_that_write_names_can_be_made_and_replaced(box):
+    assert box.sh("echo x > .mcp.json", "--write", ".mcp.json").stderr == ""
+    box.succeeds("echo y > new; mv new .mcp.json", "--write", ".mcp.json")
+    assert (box.workspace / ".mcp.json").read_text() == "y\n"
+
+
+@pytest.mark.parametrize(
+    "swap",
+    [
+        "rm -r r/.git/hooks; mv y/hooks r/.git",
+        "mv r/.git/worktrees y; echo 'gitdir: ../y/worktrees/w' > w/.git",
+    ],
+)
+def test_old_files_cannot_be_moved_into_place_in_the_temp_folder(box, swap):
+    temp = box.outside / "temp"
+    made = (
+        "git init -q r; git -C r commit -q --allow-empty -m a; git -C r worktree add -q ../w;"
+        "echo 'gitdir: ../r/.git/worktrees/w' > w/.git;"
+        "cp -r r/.git y; rm -r y/HEAD y/worktrees; program y/hooks/pre-commit"
+    )
+    box.succeeds(f"{TOOLS} cd /tmp; {made}", "--temp", temp)
+    box.sh(f"cd /tmp; {swap}", "--temp", temp)
+    assert not git_runs_it(box, temp / "w")
+
+
+def test_settings_that_the_user_makes_during_a_run_are_left(box):
+    process = box.start("echo ready; read go")
+    box.write(".envrc")
+    assert (process.communicate("go\n")[1], quarantined(box)) == ("", [])
+
+
+def test_a_killed_run_leaves_nothing_to_sweep(box):
+    script = f"{TOOLS}{NEW} monitor -C sub; echo x > .envrc; echo ready; read go; : {box.folder}"
+    process = box.start(script)
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not processes_with(str(box.folder)))
+    assert os.listdir(box.workspace) == ["sub"]
+    assert not git_runs_it(box, "sub")
