@@ -40,6 +40,7 @@ END_TO_END = [
     "man-db",
     "nodejs",
     "npm",
+    "ntfs-3g",
     "procps",
     "python3-jinja2",
     "python3-jsonschema",
@@ -56,6 +57,11 @@ END_TO_END = [
 PROGRAM_SUFFICES = {"cargo": "cargo", "nodejs": "node", "npm": "npm"}
 
 DEBIAN_PYTHON = Path("/usr/bin/python3")
+
+
+def cpython_tests() -> list[str]:
+    """The package has Python's version in its name, so Python must be installed first."""
+    return [f"lib{DEBIAN_PYTHON.resolve().name}-testsuite"]
 
 
 def missing(packages: list[str]) -> list[str]:

@@ -37,8 +37,11 @@ def mutants() -> None:
 def end_to_end(marks: str) -> None:
     apparmor.need_no_restriction()
     packages.install(packages.END_TO_END + packages.PACKAGE)
+    if marks == "slow":
+        packages.install(packages.cpython_tests())
     for preset in ("native", "sanitize", "windows"):
         build.build(preset)
+    build.build("native", "sbx-mutant")
     wine.prepare()
     # A module stays in one process, since its tests may share an expensive fixture. The extra
     # process has work for a core while a test waits.

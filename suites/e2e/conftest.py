@@ -54,6 +54,12 @@ def has_broker():
     return True
 
 
+@pytest.fixture(scope="session")
+def inside(scratch):
+    """Likewise, of the programs that tests run in the sandbox."""
+    return Path(shutil.copytree(ROOT / "suites/e2e/inside", scratch / "inside"))
+
+
 def make_box(scratch, programs, account, has_broker):
     folder = Path(tempfile.mkdtemp(dir=scratch))
     folder.chmod(0o755)

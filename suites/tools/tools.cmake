@@ -2,3 +2,8 @@
 
 add_executable(without-broker "${CMAKE_CURRENT_LIST_DIR}/linux/without_broker.c")
 set_target_properties(without-broker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_executable(calls-of-x86 "${CMAKE_CURRENT_LIST_DIR}/linux/calls_of_x86.c")
+    set_target_properties(calls-of-x86 PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+endif()

@@ -3,6 +3,7 @@
 #include "base/linux/fd.h"
 #include "base/system.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -192,18 +193,56 @@ long sbx_caller_sets_umask(struct sbx_job *job)
     return SBX_LEAVE_TO_KERNEL;
 }
 
+/* Those of the process's waiting signals that a thread leaves to the others. */
+static uint64_t passed_over(struct sbx_job *job, const char *thread)
+{
+    struct sbx_buffer text = {0};
+    int fd = openat(job->broker->proc, sbx_format(job->arena, "%s/status", thread),
+                    O_RDONLY | O_CLOEXEC);
+    bool is_read = fd >= 0 && sbx_fd_read(job->arena, fd, SIZE_MAX, &text) && text.data;
+    if (fd >= 0)
+        close(fd);
+    if (!is_read || strstr(text.data, "\nState:\tZ"))
+        return UINT64_MAX;
+    return field(text.data, "\nShdPnd:", 16) & field(text.data, "\nSigBlk:", 16);
+}
+
+static uint64_t passed_over_by_all_others(struct sbx_job *job, pid_t process)
+{
+    DIR *threads = opendir(sbx_format(job->arena, "/proc/%d/task", process));
+    if (!threads)
+        return 0;
+    uint64_t signals = UINT64_MAX;
+    for (const struct dirent *entry; signals && (entry = readdir(threads)) != NULL;)
+        if (*entry->d_name != '.' && strtol(entry->d_name, NULL, 10) != job->call.thread)
+            signals &= passed_over(job, entry->d_name);
+    closedir(threads);
+    return signals;
+}
+
 /* The kernel gives a signal for the whole process to the first thread, unless that one blocks it.
- * ERESTARTSYS would reach any other as it is. */
-int sbx_caller_interruption(struct sbx_job *job)
+ * ERESTARTSYS would reach a thread that has none as it is, so in doubt the result is EINTR. */
+static int look_for_signal(struct sbx_job *job)
 {
     const char *status = read_entry(job, "status");
     if (!*status || !still_waits(job))
         return -ESRCH;
-    uint64_t open = ~field(status, "\nSigBlk:", 16);
-    bool is_first = field(status, "\nTgid:", 10) == (uint64_t)job->call.thread;
-    if (field(status, "\nSigPnd:", 16) & open)
+    uint64_t open = ~field(status, "\nSigBlk:", 16), shared = field(status, "\nShdPnd:", 16) & open;
+    pid_t process = (pid_t)field(status, "\nTgid:", 10);
+    if (field(status, "\nSigPnd:", 16) & open || (shared && process == job->call.thread))
         return -ERESTARTSYS;
-    if (field(status, "\nShdPnd:", 16) & open)
-        return is_first ? -ERESTARTSYS : -EINTR;
-    return 0;
+    if (!shared || !(shared &= passed_over(job, sbx_format(job->arena, "%d", process))))
+        return 0;
+    return shared & passed_over_by_all_others(job, process) ? -ERESTARTSYS : -EINTR;
+}
+
+/* In an arena of its own, since a call can wait for days. */
+int sbx_caller_interruption(struct sbx_job *job)
+{
+    struct sbx_arena scratch = {0};
+    struct sbx_job look = *job;
+    look.arena = &scratch;
+    int result = look_for_signal(&look);
+    sbx_arena_free(&scratch);
+    return result;
 }

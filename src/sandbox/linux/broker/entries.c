@@ -40,14 +40,17 @@ long sbx_serve_make(struct sbx_job *job)
     struct sbx_spot spot;
     mode_t type = type_made(call);
     const char *target = NULL;
+    if (call->verb == SBX_CALL_MAKE_NODE && !S_ISREG(type) && !S_ISFIFO(type) && !S_ISSOCK(type))
+        return SBX_LEAVE_TO_KERNEL;
     int code = call->verb == SBX_CALL_SYMLINK ? sbx_caller_read_path(job, call->data, &target) : 0;
+    if (target && !*target)
+        return -ENOENT;
     if (code || (code = sbx_spot_of_argument(job, call->paths[0], &spot)) != 0)
         return sbx_job_fail(job, code);
-    if (is_the_kernels(&spot) ||
-        (call->verb == SBX_CALL_MAKE_NODE && !S_ISREG(type) && !S_ISFIFO(type) && !S_ISSOCK(type)))
+    if (is_the_kernels(&spot))
         return SBX_LEAVE_TO_KERNEL;
     if (spot.status.stx_mode)
-        return target && !*target ? -ENOENT : -EEXIST;
+        return -EEXIST;
     spot.link_target = target;
     struct sbx_broker_verdict verdict = sbx_judge_making(job, &spot, type, NULL);
     if (verdict.outcome == SBX_DISCARD)
@@ -108,7 +111,9 @@ static int find_link_source(struct sbx_job *job, struct sbx_walk *walk)
     if (!*path && call->flags & AT_EMPTY_PATH)
         return sbx_walk_to_descriptor(walk, job, call->paths[0].at);
     code = sbx_walk_start(walk, job, call->paths[0].at, path, 0);
-    return code || !(call->flags & AT_SYMLINK_FOLLOW) ? code : sbx_walk_follow_all(walk);
+    return !code && (call->flags & AT_SYMLINK_FOLLOW || walk->end.has_slash)
+               ? sbx_walk_follow_all(walk)
+               : code;
 }
 
 static int take_link_source(struct sbx_job *job, struct sbx_end end, struct sbx_spot *source)
@@ -124,14 +129,15 @@ static long make_link(struct sbx_job *job, const struct sbx_spot *source, const 
 {
     bool is_own = !sbx_has_foreign_name(job, &source->status, source->name);
     /* With one name left, and that outside, it would pass for the command's own. */
-    if (!is_own && !source->name)
+    if (!is_own && !source->name && !S_ISDIR(source->status.stx_mode))
         return -ENOENT;
     long result = result_of(
         source->name
             ? linkat(source->folder, source->as_typed, to->folder, to->as_typed, 0)
             : linkat(job->broker->own_descriptors, sbx_format(job->arena, "%d", source->folder),
                      to->folder, to->as_typed, AT_SYMLINK_FOLLOW));
-    if (!result && is_own && S_ISREG(source->status.stx_mode))
+    if (!result && is_own &&
+        (S_ISREG(source->status.stx_mode) || S_ISFIFO(source->status.stx_mode)))
         sbx_own_files_add(job, &source->status);
     return result;
 }
@@ -146,15 +152,18 @@ long sbx_serve_link(struct sbx_job *job)
     /* The kernel looks for the source first. */
     if (!code && walk.end.name && !sbx_status_at(walk.end.folder, walk.end.name).stx_mode)
         code = -errno;
-    if (code || (code = sbx_spot_of_argument(job, job->call.paths[1], &to)) != 0 ||
-        (code = take_link_source(job, walk.end, &source)) != 0)
+    if (code)
         return sbx_job_fail(job, code);
+    /* It takes an empty path only for a file that the caller has opened itself. */
+    if ((code = sbx_spot_of_argument(job, job->call.paths[1], &to)) != 0 ||
+        (code = take_link_source(job, walk.end, &source)) != 0)
+        return job->call.flags & AT_EMPTY_PATH ? code : sbx_job_fail(job, code);
     if (is_the_kernels(&to) || (source.mount != to.mount && to.standing.zone != SBX_ZONE_CLOSED))
         return SBX_LEAVE_TO_KERNEL;
     if (!source.status.stx_mode)
         return -ENOENT;
-    /* The kernel has an error of its own for each of these, and makes no link. */
-    if (S_ISDIR(source.status.stx_mode) || walk.end.has_slash)
+    /* The kernel has errors of its own for that, and makes no link. */
+    if (S_ISDIR(source.status.stx_mode))
         return make_link(job, &source, &to);
     if (to.status.stx_mode)
         return -EEXIST;
@@ -199,10 +208,13 @@ long sbx_serve_rename(struct sbx_job *job)
     if (!is_valid_rename(flags))
         return -EINVAL;
     int code = sbx_caller_read_path(job, job->call.paths[0].address, &path);
-    if (code || (code = sbx_walk_start(&walk, job, job->call.paths[0].at, path, 0)) != 0 ||
-        (code = sbx_spot_of_argument(job, job->call.paths[1], &to)) != 0 ||
-        (code = sbx_spot_take(job, walk.end, &from)) != 0)
+    if (code || (code = sbx_walk_start(&walk, job, job->call.paths[0].at, path, 0)) != 0)
         return sbx_job_fail(job, code);
+    if ((code = sbx_spot_of_argument(job, job->call.paths[1], &to)) != 0 ||
+        (code = sbx_spot_take(job, walk.end, &from)) != 0) {
+        int earlier = sbx_search_error(walk.end.folder);
+        return sbx_job_fail(job, earlier ? earlier : code);
+    }
     if (from.mount != to.mount || sbx_spot_is_dots(&from) || sbx_spot_is_dots(&to) ||
         (is_the_kernels(&from) && is_the_kernels(&to)))
         return SBX_LEAVE_TO_KERNEL;

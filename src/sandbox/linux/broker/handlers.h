@@ -20,4 +20,7 @@ long sbx_serve_bind(struct sbx_job *job);
 long sbx_serve_connect(struct sbx_job *job);
 long sbx_serve_socket_call(struct sbx_job *job);
 
+/* For a caller that has no room for the descriptor. The kernel would have made no file. */
+void sbx_unmake_file(struct sbx_job *job);
+
 #endif

@@ -42,6 +42,8 @@ struct sbx_job {
     struct sbx_volume *locked;
     int descriptor; /* to give to the caller as the result, or -1 */
     bool closes_on_exec;
+    const char *new_name; /* if the call has made that file */
+    int new_names_folder;
 };
 
 #endif

@@ -50,14 +50,25 @@ static long open_exactly(struct sbx_job *job, const struct sbx_spot *spot)
                            RESOLVE_NO_SYMLINKS};
     if (makes)
         sbx_caller_lend_umask(job);
+    job->new_name = spot->status.stx_mode ? NULL : spot->name;
+    job->new_names_folder = spot->folder;
     return hand_over(job, (int)syscall(SYS_openat2, spot->folder, spot->name, &how, sizeof how));
 }
 
-static long try_reopening(struct sbx_job *job, void *file)
+void sbx_unmake_file(struct sbx_job *job)
+{
+    struct sbx_spot spot;
+    if (job->new_name &&
+        sbx_spot_take(job, (struct sbx_end){job->new_names_folder, job->new_name}, &spot) == 0 &&
+        spot.status.stx_ino == sbx_status_at(job->descriptor, "").stx_ino && !spot.status.stx_size)
+        unlinkat(spot.folder, spot.name, 0);
+    sbx_job_unlock(job);
+}
+
+static long try_reopening(struct sbx_job *job, void *number)
 {
     int flags = (int)(job->call.flags & ~(uint32_t)(O_CREAT | O_NOFOLLOW)) | O_CLOEXEC | O_NOCTTY;
-    return hand_over(job, openat(job->broker->own_descriptors,
-                                 sbx_format(job->arena, "%d", *(int *)file), flags, 0));
+    return hand_over(job, openat(job->broker->own_descriptors, number, flags, 0));
 }
 
 /* It waits for a reader, so not under the lock. */
@@ -68,7 +79,7 @@ static long open_pipe(struct sbx_job *job, const struct sbx_spot *spot)
     sbx_job_unlock(job);
     if (pipe < 0 || !S_ISFIFO(sbx_status_at(pipe, "").stx_mode))
         return LOOK_AGAIN;
-    return sbx_wait_for(job, try_reopening, &pipe);
+    return sbx_wait_for(job, try_reopening, sbx_format(job->arena, "%d", pipe));
 }
 
 static bool give_own_copy(struct sbx_job *job, const struct sbx_spot *spot)
@@ -112,10 +123,14 @@ static long open_spot(struct sbx_job *job, const struct sbx_spot *spot, bool is_
     uint32_t flags = job->call.flags;
     mode_t type = spot->status.stx_mode;
     enum sbx_zone zone = spot->standing.zone;
+    if (spot->is_in_proc && job->must_finish && (!type || is_exclusive(flags)))
+        return type ? -EEXIST : -ENOENT;
     if (spot->is_in_proc || (zone == SBX_ZONE_DIRECT && !job->must_finish))
         return SBX_LEAVE_TO_KERNEL;
     if (type ? is_exclusive(flags) : !(flags & O_CREAT))
         return type ? -EEXIST : -ENOENT;
+    if (job->call.verb == SBX_CALL_TRUNCATE && !S_ISREG(type))
+        return S_ISDIR(type) ? -EISDIR : -EINVAL;
     /* That may be one of the command's streams, which it can write wherever it lies. */
     if (zone == SBX_ZONE_CLOSED && is_through_proc)
         return SBX_LEAVE_TO_KERNEL;
@@ -136,19 +151,45 @@ static long open_spot(struct sbx_job *job, const struct sbx_spot *spot, bool is_
 static long open_nameless(struct sbx_job *job, int file)
 {
     struct statx status = sbx_status_at(file, "");
-    if (!S_ISREG(status.stx_mode) || is_exclusive(job->call.flags) ||
-        sbx_has_foreign_name(job, &status, false))
+    if (is_exclusive(job->call.flags))
+        return -EEXIST;
+    if (S_ISDIR(status.stx_mode))
+        return -EISDIR;
+    if (job->call.verb == SBX_CALL_TRUNCATE && !S_ISREG(status.stx_mode))
+        return -EINVAL;
+    if (sbx_has_foreign_name(job, &status, false))
         return SBX_LEAVE_TO_KERNEL;
-    return try_reopening(job, &file);
+    char *number = sbx_format(job->arena, "%d", file);
+    return S_ISFIFO(status.stx_mode)  ? sbx_wait_for(job, try_reopening, number)
+           : S_ISREG(status.stx_mode) ? try_reopening(job, number)
+                                      : SBX_LEAVE_TO_KERNEL;
+}
+
+static int enter_folder(struct sbx_walk *walk)
+{
+    bool stays = walk->job->call.flags & O_NOFOLLOW && !walk->end.has_slash;
+    return stays && S_ISLNK(sbx_status_at(walk->end.folder, walk->end.name).stx_mode)
+               ? -ENOTDIR
+               : sbx_walk_enter(walk);
+}
+
+/* No folder can be written or made by this call, so only the error is in question. */
+static long open_folder(struct sbx_walk *walk)
+{
+    if (!walk->job->must_finish)
+        return SBX_LEAVE_TO_KERNEL;
+    int code =
+        walk->job->call.flags & O_CREAT ? sbx_search_error(walk->end.folder) : enter_folder(walk);
+    return code ? code : -EISDIR;
 }
 
 static long open_temporary(struct sbx_job *job, const char *path, uint64_t resolve)
 {
     struct sbx_walk walk;
     struct sbx_spot spot;
-    int code = sbx_walk_start(&walk, job, job->call.paths[0].at,
-                              *path ? sbx_format(job->arena, "%s/.", path) : path, resolve);
-    if (code || (code = sbx_spot_take(job, walk.end, &spot)) != 0)
+    int code = sbx_walk_start(&walk, job, job->call.paths[0].at, path, resolve);
+    if (code || (code = enter_folder(&walk)) != 0 ||
+        (code = sbx_spot_take(job, (struct sbx_end){walk.end.folder, "."}, &spot)) != 0)
         return sbx_job_fail(job, code);
     if (spot.standing.zone == SBX_ZONE_CLOSED)
         return sbx_refuse(job, &spot, SBX_ACTION_WRITE, (struct sbx_broker_verdict){SBX_REFUSE});
@@ -172,9 +213,8 @@ static long open_path(struct sbx_job *job, uint64_t resolve)
     while (!code) {
         if (!walk.end.name)
             return open_nameless(job, walk.end.folder);
-        /* These can only be folders, which cannot be written. */
         if (walk.end.has_slash || flags & O_DIRECTORY)
-            return job->must_finish ? -EISDIR : SBX_LEAVE_TO_KERNEL;
+            return open_folder(&walk);
         if ((code = sbx_spot_take(job, walk.end, &spot)) != 0)
             break;
         if (resolve & RESOLVE_NO_XDEV && spot.status.stx_mode &&
@@ -204,6 +244,9 @@ long sbx_serve_open(struct sbx_job *job)
         return SBX_LEAVE_TO_KERNEL;
     if (!changes_content(flags) && !(flags & O_CREAT))
         return sbx_serve_read(job);
+    /* The kernel checks the flags before it finds the path empty. */
+    if (flags & O_TMPFILE && syscall(SYS_openat, AT_FDCWD, "", flags, 0) < 0 && errno != ENOENT)
+        return -errno;
     /* With any other access, the kernel asks for the right to write before it truncates. */
     job->must_finish =
         has_no_truncate_right(job) && flags & O_TRUNC && access != O_WRONLY && access != O_RDWR;
@@ -243,7 +286,5 @@ long sbx_serve_truncate(struct sbx_job *job)
     long result = open_path(job, 0);
     int fd = sbx_fd_keep(job->arena, job->descriptor);
     job->descriptor = -1;
-    if (result == -ENXIO)
-        return -EINVAL; /* a pipe or a socket */
     return result ? result : ftruncate(fd, job->call.number) == 0 ? 0 : -errno;
 }

@@ -21,6 +21,7 @@ static long set_foreground(struct sbx_job *job)
     /* sbx's session has no number here either. */
     if (getsid(job->call.thread) != 0 ||
         sbx_caller_read(job, job->call.data, &group, sizeof group) != 0 || group != 0 ||
+        !isatty(sbx_caller_file(job, job->call.paths[0].at)) ||
         write(job->broker->terminal_calls, &job->call.id, sizeof job->call.id) < 0)
         return SBX_LEAVE_TO_KERNEL;
     return ANSWERED_BY_INIT;
@@ -57,7 +58,7 @@ void sbx_answer_call(const struct sbx_broker *broker, uint64_t id, long result)
 
 /* The broker's copy is closed before the caller goes on. Otherwise a program that it writes and
  * then runs would meet ETXTBSY, and a lock would outlast its close. */
-static long give_descriptor(const struct sbx_job *job)
+static long give_descriptor(struct sbx_job *job)
 {
     struct seccomp_notif_addfd gift = {.id = job->call.id,
                                        .srcfd = (uint32_t)job->descriptor,
@@ -65,6 +66,8 @@ static long give_descriptor(const struct sbx_job *job)
     long number = ioctl(job->broker->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
     if (number < 0)
         number = -errno;
+    if (number == -EMFILE)
+        sbx_unmake_file(job);
     close(job->descriptor);
     return number;
 }
@@ -74,9 +77,9 @@ void sbx_serve(struct sbx_job *job, const struct seccomp_notif *notice)
     sbx_drafts_settle(job->broker);
     long result = sbx_call_decode(notice, &job->call) ? handlers[job->call.verb](job) : -ENOSYS;
     sbx_job_unlock(job);
-    sbx_arena_free(job->arena);
     if (job->descriptor >= 0)
         result = give_descriptor(job);
+    sbx_arena_free(job->arena);
     if (result == SBX_LEAVE_TO_KERNEL && job->must_finish)
         result = -EACCES;
     if (result != ANSWERED_BY_INIT)

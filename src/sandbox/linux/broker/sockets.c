@@ -89,6 +89,14 @@ static int choose_path(struct sbx_job *job, const struct sbx_spot *spot, struct 
     return spot->folder;
 }
 
+/* Or a negative errno. */
+static int family_of(int socket)
+{
+    int family;
+    socklen_t size = sizeof family;
+    return getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &size) == 0 ? family : -errno;
+}
+
 long sbx_serve_bind(struct sbx_job *job)
 {
     struct request request;
@@ -98,6 +106,8 @@ long sbx_serve_bind(struct sbx_job *job)
     if (!path || !*path)
         return SBX_LEAVE_TO_KERNEL;
     int socket = sbx_caller_file(job, job->call.paths[0].at);
+    if (socket >= 0 && family_of(socket) != AF_UNIX)
+        return SBX_LEAVE_TO_KERNEL;
     int code = socket < 0 ? socket : sbx_walk_start(&walk, job, AT_FDCWD, path, 0);
     if (code || (code = sbx_spot_take(job, walk.end, &spot)) != 0)
         return sbx_job_fail(job, code);
@@ -139,6 +149,25 @@ static void note_address(struct sbx_job *job, const struct request *request)
                                  sbx_format(job->arena, v4 ? "%s:%u" : "[%s]:%u", text, port)});
 }
 
+static int refuse_non_socket(int file)
+{
+    return faccessat(file, "", W_OK, AT_EMPTY_PATH | AT_EACCESS) != 0 && errno == EACCES
+               ? -EACCES
+               : -ECONNREFUSED;
+}
+
+/* Servers remove such a file, which an earlier run has left. The kernel looks for a listener before
+ * it sees that one of a pair is connected already, so nothing reaches a socket that lives. */
+static bool is_stale(struct sbx_job *job, const struct request *request)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    sbx_fd_keep(job->arena, ends[1]);
+    return connect(sbx_fd_keep(job->arena, ends[0]), &request->address.any, request->size) != 0 &&
+           errno == ECONNREFUSED;
+}
+
 /* Aims the request at the socket itself, so that its name no longer matters. */
 static int find_own_socket(struct sbx_job *job, struct request *request)
 {
@@ -148,7 +177,7 @@ static int find_own_socket(struct sbx_job *job, struct request *request)
     if (code || (code = sbx_walk_follow_all(&walk)) != 0)
         return code;
     if (!walk.end.name)
-        return -ECONNREFUSED;
+        return refuse_non_socket(walk.end.folder);
     if ((code = sbx_spot_take(job, walk.end, &spot)) != 0)
         return code;
     int fd =
@@ -157,13 +186,15 @@ static int find_own_socket(struct sbx_job *job, struct request *request)
         return -errno;
     struct statx found = sbx_status_at(fd, "");
     if (!S_ISSOCK(found.stx_mode))
-        return -ECONNREFUSED;
+        return refuse_non_socket(fd);
+    aim_at(request, sbx_format(job->arena, "/proc/self/fd/%d", fd));
     if (!is_in_private_temp(&spot) && !sbx_own_files_have(job, &found)) {
+        if (is_stale(job, request))
+            return -ECONNREFUSED;
         if (spot.standing.zone != SBX_ZONE_DIRECT || !has_socket_right(job))
             sbx_broker_note(job, (struct sbx_denial){SBX_DENIED_SOCKET, spot.path});
         return -EACCES;
     }
-    aim_at(request, sbx_format(job->arena, "/proc/self/fd/%d", fd));
     return 0;
 }
 
@@ -195,6 +226,8 @@ long sbx_serve_connect(struct sbx_job *job)
     request.socket = sbx_caller_file(job, job->call.paths[0].at);
     if (request.socket < 0)
         return request.socket;
+    if (code && path && family_of(request.socket) < 0)
+        return family_of(request.socket);
     return code ? code : sbx_wait_for(job, try_connecting, &request);
 }
 

@@ -75,11 +75,25 @@ struct statx sbx_status_at(int folder, const char *name)
     return status;
 }
 
+int sbx_search_error(int folder)
+{
+    return sbx_status_at(folder, ".").stx_mode ? 0 : -errno;
+}
+
 /* A folder that the kernel has dropped from its cache can still be there. Its path is unknown. */
 static bool has_lost_its_name(const char *path, const struct statx *folder)
 {
     return sbx_ends_with(path, " (deleted)") &&
            sbx_status_at(AT_FDCWD, path).stx_ino != folder->stx_ino;
+}
+
+/* Only its dots are left, and no call changes anything through those. */
+static int take_lost(struct sbx_spot *spot)
+{
+    spot->path = spot->seen = "";
+    spot->standing.zone = SBX_ZONE_DIRECT;
+    spot->status = sbx_status_at(spot->folder, ".");
+    return !spot->status.stx_mode ? -errno : sbx_spot_is_dots(spot) ? 0 : -ENOENT;
 }
 
 int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot)
@@ -96,8 +110,7 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
     const char *folder_path = sbx_descriptor_path(job, end.folder);
     if (!folder_path)
         return -errno;
-    if (!sbx_path_is_absolute(folder_path) || has_lost_its_name(folder_path, &folder))
-        return -ENOENT;
+    bool is_lost = !sbx_path_is_absolute(folder_path) || has_lost_its_name(folder_path, &folder);
     *spot = (struct sbx_spot){
         .folder = end.folder,
         .name = end.name,
@@ -105,6 +118,8 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
         .mount = folder.stx_mnt_id,
         .is_in_proc = volume->is_proc,
     };
+    if (is_lost)
+        return take_lost(spot);
     spot->path = spot->seen =
         sbx_spot_is_dots(spot) ? folder_path : sbx_path_join(arena, folder_path, end.name);
     spot->standing = sbx_names_find(arena, job->broker->names, spot->seen);
@@ -136,9 +151,11 @@ bool sbx_spot_is_dots(const struct sbx_spot *spot)
     return sbx_equal(spot->name, ".") || sbx_equal(spot->name, "..");
 }
 
-/* The caller may be let into its own part of /proc, or be one whose memory cannot be read. Any
- * other failure is answered here: by the time the kernel looked, the path might be there. */
+/* The caller may be let into its own part of /proc, or be one whose memory cannot be read. Of a
+ * long name and another fault, the kernel knows which comes first. Any other failure is answered
+ * here: by the time the kernel looked, the path might be there. */
 long sbx_job_fail(const struct sbx_job *job, int code)
 {
-    return !job->must_finish && (code == -EACCES || code == -EPERM) ? SBX_LEAVE_TO_KERNEL : code;
+    bool is_the_kernels = code == -EACCES || code == -EPERM || code == -ENAMETOOLONG;
+    return is_the_kernels && !job->must_finish ? SBX_LEAVE_TO_KERNEL : code;
 }

@@ -33,6 +33,8 @@ void sbx_job_unlock(struct sbx_job *job);
 bool sbx_spot_is_dots(const struct sbx_spot *spot);
 /* With an empty name, of the descriptor itself. The mode is 0 if this fails. */
 struct statx sbx_status_at(int folder, const char *name);
+/* 0 if names can be looked up in it, or a negative errno. */
+int sbx_search_error(int folder);
 
 /* The result for a failure on the way to a spot. */
 long sbx_job_fail(const struct sbx_job *job, int code);

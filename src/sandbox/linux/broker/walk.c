@@ -37,12 +37,12 @@ const char *sbx_descriptor_path(struct sbx_job *job, int fd)
     return path ? sbx_defer(job->arena, free, path) : NULL;
 }
 
-static int open_at(struct sbx_walk *walk, const char *path, uint64_t flags, uint64_t resolve)
+static int open_at(const struct sbx_walk *walk, const char *path, uint64_t flags, uint64_t resolve)
 {
     struct open_how how = {.flags = flags | O_PATH | O_CLOEXEC,
                            .resolve = resolve | (walk->resolve & RESOLVE_NO_XDEV)};
     int fd = (int)syscall(SYS_openat2, walk->end.folder, path, &how, sizeof how);
-    return fd < 0 ? -errno : sbx_fd_keep(walk->job->arena, fd);
+    return fd < 0 ? -errno : fd;
 }
 
 static int move_to(struct sbx_walk *walk, int fd)
@@ -50,6 +50,24 @@ static int move_to(struct sbx_walk *walk, int fd)
     if (fd >= 0)
         walk->end.folder = fd;
     return fd < 0 ? fd : 0;
+}
+
+static void close_held(void *held)
+{
+    close(*(int *)held);
+}
+
+/* A walk can take more steps than the broker may have descriptors, so it holds only the last. */
+static int step_to(struct sbx_walk *walk, int fd)
+{
+    if (fd < 0)
+        return fd;
+    struct sbx_arena *arena = walk->job->arena;
+    if (walk->held)
+        close(*walk->held);
+    else
+        walk->held = sbx_defer(arena, close_held, sbx_alloc(arena, 1, sizeof *walk->held));
+    return move_to(walk, *walk->held = fd);
 }
 
 static int root_of(struct sbx_walk *walk)
@@ -80,19 +98,21 @@ static int go_up(struct sbx_walk *walk)
     struct statx here = identify(walk->end.folder, ""), root = identify(walk->root, "");
     if (is_same_file(here, root) && here.stx_mnt_id == root.stx_mnt_id)
         return walk->resolve & RESOLVE_BENEATH ? -EXDEV : 0;
-    return move_to(walk, open_at(walk, "..", O_DIRECTORY, 0));
+    return step_to(walk, open_at(walk, "..", O_DIRECTORY, 0));
 }
 
 static int enter(struct sbx_walk *walk, const char *name)
 {
     if (sbx_equal(name, ".."))
         return go_up(walk);
-    int code = move_to(walk, open_at(walk, name, O_DIRECTORY, RESOLVE_NO_SYMLINKS));
+    int code = step_to(walk, open_at(walk, name, O_DIRECTORY, RESOLVE_NO_SYMLINKS));
     if (code != -ELOOP)
         return code;
     walk->end.name = name;
     code = sbx_walk_follow(walk);
-    return code ? code : walk->end.name ? enter(walk, walk->end.name) : -ENOTDIR;
+    if (code || !walk->end.is_through_proc)
+        return code ? code : enter(walk, walk->end.name);
+    return !walk->end.name && S_ISDIR(identify(walk->end.folder, "").stx_mode) ? 0 : -ENOTDIR;
 }
 
 /* A file is judged by its name, if it still has the one that it was opened by. */
@@ -102,8 +122,8 @@ static int end_at_file(struct sbx_walk *walk, int fd)
         return fd;
     struct sbx_arena *arena = walk->job->arena;
     struct statx file = identify(fd, "");
-    walk->end = (struct sbx_end){fd, S_ISDIR(file.stx_mode) ? "." : NULL, .is_through_proc = true};
-    const char *path = walk->end.name ? NULL : sbx_descriptor_path(walk->job, fd);
+    walk->end = (struct sbx_end){fd, .is_through_proc = true};
+    const char *path = S_ISDIR(file.stx_mode) ? NULL : sbx_descriptor_path(walk->job, fd);
     if (!path || !sbx_path_is_absolute(path))
         return 0;
     int folder = sbx_fd_keep(arena, sbx_open_exactly(sbx_path_parent(arena, path)));
@@ -125,7 +145,8 @@ static int follow_into_process(struct sbx_walk *walk)
         return -EACCES;
     if (walk->resolve & (RESOLVE_NO_MAGICLINKS | SCOPED))
         return walk->resolve & RESOLVE_NO_MAGICLINKS ? -ELOOP : -EXDEV;
-    return end_at_file(walk, open_at(walk, walk->end.name, 0, 0));
+    int code = step_to(walk, open_at(walk, walk->end.name, 0, 0));
+    return code ? code : end_at_file(walk, walk->end.folder);
 }
 
 /* 1 if it is an ordinary link. */
@@ -187,7 +208,7 @@ static int go(struct sbx_walk *walk, const char *path)
         /* Most paths have no link, and stay below their start. Those take one call. */
         const char *way = sbx_copy_part(arena, path, start);
         code =
-            move_to(walk, open_at(walk, way, O_DIRECTORY, RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH));
+            step_to(walk, open_at(walk, way, O_DIRECTORY, RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH));
         if (code == -ELOOP || code == -EXDEV || code == -EAGAIN) {
             struct sbx_strings names = sbx_split(arena, way, '/');
             code = 0;
@@ -223,11 +244,18 @@ int sbx_walk_start(struct sbx_walk *walk, struct sbx_job *job, int at, const cha
     return go(walk, path);
 }
 
+int sbx_walk_enter(struct sbx_walk *walk)
+{
+    int code = enter(walk, walk->end.name);
+    walk->end = (struct sbx_end){walk->end.folder};
+    return code;
+}
+
 int sbx_walk_follow_all(struct sbx_walk *walk)
 {
     int code = 0;
-    while (!code && walk->end.name && !walk->end.is_through_proc &&
+    while (!code && walk->end.name && !walk->end.is_through_proc && !walk->end.has_slash &&
            S_ISLNK(identify(walk->end.folder, walk->end.name).stx_mode))
         code = sbx_walk_follow(walk);
-    return code;
+    return !code && walk->end.has_slash ? sbx_walk_enter(walk) : code;
 }

@@ -8,8 +8,8 @@
 /* Where a walk ends. The job's arena holds the descriptor. */
 struct sbx_end {
     int folder;
-    const char
-        *name;      /* NULL if a link in /proc led to a file with no name: `folder` is that file */
+    /* NULL if a link in /proc led to a folder, or to a file with no name: `folder` is that. */
+    const char *name;
     bool has_slash; /* the path ends in one */
     bool is_through_proc;
 };
@@ -19,6 +19,7 @@ struct sbx_walk {
     uint64_t resolve; /* openat2's flags */
     int root;         /* -1 until it is needed */
     int links;
+    int *held; /* the descriptor of its last step */
     struct sbx_end end;
 };
 
@@ -31,6 +32,8 @@ int sbx_walk_start(struct sbx_walk *walk, struct sbx_job *job, int at, const cha
 int sbx_walk_follow(struct sbx_walk *walk);
 /* The same for as long as it ends at one. */
 int sbx_walk_follow_all(struct sbx_walk *walk);
+/* The last name must lead to a folder. Ends at that, with no name. */
+int sbx_walk_enter(struct sbx_walk *walk);
 /* Ends at one of the caller's open files, or AT_FDCWD. */
 int sbx_walk_to_descriptor(struct sbx_walk *walk, struct sbx_job *job, int fd);
 

@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define MOST_WORKERS 1024
@@ -177,6 +178,10 @@ struct sbx_broker *sbx_broker_start(const struct sbx_launch *launch, int listene
     int code = broker->own_descriptors < 0 || fstat(broker->proc, &proc) != 0 ? errno : 0;
     if (!code) {
         broker->proc_device = proc.st_dev;
+        /* Each call that waits holds a few. The command has its own limit by now. */
+        struct rlimit files;
+        if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+            setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
         ioctl(listener, SET_FLAGS, QUICK_WAKE_UP);
         code = start_thread(work, broker);
     }
