@@ -66,10 +66,15 @@ static bool has_socket_right(const struct sbx_job *job)
     return job->broker->launch->settings.landlock_abi >= SBX_LANDLOCK_SOCKET_ABI;
 }
 
-static bool is_in_private_temp(const struct sbx_spot *spot)
+/* The command can move a folder there, and with it a mount that shows the host's files. */
+static bool is_in_private_temp(const struct sbx_spot *spot, struct statx file)
 {
     const struct sbx_mount *mount = spot->standing.mount;
-    return mount && mount->kind == SBX_MOUNT_PRIVATE && !mount->source;
+    if (!mount || mount->kind != SBX_MOUNT_PRIVATE || mount->source)
+        return false;
+    struct statx temp = sbx_status_at(AT_FDCWD, mount->path);
+    return temp.stx_mode && temp.stx_dev_major == file.stx_dev_major &&
+           temp.stx_dev_minor == file.stx_dev_minor;
 }
 
 /* A socket reports the path that it was bound by. The caller's own text can be kept only where
@@ -81,7 +86,10 @@ static int choose_path(struct sbx_job *job, const struct sbx_spot *spot, struct 
     const char *start = current < 0 ? NULL : sbx_descriptor_path(job, current);
     if (spot->standing.zone != SBX_ZONE_DIRECT && start) {
         const char *tail = sbx_starts_with(typed, "./") ? typed + strlen("./") : typed;
-        if (sbx_equal(sbx_path_join(job->arena, start, tail), spot->seen) ||
+        /* The path of a folder on another mount has not been checked. */
+        bool is_sure =
+            sbx_path_is_absolute(typed) || sbx_status_at(current, "").stx_mnt_id == spot->mount;
+        if ((is_sure && sbx_equal(sbx_path_join(job->arena, start, tail), spot->seen)) ||
             aim_at(request, spot->seen))
             return current;
     }
@@ -113,7 +121,7 @@ long sbx_serve_bind(struct sbx_job *job)
         return sbx_job_fail(job, code);
     if (spot.is_in_proc || walk.end.has_slash ||
         (spot.standing.zone == SBX_ZONE_DIRECT &&
-         (has_socket_right(job) || is_in_private_temp(&spot))))
+         (has_socket_right(job) || is_in_private_temp(&spot, sbx_status_at(spot.folder, "")))))
         return SBX_LEAVE_TO_KERNEL;
     if (spot.status.stx_mode)
         return -EADDRINUSE;
@@ -188,7 +196,7 @@ static int find_own_socket(struct sbx_job *job, struct request *request)
     if (!S_ISSOCK(found.stx_mode))
         return refuse_non_socket(fd);
     aim_at(request, sbx_format(job->arena, "/proc/self/fd/%d", fd));
-    if (!is_in_private_temp(&spot) && !sbx_own_files_have(job, &found)) {
+    if (!is_in_private_temp(&spot, found) && !sbx_own_files_have(job, &found)) {
         if (is_stale(job, request))
             return -ECONNREFUSED;
         if (spot.standing.zone != SBX_ZONE_DIRECT || !has_socket_right(job))

@@ -1,5 +1,7 @@
 #include "sandbox/linux/broker/spot.h"
 
+#include "base/linux/exact_open.h"
+#include "base/linux/fd.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/caller.h"
 
@@ -10,6 +12,7 @@
 #include <string.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 /* A lock for each, so that one that does not answer stalls only its own callers. */
 struct sbx_volume {
@@ -23,6 +26,10 @@ struct sbx_volumes {
     pthread_mutex_t lock;
     struct sbx_arena arena;
     struct sbx_volume *first;
+    struct {
+        uint64_t *items;
+        size_t count;
+    } own_mounts; /* each is held open, so that its number passes to no other */
 };
 
 struct sbx_volumes *sbx_volumes_make(struct sbx_arena *arena)
@@ -96,6 +103,36 @@ static int take_lost(struct sbx_spot *spot)
     return !spot->status.stx_mode ? -errno : sbx_spot_is_dots(spot) ? 0 : -ENOENT;
 }
 
+/* With `fd`, which lies on that mount, adds it. */
+static bool is_own_mount(struct sbx_volumes *volumes, uint64_t mount, int fd)
+{
+    pthread_mutex_lock(&volumes->lock);
+    bool is_known = false;
+    for (size_t i = 0; !is_known && i < volumes->own_mounts.count; i++)
+        is_known = volumes->own_mounts.items[i] == mount;
+    if (!is_known && fd >= 0 && fcntl(fd, F_DUPFD_CLOEXEC, 0) >= 0)
+        SBX_APPEND(&volumes->arena, &volumes->own_mounts, mount);
+    pthread_mutex_unlock(&volumes->lock);
+    return is_known || fd >= 0;
+}
+
+/* A caller can copy the mounts, and detach a copy. Paths on that count from its own top. */
+static bool is_at(struct sbx_job *job, const char *path, const struct statx *folder)
+{
+    if (is_own_mount(job->broker->volumes, folder->stx_mnt_id, -1))
+        return true;
+    const char *above = path;
+    int fd;
+    while ((fd = sbx_open_exactly(above)) < 0 && !sbx_path_is_root(above))
+        above = sbx_path_parent(job->arena, above);
+    struct statx found = sbx_status_at(sbx_fd_keep(job->arena, fd), "");
+    if (found.stx_mode && found.stx_mnt_id == folder->stx_mnt_id)
+        return is_own_mount(job->broker->volumes, found.stx_mnt_id, fd);
+    return above == path && found.stx_ino == folder->stx_ino &&
+           found.stx_dev_major == folder->stx_dev_major &&
+           found.stx_dev_minor == folder->stx_dev_minor;
+}
+
 int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot)
 {
     struct sbx_arena *arena = job->arena;
@@ -111,6 +148,8 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
     if (!folder_path)
         return -errno;
     bool is_lost = !sbx_path_is_absolute(folder_path) || has_lost_its_name(folder_path, &folder);
+    if (!is_lost && !is_at(job, folder_path, &folder))
+        return -EACCES;
     *spot = (struct sbx_spot){
         .folder = end.folder,
         .name = end.name,
