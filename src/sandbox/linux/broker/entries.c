@@ -162,9 +162,12 @@ long sbx_serve_link(struct sbx_job *job)
         return SBX_LEAVE_TO_KERNEL;
     if (!source.status.stx_mode)
         return -ENOENT;
-    /* The kernel has errors of its own for that, and makes no link. */
-    if (S_ISDIR(source.status.stx_mode))
+    /* The kernel has errors of its own for that, and makes no link. The slash keeps it so if
+     * another run puts a file there. */
+    if (S_ISDIR(source.status.stx_mode)) {
+        source.as_typed = sbx_format(job->arena, "%s/", source.name);
         return make_link(job, &source, &to);
+    }
     if (to.status.stx_mode)
         return -EEXIST;
     struct sbx_broker_verdict verdict = sbx_judge_making(job, &to, source.status.stx_mode, &source);

@@ -169,19 +169,23 @@ static struct sbx_broker_verdict judge_below_hooks(struct sbx_job *job, const st
 /* The first entry that is neither an empty folder nor a sample, or NULL. */
 static const char *first_entry_below(struct sbx_job *job, const char *folder, const char *hooks)
 {
-    struct sbx_entries entries;
-    struct sbx_error ignored;
-    if (!sbx_folder_list(job->arena, folder, &entries, &ignored))
-        return folder;
-    const char *found = NULL;
-    for (size_t i = 0; !found && i < entries.count; i++) {
-        const char *path = sbx_path_join(job->arena, folder, entries.items[i].name);
-        if (entries.items[i].kind == SBX_FILE_FOLDER)
-            found = first_entry_below(job, path, hooks);
-        else if (!hooks || !is_sample(path, hooks))
-            found = path;
+    struct sbx_strings folders = {0};
+    sbx_strings_add(job->arena, &folders, folder);
+    for (size_t next = 0; next < folders.count; next++) {
+        struct sbx_entries entries;
+        struct sbx_error ignored;
+        folder = folders.items[next];
+        if (!sbx_folder_list(job->arena, folder, &entries, &ignored))
+            return folder;
+        for (size_t i = 0; i < entries.count; i++) {
+            const char *path = sbx_path_join(job->arena, folder, entries.items[i].name);
+            if (entries.items[i].kind == SBX_FILE_FOLDER)
+                sbx_strings_add(job->arena, &folders, path);
+            else if (!hooks || !is_sample(path, hooks))
+                return path;
+        }
     }
-    return found;
+    return NULL;
 }
 
 /* A file that passes is replaced by a copy, since it may be open or have a second name. */
@@ -240,6 +244,14 @@ static const char *object_to_git_folder(struct sbx_job *job, const char *folder)
                      : sbx_git_tie_top(job, (struct sbx_git_top){folder, folder, folder, folder});
 }
 
+/* The serving side of a push runs in the git folder, so that is a top too. */
+static const char *object_to_dot_git(struct sbx_job *job, const char *top, const char *folder)
+{
+    const char *objection = sbx_git_tie_top(job, (struct sbx_git_top){top, folder, folder, top});
+    return objection ? objection
+                     : sbx_git_tie_top(job, (struct sbx_git_top){folder, folder, folder, folder});
+}
+
 /* `commondir` counts from where it lies. */
 static bool moves_worktree(struct sbx_job *job, const char *folder)
 {
@@ -283,10 +295,7 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
         (completes || is_in_git_folder(job, spot)))
         return REFUSED("git would read and write through the link");
     if (name == DOT_GIT && S_ISDIR(type))
-        verdict.objection =
-            is_new
-                ? sbx_git_tie_top(job, (struct sbx_git_top){folder, spot->path, spot->path, folder})
-                : NULL;
+        verdict.objection = is_new ? object_to_dot_git(job, folder, spot->path) : NULL;
     else if (find_vetted(job, spot->path, name, &verdict.file))
         verdict.outcome = SBX_VET;
     if (verdict.outcome == SBX_VET && !S_ISREG(type))

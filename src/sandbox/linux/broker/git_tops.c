@@ -96,10 +96,14 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
         return sbx_copy(arena, err.message);
     if (places.closed)
         return sbx_format(arena, "%s cannot be read", places.closed);
-    bool runs_hooks = has_hooks(job, sbx_path_join(arena, repository.common, "hooks"));
+    const char *hooks = sbx_path_join(arena, repository.common, "hooks");
+    bool runs_hooks = has_hooks(job, hooks);
     const char *objection = NULL;
     for (size_t i = 0; !objection && i < places.count; i++) {
         struct sbx_git_place place = places.items[i];
+        /* That folder has rules of its own, which let `git init` put its samples there. */
+        if (place.use == SBX_GIT_HOOKS && sbx_equal(place.path, hooks))
+            continue;
         if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT ||
             place.use == SBX_GIT_PROGRAM)
             objection = tie(&top, place.path,

@@ -196,7 +196,9 @@ void sbx_ties_move(struct sbx_job *job, const char *from, const char *to, bool i
     for (size_t i = 0; i < ties->entries.count; i++) {
         struct entry *entry = &ties->entries.items[i];
         struct sbx_tie tie = entry->tie;
-        if (follow(job->arena, entry, from, to, &tie) ||
+        /* The two can have one skeleton. */
+        bool comes_back = is_exchange && sbx_path_is_within(tie.owner, to);
+        if ((!comes_back && follow(job->arena, entry, from, to, &tie)) ||
             (is_exchange && follow(job->arena, entry, to, from, &tie)))
             *entry = copy(&ties->arena, tie);
     }
