@@ -23,6 +23,7 @@ static const struct flock far_byte = {.l_type = F_WRLCK, .l_start = INT64_MAX - 
 struct draft {
     int text;
     int folder;
+    int real; /* the file that it stands for */
     char name[NAME_MAX + 1];
     char program[NAME_MAX + 1];
     bool is_new; /* the file was made for it */
@@ -43,22 +44,24 @@ struct sbx_drafts *sbx_drafts_make(struct sbx_arena *arena)
     return drafts;
 }
 
-static bool remember(struct sbx_job *job, const struct sbx_spot *spot, int text)
+static bool remember(struct sbx_job *job, const struct sbx_spot *spot, int text, int real)
 {
     struct sbx_drafts *drafts = job->broker->drafts;
     struct draft draft = {fcntl(text, F_DUPFD_CLOEXEC, 0), fcntl(spot->folder, F_DUPFD_CLOEXEC, 0),
-                          .is_new = !spot->status.stx_mode};
+                          fcntl(real, F_DUPFD_CLOEXEC, 0), .is_new = !spot->status.stx_mode};
     snprintf(draft.name, sizeof draft.name, "%s", spot->name);
     snprintf(draft.program, sizeof draft.program, "%s", sbx_caller_program(job));
     sbx_job_unlock(job);
     pthread_mutex_lock(&drafts->lock);
-    bool has_room = drafts->count < MOST_DRAFTS && draft.text >= 0 && draft.folder >= 0;
+    bool has_room =
+        drafts->count < MOST_DRAFTS && draft.text >= 0 && draft.folder >= 0 && draft.real >= 0;
     if (has_room)
         waiting[drafts->count++] = draft;
     pthread_mutex_unlock(&drafts->lock);
     if (!has_room) {
         close(draft.text);
         close(draft.folder);
+        close(draft.real);
     }
     return has_room;
 }
@@ -88,7 +91,8 @@ int sbx_draft_open(struct sbx_job *job, const struct sbx_spot *spot, enum sbx_gi
     int flags = O_RDWR | O_CLOEXEC | (int)(job->call.flags & (O_APPEND | O_NONBLOCK));
     int fd = openat(job->broker->own_descriptors, sbx_format(arena, "%d", text), flags);
     if (fd >= 0 && copied == 0 && fcntl(fd, F_OFD_SETLK, &far_byte) == 0 &&
-        fchmod(text, sbx_status_at(real, "").stx_mode & ALLPERMS) == 0 && remember(job, spot, text))
+        fchmod(text, sbx_status_at(real, "").stx_mode & ALLPERMS) == 0 &&
+        remember(job, spot, text, real))
         return fd;
     if (fd >= 0)
         close(fd);
@@ -108,14 +112,17 @@ static void settle(struct sbx_broker *broker, const struct draft *draft)
     struct sbx_job job = {broker, &arena, .descriptor = -1};
     struct sbx_spot spot;
     sbx_fd_keep(&arena, draft->text);
+    struct statx real = sbx_status_at(sbx_fd_keep(&arena, draft->real), "");
     if (sbx_spot_take(&job, (struct sbx_end){sbx_fd_keep(&arena, draft->folder), draft->name},
                       &spot) == 0 &&
         S_ISREG(spot.status.stx_mode) && lseek(draft->text, 0, SEEK_SET) == 0) {
         struct sbx_broker_verdict verdict = sbx_judge_making(&job, &spot, S_IFREG, NULL);
-        const char *objection = verdict.outcome == SBX_VET
+        bool is_replaced = spot.status.stx_ino != real.stx_ino;
+        const char *objection = is_replaced ? "it was replaced while it was being written"
+                                : verdict.outcome == SBX_VET
                                     ? sbx_git_vet(&job, draft->text, &spot, &spot, verdict.file)
                                     : "its folder changed while it was being written";
-        if (objection && draft->is_new)
+        if (objection && draft->is_new && !is_replaced)
             unlinkat(spot.folder, spot.name, 0);
         if (objection)
             sbx_broker_note(&job, (struct sbx_denial){SBX_DENIED_WRITE, spot.path, SBX_ACTION_WRITE,

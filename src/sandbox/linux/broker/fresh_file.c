@@ -1,6 +1,7 @@
 #include "sandbox/linux/broker/fresh_file.h"
 
 #include "base/system.h"
+#include "sandbox/linux/broker/own_files.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -32,6 +33,9 @@ bool sbx_fresh_file_open(struct sbx_job *job, const struct sbx_spot *spot,
     int fd = openat(spot->folder, text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd < 0)
         return false;
+    /* It can have the number and the birth time of one that an earlier copy has replaced. */
+    struct statx status = sbx_status_at(fd, "");
+    sbx_own_files_unlink(job, &status);
     *file = (struct sbx_fresh_file){fd, sbx_alloc(job->arena, 1, sizeof *file->name), spot};
     *file->name = (struct sbx_fresh_name){spot->folder, fd, text};
     sbx_defer(job->arena, give_up, file->name);

@@ -44,6 +44,7 @@ struct sbx_job {
     bool closes_on_exec;
     const char *new_name; /* if the call has made that file */
     int new_names_folder;
+    bool truncates; /* once the caller has it, since it may have no room for one */
 };
 
 #endif

@@ -18,6 +18,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define NAMELESS (O_TMPFILE & ~O_DIRECTORY)
@@ -46,6 +47,11 @@ static long open_exactly(struct sbx_job *job, const struct sbx_spot *spot)
 {
     uint32_t flags = job->call.flags & KNOWN_FLAGS;
     bool makes = flags & (O_CREAT | NAMELESS);
+    uint32_t access = flags & O_ACCMODE;
+    job->truncates = flags & O_TRUNC && (access == O_WRONLY || access == O_RDWR) &&
+                     S_ISREG(spot->status.stx_mode) && spot->status.stx_size;
+    if (job->truncates)
+        flags &= ~(uint32_t)O_TRUNC;
     struct open_how how = {flags | O_CLOEXEC | O_NOCTTY, makes ? job->call.mode & ALLPERMS : 0,
                            RESOLVE_NO_SYMLINKS};
     if (makes)
@@ -82,18 +88,31 @@ static long open_pipe(struct sbx_job *job, const struct sbx_spot *spot)
     return sbx_wait_for(job, try_reopening, sbx_format(job->arena, "%d", pipe));
 }
 
+/* As far as it can, like `cp -a`. */
+static void copy_attributes(struct sbx_arena *arena, int from, int to)
+{
+    if (flistxattr(from, NULL, 0) <= 0)
+        return;
+    char *names = sbx_alloc(arena, XATTR_LIST_MAX, 1), *value = sbx_alloc(arena, XATTR_SIZE_MAX, 1);
+    ssize_t end = flistxattr(from, names, XATTR_LIST_MAX);
+    for (ssize_t at = 0; at < end; at += (ssize_t)strlen(names + at) + 1) {
+        ssize_t size = fgetxattr(from, names + at, value, XATTR_SIZE_MAX);
+        if (size >= 0)
+            fsetxattr(to, names + at, value, (size_t)size, 0);
+    }
+}
+
 static bool give_own_copy(struct sbx_job *job, const struct sbx_spot *spot)
 {
     struct sbx_fresh_file copy;
     if (!sbx_fresh_file_open(job, spot, &copy))
         return false;
     ssize_t copied = 0;
-    if (!(job->call.flags & O_TRUNC)) {
-        int old = sbx_fd_keep(job->arena, openat(spot->folder, spot->name,
-                                                 O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        while ((copied = sendfile(copy.fd, old, NULL, INT_MAX)) > 0)
-            continue;
-    }
+    int old = sbx_fd_keep(job->arena, openat(spot->folder, spot->name,
+                                             O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    while (!(job->call.flags & O_TRUNC) && (copied = sendfile(copy.fd, old, NULL, INT_MAX)) > 0)
+        continue;
+    copy_attributes(job->arena, old, copy.fd);
     return copied == 0 && sbx_fresh_file_place(&copy, spot->status);
 }
 

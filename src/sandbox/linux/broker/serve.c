@@ -64,7 +64,7 @@ static long give_descriptor(struct sbx_job *job)
                                        .srcfd = (uint32_t)job->descriptor,
                                        .newfd_flags = job->closes_on_exec ? O_CLOEXEC : 0};
     long number = ioctl(job->broker->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
-    if (number < 0)
+    if (number < 0 || (job->truncates && ftruncate(job->descriptor, 0) != 0))
         number = -errno;
     if (number == -EMFILE)
         sbx_unmake_file(job);
