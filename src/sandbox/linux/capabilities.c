@@ -37,3 +37,13 @@ bool sbx_capabilities_drop(bool is_root, bool is_broker, struct sbx_error *err)
     return (held[0].permitted == kept && held[1].permitted == 0) ||
            sbx_fail(err, "the capabilities were still there when read back");
 }
+
+bool sbx_capabilities_use_tracing(bool is_used)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (syscall(SYS_capget, &header, held) != 0)
+        return false;
+    held[0].effective = held[0].permitted & ~(is_used ? 0 : KEPT_BY_BROKER);
+    return syscall(SYS_capset, &header, held) == 0;
+}

@@ -27,6 +27,8 @@ bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err);
 bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                         struct sbx_error *err);
 bool sbx_capabilities_drop(bool is_root, bool is_broker, struct sbx_error *err);
+/* For this thread of the broker. */
+bool sbx_capabilities_use_tracing(bool is_used);
 
 /* In the process that becomes the command, so that init stays out of its reach. */
 /* A second domain, in which nothing in a watched mount can be changed. */

@@ -24,6 +24,12 @@ void sbx_forget_command_line(struct sbx_arena *arena, struct sbx_launch *launch)
 {
     launch->command = copy_all(arena, launch->command);
     launch->env = copy_all(arena, launch->env);
+    /* The broker finds the user's folders by sbx's own variables. */
+    struct sbx_strings own = {0};
+    for (char **entry = environ; *entry; entry++)
+        sbx_strings_add(arena, &own, sbx_copy(arena, *entry));
+    if (own.count)
+        environ = (char **)own.items;
     char *start = program_invocation_name, *end = (char *)getauxval(AT_EXECFN);
     if (end > start + sizeof "sbx") {
         memset(start, 0, (size_t)(end - start));

@@ -156,8 +156,10 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
     size_t size = CHILD_STACK_SIZE + 16 * launch->command.count;
     char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int flags = CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD;
+    char **own_variables = environ;
     if (stack != MAP_FAILED)
         command->pid = clone(become_command, stack + size, flags, &start);
+    environ = own_variables;
     return command->pid < 0 ? sbx_fail_native(err, errno, "cannot start a process")
                             : !start.has_failed;
 }

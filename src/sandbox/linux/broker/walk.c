@@ -4,6 +4,7 @@
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/caller.h"
+#include "sandbox/linux/confine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -145,7 +146,15 @@ static int follow_into_process(struct sbx_walk *walk)
         return -EACCES;
     if (walk->resolve & (RESOLVE_NO_MAGICLINKS | SCOPED))
         return walk->resolve & RESOLVE_NO_MAGICLINKS ? -ELOOP : -EXDEV;
-    int code = step_to(walk, open_at(walk, walk->end.name, 0, 0));
+    /* A process that is not dumpable is open to its own threads only. */
+    bool is_own =
+        owner == walk->job->call.thread || tgkill(sbx_caller_process(walk->job), owner, 0) == 0;
+    if (!is_own && !sbx_capabilities_use_tracing(false))
+        return -EACCES;
+    int fd = open_at(walk, walk->end.name, 0, 0);
+    if (!is_own)
+        sbx_capabilities_use_tracing(true);
+    int code = step_to(walk, fd);
     return code ? code : end_at_file(walk, walk->end.folder);
 }
 

@@ -1,0 +1,185 @@
+"""Corners of the kernel and of git where the broker's picture could differ from theirs."""
+
+import errno
+import os
+import socket
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from host_git import IDENTITY, TOOLS, git_runs_it, on_host, prepare, twice
+
+PYTHON = "/usr/bin/python3"
+PRELUDE = """
+import ctypes, os, signal, socket, sys
+libc = ctypes.CDLL(None, use_errno=True)
+def attempt(step):
+    try:
+        step()
+        return "done"
+    except OSError as error:
+        return error.strerror
+def in_own_mounts(folder):
+    '''A descriptor from a mount namespace of its own, and the process that keeps that alive.'''
+    ours, theirs = socket.socketpair()
+    child = os.fork()
+    if not child:
+        assert libc.unshare(0x10020000) == 0
+        socket.send_fds(theirs, [b"x"], [os.open(folder, os.O_RDONLY)])
+        signal.pause()
+    theirs.close()
+    return socket.recv_fds(ours, 1, 1)[1][0], child
+"""
+EXCHANGE = f"""
+exchange() {{ {PYTHON} -c 'import ctypes, os, sys
+a, b = map(os.fsencode, sys.argv[1:])
+sys.exit(ctypes.CDLL(None).renameat2(-100, a, -100, b, 2))' "$@"; }}
+"""
+
+
+def python(box, code, *flags):
+    result = box.sbx("run", *flags, "--", PYTHON, "-c", PRELUDE + code)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
+def runs_during_the_run(box, confined, steps, folder, host_steps):
+    sandbox = [box.program, "run", "--"] if confined else []
+    script = f"{TOOLS}{EXCHANGE} ({steps}) >&2; echo ready; read go"
+    with box.popen(*sandbox, "bash", "-c", script) as command:
+        assert command.stdout.readline() == "ready\n"
+        has_run = git_runs_it(box, folder, host_steps)
+        command.communicate("\n")
+    return has_run
+
+
+def test_a_folder_of_a_dead_mount_namespace_does_not_pass_for_another(ordinary_box):
+    """Its path then counts from the top of its mount, so the command chooses what it says."""
+    box = prepare(ordinary_box)
+    steps = """
+twin = os.getcwd()[1:] + "/g"
+os.makedirs("g"); os.makedirs(twin)
+os.system(f"git init -q --bare {twin}")
+folder, child = in_own_mounts(twin)
+os.kill(child, 9); os.wait()
+assert os.readlink(f"/proc/self/fd/{folder}") == os.path.abspath("g")
+print(attempt(lambda: os.open("hooks/pre-receive", os.O_CREAT | os.O_WRONLY, dir_fd=folder)))
+"""
+    assert python(box, steps) == "Permission denied"
+
+
+def test_a_folder_of_a_living_mount_namespace_is_served(ordinary_box):
+    steps = """
+folder, child = in_own_mounts(".")
+print([attempt(lambda: os.mkdir(name, dir_fd=folder)) for name in ("plain", ".vscode")])
+"""
+    assert python(ordinary_box, steps) == "['done', 'Permission denied']"
+
+
+def test_a_tie_follows_an_exchange_of_names_that_differ_in_case(ordinary_box):
+    box = prepare(ordinary_box)
+    steps = """mkdir a A; echo 'gitdir: ../way/.git' > A/.git; exchange a A
+        program a/tools/watch; ln -s "$HOME/theirs" way"""
+
+    def check(confined):
+        on_host(box, "cd; git init -q theirs; git -C theirs config core.fsmonitor ./tools/watch")
+        assert runs_during_the_run(box, confined, steps, "a", "git status") != confined
+
+    twice(box, check)
+
+
+@pytest.mark.parametrize("place", ["x/.git", "x/moved"])
+def test_a_push_runs_no_hook_from_a_new_git_folder(ordinary_box, place):
+    """The serving side counts a relative core.hooksPath from the git folder."""
+    box = prepare(ordinary_box)
+    steps = f"git init -q x; mv -T x/.git {place}; program {place}/.githooks/pre-receive"
+
+    def check(confined):
+        on_host(box, "git config --global core.hooksPath .githooks")
+        push = f"git push ./{place} HEAD:other"
+        assert runs_during_the_run(box, confined, steps, ".", push) != confined
+
+    twice(box, check)
+
+
+def test_git_init_works_where_the_hooks_path_names_the_git_folders_own(ordinary_box):
+    on_host(ordinary_box, "git config --global core.hooksPath hooks")
+    ordinary_box.succeeds("git init -q x")
+    ordinary_box.refuses("git init -q y && touch y/.git/hooks/update", error=errno.EACCES)
+
+
+def test_the_users_hooks_are_found_whatever_home_the_command_has(ordinary_box):
+    box = prepare(ordinary_box)
+    box.write(box.home / "hooks/pre-commit", "#!/bin/sh\n", 0o755)
+    box.write(box.home / ".gitconfig", f"{IDENTITY}[core]\nhooksPath = ~/hooks\n")
+    box.refuses(
+        "mkdir -p x/.git && touch x/lefthook.yml", "--set-env", "HOME=/nowhere", error=errno.EACCES
+    )
+
+
+def test_deep_folders_among_hooks_do_not_end_the_run(ordinary_box):
+    deep = "g/hooks" + "/d" * 1500
+    ordinary_box.succeeds(f"mkdir -p g/objects g/refs {deep} && touch g/HEAD && rm -r g")
+
+
+def test_a_private_copy_keeps_extended_attributes(ordinary_box):
+    box = ordinary_box
+    inside = box.write("file")
+    os.link(inside, box.outside / "file")
+    os.setxattr(inside, "user.note", b"kept")
+    box.succeeds("echo more >> file")
+    assert (box.outside / "file").read_text() == "decoy"
+    assert os.getxattr(inside, "user.note") == b"kept"
+
+
+def test_a_draft_does_not_undo_a_later_change(ordinary_box):
+    steps = """git init -q x; cd x; exec 3>> .git/config; git config user.name later
+        exec 3>&-; mkdir next; git config user.name"""
+    assert ordinary_box.succeeds(steps) == "later\n"
+
+
+def test_an_open_with_no_descriptor_to_spare_changes_nothing(ordinary_box):
+    box = ordinary_box
+    kept = box.write("file")
+    steps = """
+while attempt(lambda: os.dup(0)) == "done": pass
+print(attempt(lambda: os.open("file", os.O_WRONLY | os.O_TRUNC)))
+"""
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))"
+    assert python(box, limit + steps) == "Too many open files"
+    assert kept.read_text() == "decoy"
+
+
+def test_the_broker_opens_nothing_of_a_process_that_is_closed_to_the_caller(box):
+    steps = """
+os.mkdir("closed"); os.chdir("closed")
+libc.prctl(4, 0)  # not dumpable
+print(attempt(lambda: os.mkdir("/proc/self/cwd/own")), flush=True)
+if not os.fork():
+    path = f"/proc/{os.getppid()}/cwd"
+    print(attempt(lambda: os.listdir(path)), attempt(lambda: os.mkdir(path + "/other")), sep="\\n")
+else:
+    os.wait()
+"""
+    assert python(box, steps).splitlines() == ["done", "Permission denied", "Permission denied"]
+
+
+def test_a_hosts_socket_does_not_become_the_commands_by_a_move_in_the_temp_folder(ordinary_box):
+    """strace makes sbx take the kernel for one whose Landlock has no rule for sockets."""
+    box = ordinary_box
+    older = ["strace", "-o", "/dev/null", "-e", "inject=landlock_create_ruleset:retval=8:when=1"]
+    with tempfile.TemporaryDirectory(dir="/tmp") as top, socket.socket(socket.AF_UNIX) as decoy:
+        shown = box.mkdir(box.own(Path(top)) / "shown")
+        decoy.bind(str(shown / "decoy"))
+        box.own(shown / "decoy")
+        decoy.listen()
+        steps = f"""
+os.rename("{top}", "/tmp/moved")
+own = socket.socket(socket.AF_UNIX); own.bind("/tmp/moved/own"); own.listen()
+for name in ("own", "shown/decoy"):
+    print(attempt(lambda: socket.socket(socket.AF_UNIX).connect("/tmp/moved/" + name)))
+"""
+        run = [box.program, "run", "--allow-read", shown, "--", PYTHON, "-c", PRELUDE + steps]
+        result = box.host(*older, *run)
+    assert result.stdout.splitlines() == ["done", "Permission denied"], result.stderr
