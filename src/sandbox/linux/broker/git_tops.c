@@ -101,8 +101,9 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
     const char *objection = NULL;
     for (size_t i = 0; !objection && i < places.count; i++) {
         struct sbx_git_place place = places.items[i];
-        /* That folder has rules of its own, which let `git init` put its samples there. */
-        if (place.use == SBX_GIT_HOOKS && sbx_equal(place.path, hooks))
+        /* The owner's own hooks have their rules, which let `git init` put its samples there. */
+        if (place.use == SBX_GIT_HOOKS && sbx_equal(place.path, hooks) &&
+            sbx_equal(top.owner, repository.common))
             continue;
         if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT ||
             place.use == SBX_GIT_PROGRAM)
