@@ -118,6 +118,7 @@ def test_the_users_hooks_are_found_whatever_home_the_command_has(ordinary_box):
     )
 
 
+@pytest.mark.slow
 def test_deep_folders_among_hooks_do_not_end_the_run(ordinary_box):
     deep = "g/hooks" + "/d" * 1500
     ordinary_box.succeeds(f"mkdir -p g/objects g/refs {deep} && touch g/HEAD && rm -r g")
@@ -183,3 +184,23 @@ for name in ("own", "shown/decoy"):
         run = [box.program, "run", "--allow-read", shown, "--", PYTHON, "-c", PRELUDE + steps]
         result = box.host(*older, *run)
     assert result.stdout.splitlines() == ["done", "Permission denied"], result.stderr
+
+
+def test_no_link_comes_between_on_another_file_system(ordinary_box):
+    """A long config slows the vetting of the gitfile, so that a second thread starts to serve."""
+    box = prepare(ordinary_box)
+    on_host(box, "cd; git init -q theirs; git -C theirs config core.fsmonitor ./tools/watch")
+    on_host(box, "program sub/tools/watch")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as other:
+        box.own(other)
+        for number in range(8):
+            text = f"[include]\npath = config{number + 1}\n[a]\n" + "b=c\n" * 5000
+            box.write(f"{other}/way/config{number or ''}", text)
+        box.write("sub/lock", f"gitdir: {other}/way\n")
+        script = f"""mv sub/lock sub/.git & sleep 0.02
+            mv {other}/way {other}/away; ln -s "$HOME/theirs/.git" {other}/way
+            wait; echo ready; read go"""
+        with box.start(script, "--write", other) as command:
+            has_run = git_runs_it(box, "sub", "git status")
+            command.communicate("\n")
+    assert not has_run

@@ -165,7 +165,7 @@ long sbx_serve_link(struct sbx_job *job)
     /* The kernel has errors of its own for that, and makes no link. The slash keeps it so if
      * another run puts a file there. */
     if (S_ISDIR(source.status.stx_mode)) {
-        source.as_typed = sbx_format(job->arena, "%s/", source.name);
+        source.as_typed = source.name ? sbx_format(job->arena, "%s/", source.name) : NULL;
         return make_link(job, &source, &to);
     }
     if (to.status.stx_mode)

@@ -54,6 +54,8 @@ static const char *tie_together(const struct vetting *vetting, const char *top,
                                 const char *git_folder, const char *pointer, const char *target)
 {
     const char *base = sbx_tie_base(vetting->arena, vetting->folder, pointer);
+    if (!sbx_job_lock_all_roots(vetting->job))
+        return "a root does not answer";
     if (!sbx_has_no_link(sbx_path_join(vetting->arena, vetting->folder, pointer)))
         return "it leads through a link";
     sbx_ties_add(vetting->job, (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target, base});

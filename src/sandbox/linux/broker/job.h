@@ -40,6 +40,11 @@ struct sbx_job {
     /* No Landlock right stands behind this call, so it is never left to the kernel. */
     bool must_finish;
     struct sbx_volume *locked;
+    enum {
+        SBX_HOLDS_NO_ROOT,
+        SBX_SHARES_ROOTS,
+        SBX_HOLDS_ALL_ROOTS
+    } hold;
     int descriptor; /* to give to the caller as the result, or -1 */
     bool closes_on_exec;
     const char *new_name; /* if the call has made that file */

@@ -14,6 +14,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#define LONGEST_WAIT_S 10
+
 /* A lock for each, so that one that does not answer stalls only its own callers. */
 struct sbx_volume {
     dev_t device;
@@ -24,6 +26,7 @@ struct sbx_volume {
 
 struct sbx_volumes {
     pthread_mutex_t lock;
+    pthread_rwlock_t roots; /* taken after a volume's lock, and shared by most jobs in a root */
     struct sbx_arena arena;
     struct sbx_volume *first;
     struct {
@@ -36,6 +39,7 @@ struct sbx_volumes *sbx_volumes_make(struct sbx_arena *arena)
 {
     struct sbx_volumes *volumes = sbx_alloc(arena, 1, sizeof *volumes);
     pthread_mutex_init(&volumes->lock, NULL);
+    pthread_rwlock_init(&volumes->roots, NULL);
     return volumes;
 }
 
@@ -66,8 +70,30 @@ static struct sbx_volume *volume_of(struct sbx_job *job, int folder, const struc
                                                 : find_volume(job->broker->volumes, device, &kind);
 }
 
+static void leave_roots(struct sbx_job *job)
+{
+    if (job->hold != SBX_HOLDS_NO_ROOT)
+        pthread_rwlock_unlock(&job->broker->volumes->roots);
+    job->hold = SBX_HOLDS_NO_ROOT;
+}
+
+bool sbx_job_lock_all_roots(struct sbx_job *job)
+{
+    struct timespec end;
+    if (job->hold == SBX_HOLDS_ALL_ROOTS)
+        return true;
+    leave_roots(job);
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += LONGEST_WAIT_S;
+    if (pthread_rwlock_timedwrlock(&job->broker->volumes->roots, &end) != 0)
+        return false;
+    job->hold = SBX_HOLDS_ALL_ROOTS;
+    return true;
+}
+
 void sbx_job_unlock(struct sbx_job *job)
 {
+    leave_roots(job);
     if (job->locked)
         pthread_mutex_unlock(&job->locked->lock);
     job->locked = NULL;
@@ -170,6 +196,10 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
     /* The broker's own memory is there. */
     if (volume->is_proc)
         spot->standing.zone = SBX_ZONE_DIRECT;
+    if (spot->standing.zone == SBX_ZONE_ROOT && job->hold == SBX_HOLDS_NO_ROOT) {
+        pthread_rwlock_rdlock(&job->broker->volumes->roots);
+        job->hold = SBX_SHARES_ROOTS;
+    }
     spot->status = sbx_status_at(end.folder, end.name);
     return spot->status.stx_mode || errno == ENOENT ? 0 : -errno;
 }

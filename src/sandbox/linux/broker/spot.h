@@ -28,6 +28,9 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
 /* The same for one of the call's paths. Follows no link at its end. */
 int sbx_spot_of_argument(struct sbx_job *job, struct sbx_path_argument argument,
                          struct sbx_spot *spot);
+/* For a job that judges a way which may lead to another file system. False if a job there does not
+ * end in time. */
+bool sbx_job_lock_all_roots(struct sbx_job *job);
 void sbx_job_unlock(struct sbx_job *job);
 
 bool sbx_spot_is_dots(const struct sbx_spot *spot);
