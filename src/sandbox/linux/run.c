@@ -124,7 +124,7 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
         return sbx_fail_native(err, errno, "cannot wait for signals");
     if (!check_machine(&launch.settings, err) || !sbx_landlock_create(arena, &launch.settings, err))
         return false;
-    bool has_broker = !sbx_broker_obstacle(arena);
+    bool has_broker = supervisor->has_broker = !sbx_broker_obstacle(arena);
     run->observes_reads = launch.observes_reads = request->observes_reads;
     if (has_broker && !(run->denials = launch.denials = sbx_denial_table_make(arena, err)))
         return false;

@@ -134,7 +134,8 @@ bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *res
             TEMP_FAILURE_RETRY(poll(events, SBX_COUNT(events), MIN(wait_ms(deadline), LOOK_MS)));
         if (ready < 0)
             return sbx_fail_native(err, errno, "cannot wait for the command");
-        if (!ready && !result->timed_out && stays_stopped(init, &sightings))
+        if (!ready && !result->timed_out && supervisor->has_broker &&
+            stays_stopped(init, &sightings))
             return sbx_fail(err, "the sandbox's first process was stopped from outside");
         eventfd_t rings;
         if (events[1].revents)

@@ -10,6 +10,7 @@
 struct sbx_supervisor {
     struct sbx_init init;
     struct sbx_events events;
+    bool has_broker;
     uint64_t start_ms;
     uint64_t timeout_ms;      /* 0: none */
     _Atomic uint64_t signals; /* a bit for each that is yet to be passed on */
