@@ -15,7 +15,9 @@ from sbxci import build, debian_kernels, guest, host, packages
 from sbxci.host import Failure, Unavailable
 
 PACKAGES = ["busybox-static", "e2fsprogs", "qemu-system-x86", "git", "python3-pytest"]
-PARTS = ("apparmor", "root", "user")
+PARTS = ("apparmor", "root", "user", "no-broker")
+# What depends on the kernel where placeholders and the sweep stand in for the broker.
+WITHOUT_BROKER = ["write", "socket", "git.absent.*", "usable.loopback.*", "usable.own-socket.*"]
 RESULTS = host.BUILD / "kernels"
 MINUTES_FOR_A_PART = 90
 
@@ -23,7 +25,10 @@ MINUTES_FOR_A_PART = 90
 def job(part: str, only: list[str]) -> list[str]:
     if part == "apparmor":
         return ["as_root", str(packages.DEBIAN_PYTHON), "-m", "pytest", "--tb=short", "/opt/tests"]
-    return [f"as_{part}", "sbx", "verify", "--json", *(f"--only={glob}" for glob in only)]
+    start = [f"as_{part}"]
+    if part == "no-broker":
+        start, only = ["as_user", "/opt/without-broker"], only or WITHOUT_BROKER
+    return [*start, "sbx", "verify", "--json", *(f"--only={glob}" for glob in only)]
 
 
 def describe_report(report: str) -> str:
@@ -51,10 +56,10 @@ def test(all_series: list[str], parts: list[str], only: list[str]) -> None:
     if platform.machine() != "x86_64" or not shutil.which("apt-get"):
         raise Unavailable("it needs Debian on x86-64")
     packages.install(PACKAGES + packages.PACKAGE)
-    built = build.build("native", "programs")
+    built = build.build("native", "programs", "without-broker")
     failed = []
     with tempfile.TemporaryDirectory(dir=built) as staging:
-        files = {"sbx/bin": build.SBX.parent}
+        files = {"sbx/bin": build.SBX.parent, "without-broker": built / "tests/without-broker"}
         if "apparmor" in parts:
             host.output(["cpack", "-G", "DEB", "-B", staging], cwd=built)
             files["sbx.deb"] = next(Path(staging).glob("*.deb"))
@@ -82,7 +87,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--part",
         action="append",
         choices=PARTS,
-        help="the AppArmor tests, or `sbx verify` as root or as an ordinary user; default: each",
+        help="the AppArmor tests, or `sbx verify` as root, a user or with no broker; default: each",
     )
     parser.add_argument(
         "--only", action="append", default=[], metavar="GLOB", help="verify only matching cases"
