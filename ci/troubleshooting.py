@@ -21,6 +21,7 @@ Start with one of two commands. Give them the policy flags that you give `sbx ru
 |---|---|
 | Why does nothing start, or a tool fail? | `sbx doctor` |
 | Why is this path refused, or allowed? | `sbx explain PATH` |
+| Did sbx cause this output? | [`sbx explain --log FILE`](denials.md#explaining-a-log) |
 
 With only an error code in hand, search this page for it.
 

@@ -21,6 +21,9 @@ slow_as_root = pytest.mark.parametrize(
 # For a test that takes a box: placeholders and the sweep in place of the broker, or each in turn.
 without_broker = pytest.mark.parametrize("has_broker", [False], ids=["no_broker"])
 at_both_levels = pytest.mark.parametrize("has_broker", [True, False], ids=["broker", "no_broker"])
+also_slow_without_broker = pytest.mark.parametrize(
+    "has_broker", [True, pytest.param(False, marks=pytest.mark.slow)], ids=["broker", "no_broker"]
+)
 
 
 def wait_until(condition):
@@ -53,6 +56,7 @@ class Box:
         self.folder = folder
         self.program = program
         self.has_broker = has_broker
+        self.listener_holder = Path(program).with_name("without-broker")
         self.account = pwd.getpwnam(account) if account else None
         self.is_root = not account and os.geteuid() == 0
         self.home = self.mkdir(folder / "home")
@@ -96,7 +100,7 @@ class Box:
             settings |= {"user": self.account.pw_uid, "group": self.account.pw_gid}
             settings |= {"extra_groups": []}
         if not self.has_broker:
-            words = (self.program.with_name("without-broker"), *words)
+            words = (self.listener_holder, *words)
         return subprocess.Popen(words, env=self.env | (env or {}), **settings | options)
 
     def host(self, *words, input=None, **options):

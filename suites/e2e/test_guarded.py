@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from box import ROOT, at_both_levels, without_broker
+from box import ROOT, also_slow_without_broker, at_both_levels, without_broker
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined, twice
 
 LINES = (ROOT / "src/policy/defaults/guarded.txt").read_text().splitlines()
@@ -79,7 +79,7 @@ def box(box):
     return prepare(box)
 
 
-@at_both_levels
+@also_slow_without_broker
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_hosts_git_runs_nothing_new(box, shape):
     before, flags, script, folder = SHAPES[shape]

@@ -5,6 +5,10 @@ import os
 
 import pytest
 
+from box import also_slow_without_broker
+
+pytestmark = also_slow_without_broker
+
 PLANTED = "a link that a sandboxed command could have made"
 FLAGS = [
     ["--status-file", "{link}/status.json"],

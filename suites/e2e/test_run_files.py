@@ -8,6 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from box import also_slow_without_broker
+
+pytestmark = also_slow_without_broker
+
 
 @pytest.fixture(params=["/tmp", "/dev/shm"])
 def host_temp(box, request):
@@ -40,7 +44,8 @@ def test_only_the_roots_are_writable(box):
     box.refuses("touch file", "--read-only")
     assert decoy.read_text() == "decoy"
     box.succeeds("echo x > ../outside/decoy", "--write", box.outside)
-    box.refuses("mkdir -p ../outside/.git/hooks", "--write", box.outside)
+    absent = EACCES if box.has_broker else EROFS
+    box.refuses("mkdir -p ../outside/.git/hooks", "--write", box.outside, error=absent)
     assert list(box.outside.iterdir()) == [decoy]
 
 

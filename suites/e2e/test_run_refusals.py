@@ -4,6 +4,10 @@ import os
 
 import pytest
 
+from box import also_slow_without_broker
+
+pytestmark = also_slow_without_broker
+
 
 def test_no_other_program_is_needed(box):
     assert box.sbx("run", "--", "/bin/true", env={"PATH": str(box.outside)}).returncode == 0

@@ -18,6 +18,7 @@ def box(ordinary_box):
     return prepare(ordinary_box)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_hosts_git_runs_nothing_even_before_the_run_ends(box, shape):
     before, (*earlier, last), folder = SHAPES[shape]
