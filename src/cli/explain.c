@@ -86,6 +86,19 @@ static bool explain_log(struct sbx_arena *arena, const struct sbx_policy_flags *
     return true;
 }
 
+/* Where --git would do, it is safer than naming the git folder. */
+static void prefer_git(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
+                       const struct sbx_policy *policy, struct sbx_denial denial,
+                       struct sbx_answer *answer)
+{
+    if (answer->allowed || !answer->change)
+        return;
+    const struct sbx_refusal *refusal =
+        sbx_refusals_word(arena, flags, policy, (struct sbx_denials){&denial, 1}).items;
+    if (sbx_layer_last(&refusal->allow, SBX_OPTION_GIT))
+        answer->change = sbx_refusal_flags(arena, refusal);
+}
+
 static bool explain_path(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
                          const struct sbx_policy *policy, const char *typed, bool json,
                          struct sbx_error *err)
@@ -95,6 +108,12 @@ static bool explain_path(struct sbx_arena *arena, const struct sbx_policy_flags 
     if (!sbx_flag_path(arena, flags, typed, &path, err) ||
         !sbx_explain(arena, policy, *typed ? path : "", &explanation, err))
         return false;
+    prefer_git(arena, flags, policy,
+               (struct sbx_denial){SBX_DENIED_WRITE, explanation.target, SBX_ACTION_WRITE},
+               &explanation.write);
+    prefer_git(arena, flags, policy,
+               (struct sbx_denial){SBX_DENIED_WRITE, explanation.path, SBX_ACTION_REMOVE},
+               &explanation.remove);
     if (json)
         sbx_print_json(sbx_json_keep(arena, sbx_explanation_to_json(&explanation)));
     else

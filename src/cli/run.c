@@ -209,14 +209,16 @@ static bool resolve(struct attempt *attempt, const struct run_options *options,
     return is_resolved;
 }
 
-static void report(struct sbx_arena *arena, const struct run_options *options,
-                   const struct sbx_policy *policy, struct sbx_run_status *status)
+static bool report(struct sbx_arena *arena, const struct run_options *options,
+                   const struct sbx_policy *policy, struct sbx_run_status *status,
+                   struct sbx_error *err)
 {
     if (options->status_file || options->learn ||
         (!options->quiet && sbx_denials_matter(policy, status)))
         status->refusals = sbx_refusals_word(arena, &options->policy, policy, status->denials);
     if (!options->quiet)
         sbx_print_denial_report(arena, policy, status);
+    return !options->learn || sbx_learn_save(arena, options->policy.learn_file, status, err);
 }
 
 static bool run(struct sbx_arena *arena, const struct run_options *options,
@@ -241,10 +243,8 @@ static bool run(struct sbx_arena *arena, const struct run_options *options,
             return print_policy(arena, &attempt.policy, err);
         bool has_run = run_and_sweep(&attempt, options, timeout_ms, status, err);
         if (status->result.started)
-            report(arena, options, &attempt.policy, status);
-        if (has_run)
-            return true;
-        if (status->result.started || err->kind != SBX_ERROR_LOST_RACE || tries == MOST_TRIES)
+            return report(arena, options, &attempt.policy, status, err) && has_run;
+        if (err->kind != SBX_ERROR_LOST_RACE || tries == MOST_TRIES)
             return false;
     }
 }
@@ -267,8 +267,7 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
     bool learns = options.learn && !options.dry_run;
     if (parsed != SBX_PARSED ||
         (learns && !sbx_learn_claim(arena, options.learn, &options.policy, &err)) ||
-        !run(arena, &options, &status, &err) ||
-        (learns && !sbx_learn_save(arena, options.policy.learn_file, &status, &err))) {
+        !run(arena, &options, &status, &err)) {
         *exit_code = sbx_failure_exit_code(&err);
         status.failure = &err;
         sbx_print_error(&err, SBX_EXIT_REFUSED);

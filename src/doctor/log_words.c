@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -34,12 +35,10 @@ static const char *cleaned(struct sbx_arena *arena, const char *text, size_t siz
     return line;
 }
 
-static bool has_sign(struct sbx_arena *arena, struct sbx_defaults signs, const char *heading,
-                     const char *prose)
+static bool has_sign(struct sbx_defaults signs, const char *heading, const char *prose)
 {
     for (size_t i = 0; i < signs.count; i++)
-        if (sbx_equal(signs.items[i].heading, heading) &&
-            sbx_glob_matches(sbx_format(arena, "*%s*", signs.items[i].text), prose, true))
+        if (sbx_equal(signs.items[i].heading, heading) && strstr(prose, signs.items[i].text))
             return true;
     return false;
 }
@@ -107,8 +106,8 @@ static bool is_position(const char *word)
 static size_t bare_length(const char *at)
 {
     size_t word = strcspn(at, BREAKS);
-    const char *colon = strstr(at, ": ");
-    if (!sbx_path_is_absolute(at) || !colon || colon < at + word)
+    const char *colon = sbx_path_is_absolute(at) ? strstr(at, ": ") : NULL;
+    if (!colon || colon < at + word)
         return word;
     const char *last = colon;
     while (!strchr("/\\", *last))
@@ -158,15 +157,16 @@ struct sbx_log_line sbx_log_line_read(struct sbx_arena *arena, struct sbx_defaul
         line[strlen(words.items[0])] == ':')
         found.paths = (struct sbx_strings){found.paths.items + 1, found.paths.count - 1};
 
-    bool has_failed = has_sign(arena, signs, "failure", said.data);
-    bool is_of_network = has_sign(arena, signs, "network", said.data);
-    found.speaks_of_absence = has_sign(arena, signs, "missing", said.data);
-    found.speaks_of_denial = has_sign(arena, signs, "denied", said.data);
-    found.speaks_of_removal = has_sign(arena, signs, "removal", said.data);
-    found.speaks_of_writing =
-        has_sign(arena, signs, "read-only", said.data) ||
-        ((has_failed || found.speaks_of_denial) && !found.speaks_of_absence &&
-         (found.speaks_of_removal || has_sign(arena, signs, "change", said.data)));
+    for (size_t i = 0; i < said.size; i++)
+        said.data[i] = (char)tolower((unsigned char)said.data[i]);
+    bool has_failed = has_sign(signs, "failure", said.data);
+    bool is_of_network = has_sign(signs, "network", said.data);
+    found.speaks_of_absence = has_sign(signs, "missing", said.data);
+    found.speaks_of_denial = has_sign(signs, "denied", said.data);
+    found.speaks_of_removal = has_sign(signs, "removal", said.data);
+    found.speaks_of_writing = has_sign(signs, "read-only", said.data) ||
+                              ((has_failed || found.speaks_of_denial) && !found.speaks_of_absence &&
+                               (found.speaks_of_removal || has_sign(signs, "change", said.data)));
     for (size_t i = 0; i < words.count; i++) {
         const char *host = host_in_url(arena, words.items[i]);
         if (host && (has_failed || is_of_network))

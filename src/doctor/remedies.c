@@ -63,8 +63,8 @@ static bool opens_what_the_host_runs(const struct view *view, const char *root)
             const char *path =
                 sbx_path_join(view->arena, policy->homes.items[k], rows.items[i].text);
             struct sbx_error ignored;
-            if (overlaps(root, path) || (sbx_path_resolve(view->arena, path, &path, &ignored) &&
-                                         sbx_path_is_within(root, path)))
+            if (overlaps(root, path) ||
+                (sbx_path_resolve(view->arena, path, &path, &ignored) && overlaps(root, path)))
                 return true;
         }
     for (size_t i = 0; i < policy->git_user.places.count; i++)
@@ -133,7 +133,11 @@ static void open_outside(const struct view *view, struct sbx_refusal *refusal)
     const char *target = refusal->denial.target, *root = narrowest_root(arena, &refusal->denial);
     const char *entry = entry_of(arena, root, target);
     bool is_guarded_there = entry && guarded_as(arena, entry);
-    if (sbx_within_any(policy->watch.outside, target) || opens_what_the_host_runs(view, target) ||
+    /* git changes a config by way of a lock beside it. */
+    const char *meant = sbx_ends_with(target, ".lock")
+                            ? sbx_copy_part(arena, target, strlen(target) - strlen(".lock"))
+                            : target;
+    if (sbx_within_any(policy->watch.outside, meant) || opens_what_the_host_runs(view, meant) ||
         (is_guarded_there && !is_mere_setting(arena, entry, target)))
         return;
     /* The settings of another project, or the user's own. */
@@ -146,7 +150,8 @@ static void open_outside(const struct view *view, struct sbx_refusal *refusal)
     }
     if (sbx_why_too_broad(policy, root) || sbx_rules_below(policy->deny_read, root) ||
         opens_what_the_host_runs(view, root)) {
-        if (entry && sbx_file_kind(entry) == SBX_FILE_ABSENT)
+        /* A new file there is most often a temporary one, whose name would be no help. */
+        if (entry && (refusal->denial.makes_folder || !sbx_path_equal(entry, target)))
             refusal->advice = sbx_format(arena, "make %s first, and name it with --write", entry);
     } else if (!sbx_user_may_write(arena, root)) {
         refusal->because =
@@ -234,7 +239,7 @@ static const char *why_not_written(const struct view *view, const struct sbx_den
     if (ruling.swept)
         return sbx_guarded_name_word(view->arena, ruling.swept);
     if (ruling.allowed)
-        return "it is a root or a protected path, or holds one";
+        return "it is, or holds, a root or a protected or unreadable path";
     return ruling.ground == SBX_GROUND_OUTSIDE_ROOTS
                ? "outside every writable root"
                : sbx_ground_word(view->arena, view->policy, ruling);

@@ -25,6 +25,7 @@ struct sbx_denial {
     const char *objection;
     const char *program;
     uint64_t count;
+    bool makes_folder;
     bool has_way_round; /* a move, whose error tells the program to copy instead */
 };
 

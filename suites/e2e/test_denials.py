@@ -92,7 +92,10 @@ def test_the_suggested_flag_is_the_narrowest_and_works(box, script, flags, expec
         ("touch sub/new", "--protect sub", "(--protect)"),
         ("touch ~/.ssh/authorized_keys", "", "credentials"),
         ("echo x >> ~/.gitconfig", "", "outside"),
+        ("git config --global user.name a", "", "outside"),
         ("echo x >> ~/.bashrc", "", "outside"),
+        ("sed -i s/d/D/ ~/.bashrc", "", "outside"),
+        ("sed -i s/d/D/ ../outside/a/old", "", "outside"),
         ("touch ~/.config/sbx/config.toml", "", "outside"),
         ("touch /usr/sbx-absent", "", "could not write there anyway"),
     ],
@@ -104,6 +107,7 @@ def test_no_flag_is_offered_for_what_should_stay_shut(box, script, flags, cause)
         box.mkdir(folder)
     box.write("../home/.gitconfig", "")
     box.write("../home/.bashrc")
+    box.link("../home/.zshrc", box.outside / "a/old")
     result, status = run(box, script, *flags.split())
     (denial,) = status["denials"]
     assert (denial["allow"], cause in denial["because"]) == ([], True), denial

@@ -75,6 +75,7 @@ def test_the_advice_for_a_git_folder_lets_the_write_last(ordinary_box, path):
     box.repository()
     box.git("init", "-q", "--bare", ".git/modules/a")
     flags = shlex.split(explain(box, path)["write"]["change"])
+    assert (flags == ["--git"]) == ("objects" in path)
     box.succeeds(f"echo '# added' >> {path}", *flags)
     assert (box.workspace / path).read_text().endswith("# added\n")
 

@@ -18,6 +18,7 @@ struct entry {
     enum sbx_denial_kind kind;
     atomic_bool is_removal;
     _Atomic uint64_t count;
+    bool makes_folder;
     bool has_way_round;
     char program[LONGEST_PROGRAM];
     char objection[LONGEST_OBJECTION];
@@ -62,6 +63,7 @@ static struct entry *find_or_add(struct sbx_denial_table *table, size_t shelf,
             sizeof entry->target)
         return NULL;
     entry->kind = denial->kind;
+    entry->makes_folder = denial->makes_folder;
     entry->has_way_round = denial->has_way_round;
     snprintf(entry->program, sizeof entry->program, "%s", denial->program);
     snprintf(entry->objection, sizeof entry->objection, "%s", objection);
@@ -91,6 +93,7 @@ static struct sbx_denial copy_of(struct sbx_arena *arena, const struct entry *en
         .objection = *entry->objection ? sbx_copy(arena, entry->objection) : NULL,
         .program = *entry->program ? sbx_copy(arena, entry->program) : NULL,
         .count = entry->count,
+        .makes_folder = entry->makes_folder,
         .has_way_round = entry->has_way_round,
     };
 }

@@ -31,6 +31,7 @@ void sbx_broker_note(struct sbx_job *job, struct sbx_denial denial)
 {
     const struct sbx_launch *launch = job->broker->launch;
     const char *command = denial.program;
+    denial.makes_folder = job->call.verb == SBX_CALL_MAKE_FOLDER;
     if (!command)
         command = command_of(job, denial.program = sbx_caller_program(job));
     if (denial.objection || !sbx_denial_is_noise(job->arena, &denial, command))
