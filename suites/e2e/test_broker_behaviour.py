@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from box import PATIENCE, ROOT, remove, wait_until
-from brokered import ABIS, PYTHON, use_abi
+from brokered import ABIS, PYTHON, abi_number, use_abi
 
 
 def seen(box, inside, words, *launcher):
@@ -87,6 +87,23 @@ def test_a_call_that_a_signal_interrupts_has_made_nothing(ordinary_box, inside):
     """The kernel lets a handler without SA_RESTART end a call that the broker has not yet taken."""
     found = seen_in_sbx(ordinary_box, inside, "calls_under_a_timer interrupts")
     assert found["0"] == found["made"] == 1000 - found.get("EINTR", 0)
+
+
+@pytest.mark.parametrize("abi", ABIS)
+def test_it_differs_where_the_manual_says_so(ordinary_box, inside, abi):
+    box = ordinary_box
+    use_abi(box, abi)
+    original = box.write(box.outside / "original")
+    os.setxattr(original, "user.note", b"text")
+    (box.workspace / "older").hardlink_to(original)
+    expected = {"closed folder": "EXDEV", "attributes": [], "own limit": None}
+    expected |= {"peer": 1, "datagrams": "EACCES"} if abi_number(abi) < 9 else {}
+    expected |= {"openat2": "ENOSYS"} if abi_number(abi) < 3 else {}
+    sandboxed = seen_in_sbx(box, inside, "known_differences")
+    start_afresh(box)
+    (box.workspace / "older").hardlink_to(original)
+    outside = seen(box, inside, "known_differences")
+    assert {key: value for key, value in sandboxed.items() if value != outside[key]} == expected
 
 
 @pytest.mark.parametrize("abi", ["newest", "abi-2"])

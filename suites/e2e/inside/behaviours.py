@@ -286,6 +286,28 @@ def stale_socket():
         return attempt(client.connect, "stale")
 
 
+def known_differences():
+    def peer():
+        with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as client:
+            server.bind("socket")
+            server.listen()
+            client.connect("socket")
+            pid = server.accept()[0].getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
+        return "itself" if pid == os.getpid() else pid
+
+    os.mkdir("closed", 0o600)
+    Path("older").write_text("new")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    return {
+        "peer": peer(),
+        "datagrams": attempt(lambda: socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).close()),
+        "openat2": call("openat2", AT_FDCWD, "absent", bytes(24), 24),
+        "closed folder": attempt(os.rename, "closed", "moved"),
+        "attributes": os.listxattr("older"),
+        "own limit": attempt(os.truncate, "older", 2000),
+    }
+
+
 def reach_for_the_broker():
     """What got through. The broker's threads belong to process 1."""
     tops = [f"/proc/{n}" for n in os.listdir("/proc/1/task")]
