@@ -96,7 +96,7 @@ def test_it_differs_where_the_manual_says_so(ordinary_box, inside, abi):
     original = box.write(box.outside / "original")
     os.setxattr(original, "user.note", b"text")
     (box.workspace / "older").hardlink_to(original)
-    expected = {"closed folder": "EXDEV", "attributes": [], "own limit": None}
+    expected = {"closed folder": "EXDEV", "own limit": None}
     expected |= {"peer": 1, "datagrams": "EACCES"} if abi_number(abi) < 9 else {}
     expected |= {"openat2": "ENOSYS"} if abi_number(abi) < 3 else {}
     sandboxed = seen_in_sbx(box, inside, "known_differences")

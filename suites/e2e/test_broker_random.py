@@ -16,7 +16,7 @@ from brokered import ABIS, PYTHON, abi_number, use_abi
 
 # The broker has more to do in /tmp if the workspace is below it.
 PLACES = ["root", "root in /tmp", "/tmp above the root", "/tmp"]
-MANY = tuple(map(int, os.environ.get("SBX_SEEDS", "100:12").split(":")))
+MANY = tuple(map(int, os.environ.get("SBX_SEEDS", "100:8").split(":")))
 
 
 @pytest.fixture

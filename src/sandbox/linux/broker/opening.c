@@ -137,6 +137,11 @@ static long open_file(struct sbx_job *job, const struct sbx_spot *spot)
                                     : sbx_refuse(job, spot, SBX_ACTION_WRITE, verdict);
 }
 
+static bool is_the_kernels(const struct sbx_job *job, const struct sbx_spot *spot)
+{
+    return spot->is_in_proc || (spot->standing.zone == SBX_ZONE_DIRECT && !job->must_finish);
+}
+
 static long open_spot(struct sbx_job *job, const struct sbx_spot *spot, bool is_through_proc)
 {
     uint32_t flags = job->call.flags;
@@ -144,7 +149,7 @@ static long open_spot(struct sbx_job *job, const struct sbx_spot *spot, bool is_
     enum sbx_zone zone = spot->standing.zone;
     if (spot->is_in_proc && job->must_finish && (!type || is_exclusive(flags)))
         return type ? -EEXIST : -ENOENT;
-    if (spot->is_in_proc || (zone == SBX_ZONE_DIRECT && !job->must_finish))
+    if (is_the_kernels(job, spot))
         return SBX_LEAVE_TO_KERNEL;
     if (type ? is_exclusive(flags) : !(flags & O_CREAT))
         return type ? -EEXIST : -ENOENT;
@@ -212,7 +217,7 @@ static long open_temporary(struct sbx_job *job, const char *path, uint64_t resol
         return sbx_job_fail(job, code);
     if (spot.standing.zone == SBX_ZONE_CLOSED)
         return sbx_refuse(job, &spot, SBX_ACTION_WRITE, (struct sbx_broker_verdict){SBX_REFUSE});
-    return spot.standing.zone == SBX_ZONE_DIRECT ? SBX_LEAVE_TO_KERNEL : open_exactly(job, &spot);
+    return is_the_kernels(job, &spot) ? SBX_LEAVE_TO_KERNEL : open_exactly(job, &spot);
 }
 
 static long open_path(struct sbx_job *job, uint64_t resolve)
