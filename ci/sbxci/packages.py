@@ -35,6 +35,7 @@ END_TO_END = [
     "curl",
     "e2fsprogs",
     "git",
+    "git-lfs",
     "iproute2",
     "make",
     "man-db",

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/denial_report.h"
 #include "cli/learn_file.h"
+#include "cli/left_behind.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/process.h"
@@ -112,7 +113,8 @@ struct attempt {
 static struct sbx_hold begin(void *context, bool has_broker)
 {
     struct attempt *attempt = context;
-    struct sbx_policy swept = attempt->policy;
+    struct sbx_policy swept =
+        has_broker ? *sbx_policy_brokered(attempt->arena, &attempt->policy) : attempt->policy;
     struct sbx_error why;
     if (has_broker)
         swept.watch.absent = swept.watch.file_placeholders = (struct sbx_strings){0};
@@ -162,6 +164,7 @@ static bool run_and_sweep(struct attempt *attempt, const struct run_options *opt
         .begin = begin,
         .observes_reads = options->learn != NULL,
     };
+    const struct sbx_checkouts *checkouts = sbx_checkouts_note(arena, &attempt->policy);
     bool has_run = run_command(arena, &request, status, err);
     struct sbx_sweep_report before = status->sweep;
     bool is_swept = sbx_swept_run_end(arena, &attempt->swept, &status->sweep);
@@ -169,8 +172,13 @@ static bool run_and_sweep(struct attempt *attempt, const struct run_options *opt
     if (is_swept)
         sbx_sweep_killed_runs(arena, &status->sweep);
     print_sweep(arena, &status->sweep, before);
-    if (is_swept || !has_run)
-        return has_run;
+    if (!has_run)
+        return false;
+    if (is_swept) {
+        status->keeps_exit_code =
+            !sbx_check_left_behind(arena, &attempt->policy, checkouts, status->denials, err);
+        return !status->keeps_exit_code;
+    }
     sbx_fail(err, "the command left something that the host could run, and it is still there");
     return sbx_advise(err, NULL, "Remove what the warnings name before you use the workspace.");
 }
@@ -268,11 +276,12 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
     if (parsed != SBX_PARSED ||
         (learns && !sbx_learn_claim(arena, options.learn, &options.policy, &err)) ||
         !run(arena, &options, &status, &err)) {
-        *exit_code = sbx_failure_exit_code(&err);
+        if (!status.keeps_exit_code)
+            *exit_code = sbx_failure_exit_code(&err);
         status.failure = &err;
         sbx_print_error(&err, SBX_EXIT_REFUSED);
     }
     if (*status_file && !sbx_status_save(arena, *status_file, &status, &err))
         return sbx_print_error(&err, SBX_EXIT_REFUSED);
-    return (int)*exit_code;
+    return status.keeps_exit_code && !status.result.timed_out ? SBX_EXIT_REFUSED : (int)*exit_code;
 }

@@ -12,6 +12,7 @@ struct sbx_run_status {
     struct sbx_denials denials;
     struct sbx_refusals refusals;    /* the same in words, if anything will show them */
     const struct sbx_error *failure; /* NULL if sbx itself did not fail */
+    bool keeps_exit_code;            /* the command's own, in spite of that failure */
 };
 
 /* Where the file that a flag names lies. Fails if a planted link leads to its folder. */

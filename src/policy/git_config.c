@@ -171,3 +171,11 @@ struct sbx_git_config sbx_git_config_parse(struct sbx_arena *arena, const char *
     }
     return config;
 }
+
+const char *sbx_git_config_last(struct sbx_git_config config, const char *key)
+{
+    for (size_t i = config.count; i-- > 0;)
+        if (sbx_equal(config.items[i].key, key))
+            return config.items[i].value;
+    return NULL;
+}

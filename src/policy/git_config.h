@@ -21,4 +21,7 @@ struct sbx_git_config {
 
 struct sbx_git_config sbx_git_config_parse(struct sbx_arena *arena, const char *text, size_t size);
 
+/* The value that counts, or NULL. */
+const char *sbx_git_config_last(struct sbx_git_config config, const char *key);
+
 #endif

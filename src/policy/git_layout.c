@@ -43,7 +43,7 @@ bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buf
     return !is_file || err->code != 0;
 }
 
-static const char *pointer_text(struct sbx_arena *arena, const char *file, const char *prefix)
+const char *sbx_git_pointer_text(struct sbx_arena *arena, const char *file, const char *prefix)
 {
     struct sbx_buffer text;
     struct sbx_error ignored; /* git refuses a pointer of that size too */
@@ -58,7 +58,7 @@ static const char *pointer_text(struct sbx_arena *arena, const char *file, const
 
 const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix)
 {
-    const char *text = pointer_text(arena, file, prefix);
+    const char *text = sbx_git_pointer_text(arena, file, prefix);
     return text ? sbx_path_join(arena, sbx_path_parent(arena, file), text) : NULL;
 }
 
@@ -78,7 +78,7 @@ const char *sbx_git_direct_path(struct sbx_arena *arena, const char *folder, con
 
 const char *sbx_git_direct_pointer(struct sbx_arena *arena, const char *file, const char *prefix)
 {
-    const char *text = pointer_text(arena, file, prefix);
+    const char *text = sbx_git_pointer_text(arena, file, prefix);
     return text ? sbx_git_direct_path(arena, sbx_path_parent(arena, file), text) : NULL;
 }
 
@@ -118,11 +118,8 @@ const char *sbx_git_claimed_top(struct sbx_arena *arena, const char *git_folder)
     struct sbx_error ignored;
     sbx_git_file_read(arena, sbx_path_join(arena, git_folder, "config"), &text, &ignored);
     struct sbx_git_config config = sbx_git_config_parse(arena, text.data, text.size);
-    const char *named = NULL;
-    for (size_t i = 0; i < config.count; i++)
-        if (sbx_equal(config.items[i].key, "core.worktree") && config.items[i].value)
-            named = sbx_path_join(arena, git_folder, config.items[i].value);
-    return resolved(arena, named);
+    const char *named = sbx_git_config_last(config, "core.worktree");
+    return named ? resolved(arena, sbx_path_join(arena, git_folder, named)) : NULL;
 }
 
 bool sbx_git_search(struct sbx_arena *arena, const char *folder, struct sbx_git_search *found,

@@ -24,6 +24,8 @@ bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buf
 /* The path in a file of one line, "<prefix><path>", counted from the file's folder and not
  * resolved. NULL if the file has none. */
 const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix);
+/* The same as it is written. */
+const char *sbx_git_pointer_text(struct sbx_arena *arena, const char *file, const char *prefix);
 
 /* Resolves a path as git writes one. NULL if it passes through a link, or through a folder that it
  * leaves again, as in "a/../b": a later run could put a link there. */

@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/git_commands.h"
-#include "policy/git_config.h"
 #include "policy/resolver.h"
 
 #include <string.h>
@@ -50,6 +49,8 @@ static bool read_setting(struct walk *walk, const char *key, const char *value, 
 {
     if (!value || !*value)
         return true;
+    SBX_APPEND(walk->arena, &walk->places->settings,
+               (struct sbx_git_setting){.key = key, .value = value});
     if (sbx_equal_ignoring_case(key, "include.path") ||
         sbx_glob_matches("includeif.*.path", key, true))
         return read_config(walk, sbx_expand_path(walk->arena, value, folder), SBX_GIT_INCLUDE);
@@ -158,6 +159,8 @@ bool sbx_git_reach(struct sbx_arena *arena, const struct sbx_git_user *user,
 {
     *places = (struct sbx_git_places){0};
     struct walk walk = {arena, user->keys, places, err};
+    for (size_t i = 0; i < user->places.settings.count; i++)
+        SBX_APPEND(arena, &places->settings, user->places.settings.items[i]);
     bool is_whole =
         read_config(&walk, sbx_path_join(arena, repository->common, "config"), SBX_GIT_CONFIG) &&
         read_config(&walk, sbx_path_join(arena, repository->own, "config.worktree"),
@@ -168,6 +171,7 @@ bool sbx_git_reach(struct sbx_arena *arena, const struct sbx_git_user *user,
     for (size_t i = 0, count = places->count; i < count; i++) {
         struct sbx_git_place place = places->items[i];
         places->items[i].path = sbx_expand_path(arena, place.path, repository->top);
+        places->items[i].follows_top = !sbx_path_is_absolute(place.path) && *place.path != '~';
         /* The serving side of a fetch or push runs in the git folder. */
         if (sbx_starts_with(place.path, ".."))
             add(&walk, place.use, sbx_path_join(arena, repository->own, place.path));

@@ -4,6 +4,7 @@
 #define SBX_POLICY_GIT_REACH_H
 
 #include "policy/defaults.h"
+#include "policy/git_config.h"
 #include "policy/git_layout.h"
 
 enum sbx_git_use {
@@ -19,12 +20,14 @@ enum sbx_git_use {
 struct sbx_git_place {
     enum sbx_git_use use;
     const char *path; /* not resolved; a relative one counts from the repository's top */
+    bool follows_top; /* it was a relative one */
 };
 
 struct sbx_git_places {
     struct sbx_git_place *items;
     size_t count;
-    const char *closed; /* a config that this user cannot read at present, or NULL */
+    const char *closed;             /* a config that this user cannot read at present, or NULL */
+    struct sbx_git_config settings; /* all that have a value, the user's first */
 };
 
 /* The settings that hold in every repository: the system's, the user's and the environment's. */

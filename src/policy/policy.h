@@ -88,6 +88,10 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
 
 bool sbx_policy_is_on(const struct sbx_policy *policy, enum sbx_option_id id);
 
+/* The policy where a broker stands behind it: see `loose_git_folders` in watch.h. */
+const struct sbx_policy *sbx_policy_brokered(struct sbx_arena *arena,
+                                             const struct sbx_policy *policy);
+
 /* The deepest rule that `path` is within, or NULL. */
 const struct sbx_rule *sbx_rules_find(struct sbx_rules rules, const char *path);
 

@@ -11,6 +11,7 @@
 struct finder {
     struct sbx_resolver *resolver;
     struct sbx_arena *arena;
+    bool is_in_git_folder; /* relative paths count from one that --git opens */
 };
 
 static struct sbx_rule by_default(const char *path, const char *origin)
@@ -41,12 +42,15 @@ static void guard_hooks_path(struct finder *finder, const char *path)
 {
     const char *origin = "default: git's core.hooksPath";
     const char *folder = sbx_guard_or_watch(finder->resolver, by_default(path, origin));
-    sbx_guard(finder->resolver, by_default(path, origin));
+    /* A placeholder would keep git from removing a worktree's git folder. */
+    const char *(*guard)(struct sbx_resolver *, struct sbx_rule) =
+        finder->is_in_git_folder ? sbx_guard_or_watch : sbx_guard;
+    guard(finder->resolver, by_default(path, origin));
     guard_linked_hooks(finder, folder);
     /* husky's hooks only pass on to those of the same name one folder up, wherever that is. */
     if (folder && sbx_equal(sbx_path_name(folder), "_")) {
         folder = sbx_path_parent(finder->arena, folder);
-        guard_linked_hooks(finder, sbx_guard(finder->resolver, by_default(folder, origin)));
+        guard_linked_hooks(finder, guard(finder->resolver, by_default(folder, origin)));
     }
 }
 
@@ -54,6 +58,9 @@ static void guard_program(struct finder *finder, struct sbx_git_place place)
 {
     struct sbx_rule rule = by_default(place.path, "default: a program in git's config");
     struct sbx_error ignored;
+    /* There a word such as HEAD is the name of a file that git must write. */
+    if (finder->is_in_git_folder && place.use == SBX_GIT_ARGUMENT && place.follows_top)
+        return;
     const char *target = place.path;
     enum sbx_file_kind kind = sbx_file_kind(place.path);
     if (kind == SBX_FILE_LINK && sbx_path_resolve(finder->arena, place.path, &target, &ignored))
@@ -114,6 +121,20 @@ static void vet(struct finder *finder, const char *config)
         sbx_strings_add(finder->arena, &finder->resolver->policy->watch.vetted, config);
 }
 
+/* If git cannot remove a worktree's files, it still goes on to remove its git folder. */
+static void guard_other_worktree(struct finder *finder, const char *folder)
+{
+    static const char *const parts[] = {"HEAD", "index"};
+    if (sbx_equal(folder, finder->resolver->repository.own) ||
+        sbx_file_kind(sbx_path_join(finder->arena, folder, "commondir")) == SBX_FILE_ABSENT)
+        return;
+    for (size_t i = 0; i < SBX_COUNT(parts); i++) {
+        const char *path = sbx_path_join(finder->arena, folder, parts[i]);
+        if (sbx_file_kind(path) == SBX_FILE_REGULAR)
+            sbx_guard(finder->resolver, by_default(path, "default: it is another worktree's"));
+    }
+}
+
 static void guard_steering_parts(struct finder *finder, const char *folder)
 {
     struct sbx_arena *arena = finder->arena;
@@ -131,6 +152,7 @@ static void guard_steering_parts(struct finder *finder, const char *folder)
     if (is_opened_by_git(finder, folder)) {
         vet(finder, sbx_path_join(arena, folder, "config"));
         vet(finder, sbx_path_join(arena, folder, "config.worktree"));
+        guard_other_worktree(finder, folder);
     }
     /* git writes through links, so the sweep takes any that is not protected. */
     struct sbx_strings links = {0};
@@ -223,6 +245,9 @@ static void guard_repository(struct finder *finder, const char *top, const char 
     struct sbx_error err;
     if (!sbx_git_reach(arena, &finder->resolver->policy->git_user, &repository, &places, &err))
         guard_whole(finder, top, err.message);
+    SBX_APPEND(arena, &finder->resolver->policy->watch.repositories,
+               (struct sbx_known_repository){repository, places});
+    finder->is_in_git_folder = entry == top && is_opened_by_git(finder, top);
     for (size_t i = 0; i < places.count; i++)
         if (places.items[i].use != SBX_GIT_CONFIG ||
             sbx_file_kind(places.items[i].path) != SBX_FILE_ABSENT)
@@ -304,5 +329,9 @@ bool sbx_resolve_repositories(struct sbx_resolver *resolver)
     }
     /* No search enters a .git, where submodules and worktrees have their git folders. */
     const char *common = resolver->repository.common;
-    return !common || sbx_rules_exact(policy->roots, common) || guard_nested(&finder, common);
+    if (!common)
+        return true;
+    /* The hooks of a push into it run there. */
+    guard_repository(&finder, common, common, "default: a bare repository");
+    return sbx_rules_exact(policy->roots, common) || guard_nested(&finder, common);
 }

@@ -127,6 +127,10 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
                     check_counts(resolver, policy->roots.count, policy->protected_paths.count,
                                  policy->deny_read.count) &&
                     check_shared_temp(resolver);
+    if (resolved) {
+        sbx_resolve_loose_parts(resolver);
+        sbx_resolve_git_variables(resolver);
+    }
     if (!resolved && !err->check)
         err->check = "workspace.roots";
     return resolved;

@@ -30,6 +30,8 @@ bool sbx_resolve_cache(struct sbx_resolver *resolver);
 bool sbx_resolve_reads(struct sbx_resolver *resolver);
 bool sbx_resolve_repositories(struct sbx_resolver *resolver);
 bool sbx_resolve_protection(struct sbx_resolver *resolver);
+void sbx_resolve_loose_parts(struct sbx_resolver *resolver);
+void sbx_resolve_git_variables(struct sbx_resolver *resolver);
 
 /* Asks for protection of what a path leads to, and of every link on the way. Returns the
  * resolved path, or NULL if there is none, as in a loop of links. */

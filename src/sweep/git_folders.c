@@ -125,8 +125,10 @@ static void inspect_commondir(struct inspection *inspection)
     const char *path = part(inspection, "commondir");
     const char *parent = sbx_path_parent(arena, inspection->folder);
     const char *common = sbx_path_parent(arena, parent);
+    bool was_whole =
+        inspection->was_there && sbx_file_kind(part(inspection, "objects")) != SBX_FILE_ABSENT;
     if (read_part(inspection, path, &text) &&
-        (inspection->was_there || !sbx_equal(sbx_path_name(parent), "worktrees") ||
+        (was_whole || !sbx_equal(sbx_path_name(parent), "worktrees") ||
          !sbx_is_git_folder(common) || !sbx_equal(text.data, "../..\n")))
         object_to(inspection, path, "it sends git to another folder's config and hooks", NULL);
 }

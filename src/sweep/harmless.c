@@ -79,7 +79,8 @@ static bool is_harmless_remote(const struct judge *judge, const char *url)
 static bool is_submodules_work_tree(const struct judge *judge, const char *path)
 {
     const char *top = sbx_git_direct_path(judge->arena, judge->git_folder, path);
-    return top && !strpbrk(path, UNSURE_BLANKS) &&
+    return top && !sbx_equal_ignoring_case(sbx_path_name(judge->git_folder), ".git") &&
+           !strpbrk(path, UNSURE_BLANKS) &&
            (sbx_rules_find(judge->scope->roots, top) ||
             (sbx_scope_is_writable(judge->scope, top) &&
              !sbx_rules_find(judge->scope->roots, judge->git_folder))) &&
@@ -165,6 +166,61 @@ static struct sbx_git_config unknown_in(const struct judge *judge, struct sbx_gi
     return unknown;
 }
 
+/* The settings with one of two keys, as one text. */
+static const char *values_of(struct sbx_arena *arena, struct sbx_git_config config, const char *key,
+                             const char *other_key)
+{
+    struct sbx_buffer text = {0};
+    sbx_buffer_add_text(arena, &text, "");
+    for (size_t i = 0; i < config.count; i++) {
+        struct sbx_git_setting setting = config.items[i];
+        if (sbx_equal(setting.key, key) || sbx_equal(setting.key, other_key))
+            sbx_buffer_add_text(arena, &text,
+                                sbx_format(arena, "%s %s\n", setting.key,
+                                           quoted(arena, setting.value ? setting.value : "true")));
+    }
+    return text.data;
+}
+
+struct change {
+    struct sbx_git_config launch, before, after;
+};
+
+/* A nested repository may be removed whole, and cloned again. */
+static bool alters(struct sbx_arena *arena, struct change change, const char *key,
+                   const char *other_key)
+{
+    const char *before = values_of(arena, change.before, key, other_key);
+    const char *after = values_of(arena, change.after, key, other_key);
+    return !sbx_equal(before, after) &&
+           (*before || !sbx_equal(after, values_of(arena, change.launch, key, other_key)));
+}
+
+/* The user's next push goes to a remote's URL. Removing one is refused too, since the next run
+ * could add it again. core.bare decides which folder a relative program counts from. */
+static const char *object_to_fixed(struct sbx_arena *arena, struct change change)
+{
+    for (size_t i = 0; i < change.launch.count; i++) {
+        const char *key = change.launch.items[i].key;
+        if (!sbx_glob_matches("remote.*.url", key, false) &&
+            !sbx_glob_matches("remote.*.pushurl", key, false))
+            continue;
+        const char *remote = sbx_copy_part(arena, key, (size_t)(strrchr(key, '.') - key));
+        if (alters(arena, change, sbx_format(arena, "%s.url", remote),
+                   sbx_format(arena, "%s.pushurl", remote)))
+            return sbx_format(arena, "it changes the URL of %.80s, which was there at launch",
+                              remote);
+    }
+    return alters(arena, change, "core.bare", NULL) ? "it changes core.bare" : NULL;
+}
+
+static bool is_git_folder_of(struct sbx_arena *arena, const char *folder, const char *common)
+{
+    return sbx_path_equal(folder, common) ||
+           sbx_path_equal(sbx_path_parent(arena, folder),
+                          sbx_path_join(arena, common, "worktrees"));
+}
+
 const char *sbx_judge_git_config_change(struct sbx_arena *arena, const struct sbx_run_scope *scope,
                                         const char *git_folder, struct sbx_buffer before,
                                         struct sbx_buffer after)
@@ -174,6 +230,15 @@ const char *sbx_judge_git_config_change(struct sbx_arena *arena, const struct sb
     struct sbx_git_config config = sbx_git_config_parse(arena, after.data, after.size);
     if (config.is_malformed)
         return "it is no well-formed git config";
+    for (size_t i = 0; i < scope->watch.repositories.count; i++) {
+        struct sbx_known_repository known = scope->watch.repositories.items[i];
+        const char *objection =
+            is_git_folder_of(arena, git_folder, known.where.common)
+                ? object_to_fixed(arena, (struct change){known.places.settings, old, config})
+                : NULL;
+        if (objection)
+            return objection;
+    }
     struct sbx_git_config had = unknown_in(&judge, old, old), has = unknown_in(&judge, config, old);
     size_t same = 0;
     while (same < had.count && same < has.count && is_same(had.items[same], has.items[same]))

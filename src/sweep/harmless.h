@@ -25,7 +25,8 @@ struct sbx_config_verdict sbx_judge_git_config(struct sbx_arena *arena,
                                                const struct sbx_run_scope *scope,
                                                const char *git_folder, struct sbx_buffer text);
 
-/* An objection, or NULL. Settings that are not known to be harmless must stay as they were. */
+/* An objection, or NULL. Settings that are not known to be harmless must stay as they were, and so
+ * must the URLs of the remotes that were there at launch. */
 const char *sbx_judge_git_config_change(struct sbx_arena *arena, const struct sbx_run_scope *scope,
                                         const char *git_folder, struct sbx_buffer before,
                                         struct sbx_buffer after);

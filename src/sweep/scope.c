@@ -40,6 +40,9 @@ struct sbx_run_scope sbx_scope_of(struct sbx_arena *arena, const struct sbx_poli
     for (size_t i = 0; i < policy->watch.open_git_folders.count; i++)
         sbx_strings_extend(arena, &scope.own_execs,
                            sbx_rebase_execs(arena, policy->watch.open_git_folders.items[i]));
+    for (size_t i = 0; i < policy->watch.loose.count; i++)
+        if (!sbx_strings_contain(policy->watch.vetted, policy->watch.loose.items[i]))
+            sbx_strings_add(arena, &scope.unsettled, policy->watch.loose.items[i]);
     return scope;
 }
 

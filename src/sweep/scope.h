@@ -10,7 +10,7 @@ struct sbx_run_scope {
     struct sbx_rules protected_paths;
     struct sbx_watch watch;
     /* Protected paths that another run could write at the launch. If that run or its sweep takes
-     * one away, the protection goes with it. */
+     * one away, the protection goes with it. The same holds for the loose ones. */
     struct sbx_strings unsettled;
     struct sbx_strings own_execs; /* the exec lines of rebases that the user had left unfinished */
     const char *shared_temp;      /* or NULL */

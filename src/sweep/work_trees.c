@@ -6,7 +6,8 @@
 #include "base/path.h"
 #include "policy/git_config.h"
 #include "policy/guarded.h"
-#include "policy/rules.h"
+#include "policy/resolver.h"
+#include "sweep/copies.h"
 
 static bool has_work_tree(struct sbx_arena *arena, const char *git_folder, const char *top)
 {
@@ -63,9 +64,14 @@ static bool is_sheltered(const struct sbx_sweeper *sweeper, const char *path, co
 /* `entry` is the .git entry or the bare repository. It goes in place of a file that may be the
  * user's. */
 static void judge_place(struct sbx_sweeper *sweeper, const char *path, const char *top,
-                        const char *entry)
+                        const char *entry, const char *original_top)
 {
     const char *culprit = sbx_sweep_culprit(sweeper, path);
+    const char *original =
+        sbx_guarded_original(sweeper->arena, sweeper->scope, original_top, top, path);
+    if (original && !sbx_links_on_the_way(sweeper->arena, path).count &&
+        sbx_is_copy(path, original))
+        return;
     if (culprit && sbx_sweep_origin(sweeper, culprit) != SBX_ORIGIN_BEFORE) {
         sbx_quarantine(sweeper, culprit, "the host's git would run it in this new repository",
                        NULL);
@@ -98,18 +104,27 @@ static void judge_reach(struct sbx_sweeper *sweeper, const struct sbx_git_user *
     if (!sbx_git_reach(arena, user, &repository, &places, &err))
         sbx_sweep_fail(sweeper, err.message);
     bool runs_hooks = has_hooks(arena, sbx_path_join(arena, repository.common, "hooks"));
+    const char *top = repository.top;
+    const char *original_top = sbx_original_top(arena, sweeper->scope, repository);
     for (size_t i = 0; i < places.count; i++) {
         struct sbx_git_place place = places.items[i];
+        bool is_file = sbx_file_kind(place.path) != SBX_FILE_FOLDER;
         if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT ||
-            (place.use == SBX_GIT_PROGRAM && sbx_file_kind(place.path) != SBX_FILE_FOLDER))
-            judge_place(sweeper, place.path, repository.top, entry);
-        runs_hooks = runs_hooks || (place.use == SBX_GIT_HOOKS && has_hooks(arena, place.path));
+            (place.use == SBX_GIT_PROGRAM && is_file) ||
+            (place.use == SBX_GIT_ARGUMENT && is_file &&
+             sbx_guarded_original(arena, sweeper->scope, original_top, top, place.path)))
+            judge_place(sweeper, place.path, top, entry, original_top);
+        if (place.use != SBX_GIT_HOOKS || !has_hooks(arena, place.path))
+            continue;
+        runs_hooks = true;
+        /* husky's hooks pass on to those one folder up. */
+        if (place.follows_top && sbx_equal(sbx_path_name(place.path), "_"))
+            judge_place(sweeper, sbx_path_parent(arena, place.path), top, entry, original_top);
     }
     /* Those hooks are the user's, but a hook manager takes its orders from the work tree. */
     struct sbx_strings names = sbx_hook_manager_names(arena);
     for (size_t i = 0; runs_hooks && i < names.count; i++)
-        judge_place(sweeper, sbx_path_join(arena, repository.top, names.items[i]), repository.top,
-                    entry);
+        judge_place(sweeper, sbx_path_join(arena, top, names.items[i]), top, entry, original_top);
 }
 
 static bool is_new(const struct sbx_sweeper *sweeper, const char *path)

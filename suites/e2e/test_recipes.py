@@ -85,31 +85,42 @@ def test_cargo(box):
     assert follow(box, "cargo") == "42\n"
 
 
-@pytest.mark.parametrize("block", [0, 1])
-def test_git_commit(box, block):
+@pytest.mark.parametrize("start", ["workspace", "workspace/sub", "linked"])
+def test_git_commit(box, start):
     main = prepare(box).repository()
     on_host(box, "git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib")
-    if block:
-        box.git("worktree", "add", "-q", box.folder / "linked")
-        box.workspace = box.folder / "linked"
-    box.write("file.txt", "two\n")
-    follow(box, "git commit", block)
+    box.git("worktree", "add", "-q", box.folder / "linked")
+    box.write(box.folder / start.removesuffix("/sub") / "file.txt", "two\n")
+    box.workspace = box.mkdir(box.folder / start)
+    follow(box, "git commit")
     assert box.git("log", "--format=%s") == "Fix the parser\nlib\nfirst\n"
-    recipe = blocks("git commit")[block].split(" -- ")[0]
-    for part in (
-        "hooks/pre-commit",
-        "config",
-        "modules/lib/hooks/pre-commit",
-        "modules/lib/config",
-    ):
-        result = box.host("sh", "-c", f"{recipe} -- touch {main}/.git/{part}")
-        assert "Read-only file system" in result.stderr
+    recipe = blocks("git commit")[0].split(" -- ")[0]
+    for folder in (main / ".git", main / ".git/modules/lib"):
+        for path in (folder / "hooks/pre-commit", folder / "config"):
+            box.host("sh", "-c", f"{recipe} -- sh -c 'echo changed >> {path}; echo x > {folder}/x'")
+            assert not path.exists() or "changed" not in path.read_text()
+            (folder / "x").unlink()
+
+
+def test_a_branch_for_a_pull_request(box):
+    prepare(box).repository()
+    on_host(box, "git init -q --bare .git/remote.git; git remote add origin .git/remote.git")
+    follow(box, "A branch for a pull request")
+    assert box.git("rev-parse", "--abbrev-ref", "@{upstream}") == "origin/topic\n"
+
+
+def test_a_worktree(box):
+    prepare(box).repository()
+    follow(box, "A worktree")
+    assert box.git("log", "--format=%s", "topic") == "Start the topic\nfirst\n"
 
 
 def test_a_new_project(box):
-    follow(box, "A new project", URL=str(box.repository(box.outside)))
-    assert sorted(os.listdir(box.workspace / "copy")) == [".git", "file.txt"]
-    box.refuses("touch .git/x", "-C", "copy")
+    prepare(box).write(box.repository(box.outside) / ".vscode/tasks.json")
+    on_host(box, f"cd {box.outside}; git add -A; git commit -qm settings")
+    follow(box, "A new project", URL=str(box.outside))
+    assert sorted(os.listdir(box.workspace / "copy")) == [".git", ".vscode", "file.txt"]
+    box.refuses("touch .vscode/x", "-C", "copy")
 
 
 def test_a_dev_server(box):

@@ -135,7 +135,8 @@ static void want_protected(struct planner *planner, struct sbx_rule rule)
     int code = lstat(rule.path, &status) == 0 ? 0 : errno;
     bool is_dead = code == ENOTCONN || code == ESTALE || code == EHOSTDOWN || code == EIO;
     if (planner->has_broker &&
-        (code == ENOENT || sbx_strings_contain(planner->policy->watch.vetted, rule.path)))
+        (code == ENOENT || sbx_strings_contain(planner->policy->watch.vetted, rule.path) ||
+         sbx_strings_contain(planner->policy->watch.loose, rule.path)))
         return;
     want(planner, is_dead ? SBX_MOUNT_DEAD : SBX_MOUNT_PROTECTED, rule.path, rule.origin);
 }
@@ -294,6 +295,8 @@ static void mark_watched(const struct sbx_plan *plan)
 
 struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs inputs)
 {
+    if (inputs.has_broker)
+        inputs.policy = sbx_policy_brokered(arena, inputs.policy);
     struct planner planner = {arena, inputs.policy, .has_broker = inputs.has_broker};
     struct sbx_plan plan = {.policy = inputs.policy,
                             .devices = choose_devices(arena, inputs.terminal),

@@ -160,6 +160,17 @@ const char *sbx_caller_program(struct sbx_job *job)
     return sbx_copy_part(job->arena, name, strcspn(name, "\n"));
 }
 
+struct sbx_strings sbx_caller_words(struct sbx_job *job)
+{
+    char *line = sbx_alloc(job->arena, PATH_MAX, 1);
+    struct sbx_strings words = {0};
+    int fd = open_entry(job, "cmdline", O_RDONLY);
+    ssize_t size = fd < 0 ? 0 : read(fd, line, PATH_MAX - 1);
+    for (const char *word = line; word - line < size; word += strlen(word) + 1)
+        sbx_strings_add(job->arena, &words, word);
+    return words;
+}
+
 /* Reading it takes as long as the rest of a call, so it is remembered until anyone calls umask.
  * That call takes effect after the broker has seen it, and another thread may come between. */
 static mode_t umask_of(struct sbx_job *job)

@@ -22,6 +22,8 @@ int sbx_caller_file(struct sbx_job *job, int fd);
 
 pid_t sbx_caller_process(struct sbx_job *job);
 const char *sbx_caller_program(struct sbx_job *job);
+/* The start of its command line, which it can forge. */
+struct sbx_strings sbx_caller_words(struct sbx_job *job);
 
 /* Gives this thread the caller's umask. */
 void sbx_caller_lend_umask(struct sbx_job *job);

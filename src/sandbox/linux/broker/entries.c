@@ -1,6 +1,7 @@
 /* Making, removing and moving names. */
 #include "sandbox/linux/broker/handlers.h"
 
+#include "base/file.h"
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/git_files.h"
 #include "sandbox/linux/broker/git_rules.h"
@@ -78,6 +79,14 @@ static long refuse_removal(struct sbx_job *job, const struct sbx_spot *spot)
                                                                                            : result;
 }
 
+static bool has_entries(struct sbx_job *job, const struct sbx_spot *spot)
+{
+    struct sbx_entries entries;
+    struct sbx_error ignored;
+    return S_ISDIR(spot->status.stx_mode) &&
+           sbx_folder_list(job->arena, spot->seen, &entries, &ignored) && entries.count;
+}
+
 long sbx_serve_remove(struct sbx_job *job)
 {
     struct sbx_spot spot;
@@ -93,6 +102,14 @@ long sbx_serve_remove(struct sbx_job *job)
     /* Programs try unlink first, and go by this error. */
     if (S_ISDIR(spot.status.stx_mode) && !job->call.flags && spot.standing.is_pinned)
         return -EISDIR;
+    /* git tries to remove each folder above a file that it has removed, so this is no refusal. */
+    if (job->call.flags && spot.standing.is_pinned && spot.standing.zone != SBX_ZONE_CLOSED &&
+        has_entries(job, &spot))
+        return -ENOTEMPTY;
+    if (sbx_git_would_half_remove(job, spot.path))
+        return sbx_refuse(
+            job, &spot, SBX_ACTION_REMOVE,
+            (struct sbx_broker_verdict){SBX_REFUSE, "git could not remove all of this work tree"});
     if (!may_go(&spot))
         return refuse_removal(job, &spot);
     long result = result_of(unlinkat(spot.folder, spot.as_typed, (int)job->call.flags));

@@ -1,5 +1,6 @@
 #include "sandbox/linux/broker/git_files.h"
 
+#include "base/linux/exact_open.h"
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "policy/bounds.h"
@@ -7,6 +8,7 @@
 #include "sandbox/linux/broker/fresh_file.h"
 #include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/ties.h"
+#include "sweep/copies.h"
 #include "sweep/harmless.h"
 
 #include <fcntl.h>
@@ -23,6 +25,7 @@ struct vetting {
     const char *folder;
     struct sbx_buffer before;
     struct sbx_buffer text;
+    struct sbx_tie way; /* where the new text leads, if anywhere */
 };
 
 static bool read_text(struct sbx_arena *arena, int fd, struct sbx_buffer *text)
@@ -41,29 +44,29 @@ static int open_spot(struct sbx_arena *arena, const struct sbx_spot *spot)
 
 static const char *work_tree_in(struct sbx_arena *arena, struct sbx_buffer text)
 {
-    struct sbx_git_config config = sbx_git_config_parse(arena, text.data, text.size);
-    const char *last = NULL;
-    for (size_t i = 0; i < config.count; i++)
-        if (sbx_equal(config.items[i].key, "core.worktree"))
-            last = config.items[i].value;
-    return last;
+    return sbx_git_config_last(sbx_git_config_parse(arena, text.data, text.size), "core.worktree");
 }
 
 /* `pointer` is the text in the vetted file that leads from one of the two to the other. */
-static const char *tie_together(const struct vetting *vetting, const char *top,
-                                const char *git_folder, const char *pointer, const char *target)
+static const char *tie_together(struct vetting *vetting, const char *top, const char *git_folder,
+                                const char *pointer, const char *target)
 {
     const char *base = sbx_tie_base(vetting->arena, vetting->folder, pointer);
     if (!sbx_job_lock_all_roots(vetting->job))
         return "a root does not answer";
     if (!sbx_has_no_link(sbx_path_join(vetting->arena, vetting->folder, pointer)))
         return "it leads through a link";
-    sbx_ties_add(vetting->job, (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target, base});
+    vetting->way = (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target, base};
+    sbx_ties_add(vetting->job, vetting->way);
+    /* The top's ties have held all along, and may have copies in them by now. */
+    if (git_folder == target &&
+        sbx_git_points_to(vetting->arena, vetting->path, GITFILE_START, target))
+        return NULL;
     return sbx_git_tie_top(vetting->job, (struct sbx_git_top){top, git_folder, vetting->path,
                                                               top == target ? base : top});
 }
 
-static const char *object_to_config(const struct vetting *vetting)
+static const char *object_to_config(struct vetting *vetting)
 {
     struct sbx_arena *arena = vetting->arena;
     const char *objection = sbx_judge_git_config_change(arena, &vetting->scope, vetting->folder,
@@ -77,7 +80,7 @@ static const char *object_to_config(const struct vetting *vetting)
 }
 
 /* Build tools leave an empty one, to stop a search for the repository above. */
-static const char *object_to_gitfile(const struct vetting *vetting)
+static const char *object_to_gitfile(struct vetting *vetting)
 {
     struct sbx_arena *arena = vetting->arena;
     size_t start = strlen(GITFILE_START), end = vetting->text.size;
@@ -95,7 +98,16 @@ static const char *object_to_gitfile(const struct vetting *vetting)
     return tie_together(vetting, vetting->folder, target, pointer, target);
 }
 
-static const char *object_to(const struct vetting *vetting, enum sbx_git_file file)
+static const char *object_to_copy(const struct vetting *vetting)
+{
+    const char *original = sbx_ties_judge(vetting->job, vetting->path, S_IFREG, false).original;
+    if (original && sbx_has_same_text(vetting->arena, original, vetting->text))
+        return NULL;
+    return sbx_format(vetting->arena, "the host's git would use it, and it differs from %s",
+                      original ? original : "the original");
+}
+
+static const char *object_to(struct vetting *vetting, enum sbx_git_file file)
 {
     struct sbx_arena *arena = vetting->arena;
     switch (file) {
@@ -103,6 +115,8 @@ static const char *object_to(const struct vetting *vetting, enum sbx_git_file fi
         return object_to_config(vetting);
     case SBX_GIT_FILE_GITFILE:
         return object_to_gitfile(vetting);
+    case SBX_GIT_FILE_COPY:
+        return object_to_copy(vetting);
     case SBX_GIT_FILE_ALTERNATES:
         return sbx_are_harmless_alternates(arena, &vetting->scope,
                                            sbx_path_parent(arena, vetting->folder),
@@ -115,6 +129,20 @@ static const char *object_to(const struct vetting *vetting, enum sbx_git_file fi
                    ? NULL
                    : "it sends git to another folder's config and hooks";
     }
+}
+
+static bool put_in_place(const struct vetting *vetting, const struct sbx_spot *copy,
+                         struct statx status)
+{
+    struct sbx_fresh_file fresh;
+    if (copy->standing.zone != SBX_ZONE_ROOT || !sbx_fresh_file_open(vetting->job, copy, &fresh) ||
+        !sbx_fd_write(fresh.fd, vetting->text.data, vetting->text.size) ||
+        !sbx_fresh_file_place(&fresh, status))
+        return false;
+    /* A rename that is still to come may fail, and leave the old text. */
+    if (vetting->way.owner && sbx_equal(copy->path, vetting->path))
+        sbx_ties_replace(vetting->job, vetting->way);
+    return true;
 }
 
 const char *sbx_git_vet(struct sbx_job *job, int fd, const struct sbx_spot *copy,
@@ -132,10 +160,7 @@ const char *sbx_git_vet(struct sbx_job *job, int fd, const struct sbx_spot *copy
     const char *objection = object_to(&vetting, file);
     if (objection)
         return objection;
-    struct sbx_fresh_file fresh;
-    return copy->standing.zone == SBX_ZONE_ROOT && sbx_fresh_file_open(job, copy, &fresh) &&
-                   sbx_fd_write(fresh.fd, vetting.text.data, vetting.text.size) &&
-                   sbx_fresh_file_place(&fresh, sbx_status_at(fd, ""))
+    return put_in_place(&vetting, copy, sbx_status_at(fd, ""))
                ? NULL
                : "no copy of it can be put in its place";
 }
@@ -144,4 +169,21 @@ const char *sbx_git_vet_copy(struct sbx_job *job, const struct sbx_spot *copy,
                              const struct sbx_spot *place, enum sbx_git_file file)
 {
     return sbx_git_vet(job, open_spot(job->arena, copy), copy, place, file);
+}
+
+bool sbx_git_anchor(struct sbx_job *job, const char *top)
+{
+    struct sbx_arena *arena = job->arena;
+    struct sbx_spot spot;
+    int folder = sbx_fd_keep(arena, sbx_open_exactly(top));
+    if (folder < 0 || sbx_spot_take(job, (struct sbx_end){folder, ".git"}, &spot) != 0 ||
+        !S_ISREG(spot.status.stx_mode))
+        return false;
+    const char *target = sbx_git_direct_pointer(arena, spot.path, GITFILE_START);
+    struct vetting vetting = {job, arena, sbx_scope_of(arena, job->broker->launch->plan.policy),
+                              spot.path, top};
+    if (!target)
+        return false;
+    sbx_buffer_add_text(arena, &vetting.text, sbx_format(arena, GITFILE_START "%s\n", target));
+    return !object_to_gitfile(&vetting) && put_in_place(&vetting, &spot, spot.status);
 }

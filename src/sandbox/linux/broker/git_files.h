@@ -18,4 +18,8 @@ const char *sbx_git_vet(struct sbx_job *job, int fd, const struct sbx_spot *copy
 const char *sbx_git_vet_copy(struct sbx_job *job, const struct sbx_spot *copy,
                              const struct sbx_spot *place, enum sbx_git_file file);
 
+/* Before a submodule is moved: makes the relative path in its gitfile absolute, so that it leads
+ * to the same folder afterwards. `git mv` then writes a relative one again. */
+bool sbx_git_anchor(struct sbx_job *job, const char *top);
+
 #endif

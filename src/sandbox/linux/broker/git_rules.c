@@ -6,9 +6,11 @@
 #include "base/path.h"
 #include "policy/guarded.h"
 #include "policy/resolver.h"
+#include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/git_files.h"
 #include "sandbox/linux/broker/git_tops.h"
+#include "sandbox/linux/broker/ties.h"
 
 #include <string.h>
 
@@ -124,7 +126,25 @@ static bool find_vetted(struct sbx_job *job, const char *path, enum name name,
 bool sbx_git_vets(struct sbx_job *job, const char *path)
 {
     enum sbx_git_file file;
-    return find_vetted(job, path, name_of(job, path), &file);
+    return find_vetted(job, path, name_of(job, path), &file) ||
+           sbx_ties_judge(job, path, S_IFREG, false).outcome == SBX_VET;
+}
+
+/* A courtesy, and no protection: any program can remove what is not guarded. */
+bool sbx_git_would_half_remove(struct sbx_job *job, const char *path)
+{
+    if (!sbx_within_any(job->broker->launch->plan.policy->watch.held, path) ||
+        !sbx_equal(sbx_caller_program(job), "git"))
+        return false;
+    struct sbx_strings words = sbx_caller_words(job);
+    for (size_t i = 1; i < words.count; i++) {
+        const char *command = words.items[i - 1], *verb = words.items[i];
+        if ((sbx_equal(command, "worktree") &&
+             (sbx_equal(verb, "remove") || sbx_equal(verb, "prune"))) ||
+            (sbx_equal(command, "submodule--helper") && sbx_equal(verb, "deinit")))
+            return true;
+    }
+    return false;
 }
 
 static bool is_sample(const char *path, const char *hooks)

@@ -6,6 +6,7 @@
 #include "policy/rules.h"
 #include "sandbox/linux/broker/names.h"
 #include "sandbox/linux/broker/ties.h"
+#include "sweep/copies.h"
 #include "sweep/sweeper.h"
 
 #include <string.h>
@@ -15,6 +16,8 @@ struct top {
     const char *path;
     const char *owner;
     const char *base;
+    struct sbx_run_scope scope;
+    const char *original; /* see sweep/copies.h */
 };
 
 const char *sbx_git_common_folder(struct sbx_arena *arena, const char *git_folder)
@@ -51,6 +54,11 @@ static bool could_be_the_commands(const struct top *top, const char *path)
             (sbx_path_is_within(path, top->path) && !sbx_rules_exact(policy->roots, top->path)));
 }
 
+static const char *original_of(const struct top *top, const char *place)
+{
+    return sbx_guarded_original(top->job->arena, &top->scope, top->original, top->path, place);
+}
+
 /* One that does not count from the top was guarded at launch. */
 static const char *tie(const struct top *top, const char *place, enum sbx_tie_kind kind)
 {
@@ -67,7 +75,7 @@ static const char *tie(const struct top *top, const char *place, enum sbx_tie_ki
     const char *base = sbx_tie_base(arena, top->path, way + (*way == '/'));
     if (!top->base || strlen(top->base) < strlen(base))
         base = top->base;
-    sbx_ties_add(top->job, (struct sbx_tie){kind, top->owner, path, base});
+    sbx_ties_add(top->job, (struct sbx_tie){kind, top->owner, path, base, original_of(top, place)});
     return NULL;
 }
 
@@ -86,16 +94,17 @@ static bool has_hooks(struct sbx_job *job, const char *folder)
 const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
 {
     struct sbx_arena *arena = job->arena;
-    const struct top top = {job, given.path, given.owner, given.base};
+    const struct sbx_policy *policy = job->broker->launch->plan.policy;
+    struct top top = {job, given.path, given.owner, given.base, sbx_scope_of(arena, policy)};
     const struct sbx_repository repository = {top.path, given.git_folder,
                                               sbx_git_common_folder(arena, given.git_folder)};
     struct sbx_git_places places;
     struct sbx_error err;
-    if (!sbx_git_reach(arena, &job->broker->launch->plan.policy->git_user, &repository, &places,
-                       &err))
+    if (!sbx_git_reach(arena, &policy->git_user, &repository, &places, &err))
         return sbx_copy(arena, err.message);
     if (places.closed)
         return sbx_format(arena, "%s cannot be read", places.closed);
+    top.original = sbx_original_top(arena, &top.scope, repository);
     const char *hooks = sbx_path_join(arena, repository.common, "hooks");
     bool runs_hooks = has_hooks(job, hooks);
     const char *objection = NULL;
@@ -105,15 +114,48 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
         if (place.use == SBX_GIT_HOOKS && sbx_equal(place.path, hooks) &&
             sbx_equal(top.owner, repository.common))
             continue;
-        if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT ||
-            place.use == SBX_GIT_PROGRAM)
-            objection = tie(&top, place.path,
-                            place.use == SBX_GIT_PROGRAM ? SBX_TIE_PROGRAM : SBX_TIE_GUARDED);
-        runs_hooks = runs_hooks || (place.use == SBX_GIT_HOOKS && has_hooks(job, place.path));
+        const char *original = original_of(&top, place.path);
+        if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT)
+            objection = tie(&top, place.path, SBX_TIE_GUARDED);
+        else if (place.use == SBX_GIT_PROGRAM || (place.use == SBX_GIT_ARGUMENT && original &&
+                                                  sbx_file_kind(original) == SBX_FILE_REGULAR))
+            objection = tie(&top, place.path, SBX_TIE_PROGRAM);
+        if (objection || place.use != SBX_GIT_HOOKS)
+            continue;
+        runs_hooks = runs_hooks || has_hooks(job, original ? original : place.path);
+        /* husky's hooks pass on to those one folder up. */
+        if (original && sbx_equal(sbx_path_name(original), "_"))
+            objection = tie(&top, sbx_path_parent(arena, place.path), SBX_TIE_GUARDED);
     }
     /* Those hooks are the user's, but a hook manager takes its orders from the work tree. */
     struct sbx_strings names = runs_hooks ? sbx_hook_manager_names(arena) : (struct sbx_strings){0};
     for (size_t i = 0; !objection && i < names.count; i++)
         objection = tie(&top, sbx_path_join(arena, top.path, names.items[i]), SBX_TIE_GUARDED);
     return objection;
+}
+
+/* An objection means that something is guarded there, and then the top cannot be moved. */
+void sbx_git_tie_loose(struct sbx_broker *broker)
+{
+    const struct sbx_watch *watch = &broker->launch->plan.policy->watch;
+    for (size_t i = 0; i < watch->repositories.count; i++) {
+        struct sbx_arena arena = {0};
+        struct sbx_job job = {broker, &arena, .descriptor = -1};
+        struct sbx_repository where = watch->repositories.items[i].where;
+        const char *entry = sbx_path_join(&arena, where.top, ".git");
+        const char *way = sbx_strings_contain(watch->loose, entry)
+                              ? sbx_git_pointer_text(&arena, entry, "gitdir: ")
+                              : NULL;
+        if (way) {
+            sbx_ties_add(&job, (struct sbx_tie){SBX_TIE_FOLDER, entry, where.own,
+                                                sbx_tie_base(&arena, where.top, way)});
+            sbx_ties_add(&job,
+                         (struct sbx_tie){SBX_TIE_FOLDER,
+                                          sbx_path_join(&arena, where.own, "config"), where.top});
+        }
+        if (way ||
+            (sbx_equal(entry, where.own) && sbx_strings_contain(watch->loose_git_folders, entry)))
+            sbx_git_tie_top(&job, (struct sbx_git_top){where.top, where.own, entry, where.top});
+        sbx_arena_free(&arena);
+    }
 }

@@ -1,5 +1,6 @@
 #include "sandbox/linux/broker/judge.h"
 
+#include "sandbox/linux/broker/git_files.h"
 #include "sandbox/linux/broker/git_rules.h"
 #include "sandbox/linux/broker/notes.h"
 #include "sandbox/linux/broker/ties.h"
@@ -25,9 +26,17 @@ struct sbx_broker_verdict sbx_judge_making(struct sbx_job *job, const struct sbx
     if (standing->zone != SBX_ZONE_ROOT)
         return (struct sbx_broker_verdict){SBX_GRANT};
     struct sbx_broker_verdict verdict = sbx_ties_judge(job, spot->path, type, is_moved_folder);
-    if (verdict.outcome == SBX_GRANT && is_moved_folder)
+    if (verdict.outcome == SBX_GRANT && is_moved_folder) {
         verdict = sbx_ties_judge_move(job, source->path, spot->path);
-    return verdict.outcome == SBX_GRANT ? sbx_git_judge(job, spot, type, source) : verdict;
+        if (verdict.outcome != SBX_GRANT && sbx_git_anchor(job, source->path))
+            verdict = sbx_ties_judge_move(job, source->path, spot->path);
+    }
+    if (verdict.outcome != SBX_GRANT && verdict.outcome != SBX_VET)
+        return verdict;
+    struct sbx_broker_verdict gits = sbx_git_judge(job, spot, type, source);
+    if (gits.outcome == SBX_VET && verdict.outcome == SBX_VET)
+        return (struct sbx_broker_verdict){SBX_REFUSE, "git would read it in two roles"};
+    return gits.outcome == SBX_GRANT ? verdict : gits;
 }
 
 long sbx_refuse(struct sbx_job *job, const struct sbx_spot *spot, enum sbx_action action,

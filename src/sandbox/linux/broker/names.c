@@ -96,8 +96,12 @@ struct sbx_names *sbx_names_make(struct sbx_arena *arena, const struct sbx_plan 
         name->mount = &plan->mounts.items[i];
         set_zone(name, zone_of(plan, name->mount));
     }
-    for (size_t i = 0; i < policy->protected_paths.count; i++)
-        guard(arena, names, plan, policy->protected_paths.items[i].path, true);
+    for (size_t i = 0; i < policy->protected_paths.count; i++) {
+        const char *path = policy->protected_paths.items[i].path;
+        bool is_loose = sbx_strings_contain(policy->watch.loose, path);
+        if (!is_loose || sbx_strings_contain(policy->watch.vetted, path))
+            guard(arena, names, plan, path, !is_loose);
+    }
     for (size_t i = 0; i < policy->watch.absent.count; i++)
         guard(arena, names, plan, policy->watch.absent.items[i], false);
     return names;

@@ -1,6 +1,5 @@
 #include "sandbox/linux/broker/notes.h"
 
-#include "base/linux/fd.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/spot.h"
@@ -13,13 +12,10 @@
 /* The program with its first word that is no option, as in "git status". */
 static const char *command_of(struct sbx_job *job, const char *program)
 {
-    char line[PATH_MAX] = {0};
-    int fd = sbx_fd_keep(job->arena, openat(job->broker->proc,
-                                            sbx_format(job->arena, "%d/cmdline", job->call.thread),
-                                            O_RDONLY | O_CLOEXEC));
-    ssize_t size = fd < 0 ? 0 : read(fd, line, sizeof line - 1);
+    struct sbx_strings words = sbx_caller_words(job);
     bool is_skipped = true;
-    for (const char *word = line; word - line < size; word += strlen(word) + 1) {
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
         if (!is_skipped && *word != '-')
             return sbx_format(job->arena, "%s %s", program, word);
         is_skipped = sbx_equal_ignoring_case(word, "-c"); /* git's -c and -C take a value */

@@ -67,6 +67,7 @@ static struct entry copy(struct sbx_arena *arena, struct sbx_tie tie)
     tie.owner = sbx_copy(arena, tie.owner);
     tie.path = sbx_copy(arena, tie.path);
     tie.base = tie.base ? sbx_copy(arena, tie.base) : NULL;
+    tie.original = tie.original ? sbx_copy(arena, tie.original) : NULL;
     return (struct entry){tie, sbx_skeleton(arena, tie.owner), sbx_skeleton(arena, tie.path)};
 }
 
@@ -100,7 +101,8 @@ static struct sbx_ties *lock(struct sbx_job *job)
 static bool is_same(struct sbx_tie a, struct sbx_tie b)
 {
     return a.kind == b.kind && sbx_equal(a.path, b.path) && sbx_equal(a.owner, b.owner) &&
-           (a.base ? sbx_equal(a.base, b.base) : !b.base);
+           (a.base ? sbx_equal(a.base, b.base) : !b.base) &&
+           (a.original ? sbx_equal(a.original, b.original) : !b.original);
 }
 
 void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie)
@@ -114,6 +116,43 @@ void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie)
         tidy(ties, tie.owner);
     }
     pthread_mutex_unlock(&ties->lock);
+}
+
+void sbx_ties_replace(struct sbx_job *job, struct sbx_tie tie)
+{
+    sbx_ties_add(job, tie);
+    struct sbx_ties *ties = lock(job);
+    size_t kept = 0;
+    for (size_t i = 0; i < ties->entries.count; i++) {
+        struct sbx_tie old = ties->entries.items[i].tie;
+        if (old.kind != tie.kind || !sbx_equal(old.owner, tie.owner) || is_same(old, tie))
+            ties->entries.items[kept++] = ties->entries.items[i];
+    }
+    ties->entries.count = kept;
+    pthread_mutex_unlock(&ties->lock);
+}
+
+/* By the number of names, since the two may be spelled differently. */
+static const char *rebase(struct sbx_arena *arena, const char *path, const char *from,
+                          const char *to)
+{
+    for (; (from = strchr(from, '/')) != NULL; from++)
+        path = strchrnul(path + 1, '/');
+    return sbx_format(arena, "%s%s", to, path);
+}
+
+/* What the new entry would be a copy of, or NULL. */
+static const char *original_of(struct sbx_arena *arena, const struct entry *entry, const char *path,
+                               mode_t type)
+{
+    if (!entry->tie.original || !sbx_path_is_within(path, entry->tie.path))
+        return NULL;
+    const char *original = rebase(arena, path, entry->tie.path, entry->tie.original);
+    enum sbx_file_kind kind = sbx_file_kind(original);
+    return sbx_has_no_link(original) && ((S_ISDIR(type) && kind == SBX_FILE_FOLDER) ||
+                                         (S_ISREG(type) && kind == SBX_FILE_REGULAR))
+               ? original
+               : NULL;
 }
 
 static enum sbx_outcome outcome_under(const struct entry *entry, const char *skeleton, mode_t type,
@@ -133,10 +172,16 @@ struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, 
     struct sbx_broker_verdict verdict = {SBX_GRANT};
     struct sbx_ties *ties = lock(job);
     const char *skeleton = ties->entries.count ? sbx_skeleton(job->arena, path) : NULL;
-    for (size_t i = 0; i < ties->entries.count && verdict.outcome == SBX_GRANT; i++) {
+    for (size_t i = 0; i < ties->entries.count && !verdict.objection; i++) {
         const struct entry *entry = &ties->entries.items[i];
         enum sbx_outcome outcome = outcome_under(entry, skeleton, type, is_moved_folder);
-        if (outcome != SBX_GRANT && holds(entry))
+        if (outcome == SBX_GRANT || !holds(entry))
+            continue;
+        const char *original = is_moved_folder ? NULL : original_of(job->arena, entry, path, type);
+        if (original && (!verdict.original || sbx_equal(verdict.original, original)))
+            verdict = (struct sbx_broker_verdict){S_ISDIR(type) ? SBX_GRANT : SBX_VET, NULL,
+                                                  SBX_GIT_FILE_COPY, original};
+        else
             verdict = (struct sbx_broker_verdict){
                 outcome, sbx_format(job->arena, "because of %s, the host's git would use %s",
                                     entry->tie.owner, entry->tie.path)};
@@ -162,15 +207,6 @@ struct sbx_broker_verdict sbx_ties_judge_move(struct sbx_job *job, const char *f
     }
     pthread_mutex_unlock(&ties->lock);
     return verdict;
-}
-
-/* By the number of names, since the two may be spelled differently. */
-static const char *rebase(struct sbx_arena *arena, const char *path, const char *from,
-                          const char *to)
-{
-    for (; (from = strchr(from, '/')) != NULL; from++)
-        path = strchrnul(path + 1, '/');
-    return sbx_format(arena, "%s%s", to, path);
 }
 
 static bool follow(struct sbx_arena *arena, const struct entry *entry, const char *from,

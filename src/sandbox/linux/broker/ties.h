@@ -20,6 +20,7 @@ struct sbx_tie {
     /* The highest folder on the way from the owner to the path, so that the two move together only
      * if it does. NULL if the way is absolute. */
     const char *base;
+    const char *original; /* copies of what is there may be made all the same; or NULL */
 };
 
 struct sbx_ties *sbx_ties_make(struct sbx_arena *arena);
@@ -30,6 +31,8 @@ const char *sbx_tie_base(struct sbx_arena *arena, const char *folder, const char
 bool sbx_has_no_link(const char *path);
 
 void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie);
+/* The owner leads where this tie says, and no longer where its older ones of that kind do. */
+void sbx_ties_replace(struct sbx_job *job, struct sbx_tie tie);
 
 struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, mode_t type,
                                          bool is_moved_folder);

@@ -14,12 +14,14 @@ enum sbx_git_file {
     SBX_GIT_FILE_COMMONDIR,
     SBX_GIT_FILE_ALTERNATES,
     SBX_GIT_FILE_GITFILE,
+    SBX_GIT_FILE_COPY, /* see sweep/copies.h */
 };
 
 struct sbx_broker_verdict {
     enum sbx_outcome outcome;
     const char *objection;  /* as in struct sbx_denial */
     enum sbx_git_file file; /* for SBX_VET */
+    const char *original;   /* of a copy */
 };
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/drafts.h"
+#include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/own_files.h"
 #include "sandbox/linux/broker/serve.h"
 #include "sandbox/linux/broker/ties.h"
@@ -182,6 +183,11 @@ struct sbx_broker *sbx_broker_start(const struct sbx_launch *launch, int listene
         struct rlimit files;
         if (getrlimit(RLIMIT_NOFILE, &files) == 0)
             setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+        /* Not at the first call: by then the command could have closed what must be read. */
+        if (launch->plan.policy->watch.loose.count) {
+            broker->names = sbx_names_make(arena, &launch->plan);
+            sbx_git_tie_loose(broker);
+        }
         ioctl(listener, SET_FLAGS, QUICK_WAKE_UP);
         code = start_thread(work, broker);
     }

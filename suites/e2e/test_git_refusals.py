@@ -1,0 +1,299 @@
+"""What --git does not allow: it fails aloud, and leaves every repository whole."""
+
+import json
+
+import pytest
+
+from box import ROOT, at_both_levels, without_broker
+from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined, twice
+from test_git import HOOK, LAYOUTS
+from verifying import Run, suite
+
+URL = "https://example.invalid/a.git"
+OTHER = "https://example.invalid/b.git"
+
+
+@pytest.fixture
+def box(ordinary_box):
+    prepare(ordinary_box).repository()
+    return ordinary_box
+
+
+@pytest.mark.sampled
+@pytest.mark.parametrize(
+    "change",
+    [
+        f"git remote set-url origin {OTHER}",
+        f"git remote set-url --add origin {OTHER}",
+        "git config --unset remote.origin.pushurl",
+        "git config --remove-section remote.origin",
+        "git remote rename origin old",
+        f"git config remote.global.url {OTHER}",
+        "git config core.bare true",
+        "git config --worktree core.bare true",
+        "mkdir x; echo 'gitdir: ../.git' > x/.git; git config core.worktree ../x",
+        f"git config --worktree remote.origin.pushurl {OTHER}",
+    ],
+)
+def test_what_was_set_at_launch_stays(box, change):
+    on_host(
+        box,
+        f"""git remote add origin {URL}; git remote set-url --push origin nowhere
+        git config --global remote.global.pushurl {URL}
+        git config extensions.worktreeConfig true""",
+    )
+    before = box.git("config", "-l")
+    assert box.rehearse(change, box.workspace).returncode == 0
+    assert box.sh(change, "--git").returncode
+    assert box.git("config", "-l") == before
+
+
+def test_a_new_remote_can_change_until_the_run_ends(box):
+    box.succeeds(f"git remote add new {URL} && git remote set-url new {OTHER}", "--git")
+    assert box.git("config", "remote.new.url") == f"{OTHER}\n"
+    assert box.sh(f"git remote set-url new {URL}", "--git").returncode
+
+
+def test_write_lifts_the_rules_for_the_config(box):
+    on_host(box, f"git remote add origin {URL}")
+    box.succeeds(f"git remote set-url origin {OTHER}", "--git", "--write", ".git/config")
+    assert box.git("config", "remote.origin.url") == f"{OTHER}\n"
+
+
+def test_protect_closes_the_config(box):
+    assert box.sh("git config user.name b", "--git", "--protect", ".git/config").returncode
+    box.succeeds("git config user.name b", "--git")
+
+
+@without_broker
+def test_without_a_broker_the_config_is_read_only(box):
+    done = box.sh("git config user.name b", "--git")
+    assert done.returncode
+    assert "could not write config file" in done.stderr
+
+
+BRANCHES = """
+mkdir .vscode; echo one > .vscode/tasks.json; git add -A; git commit -qm tasks; git tag start
+{change}; git add -A; git commit -qm other; git tag other; git checkout -q start
+"""
+CHANGES = {
+    "changed": ("echo two > .vscode/tasks.json", ".vscode/tasks.json"),
+    "removed": ("git rm -q .vscode/tasks.json", ".vscode/tasks.json"),
+    "added": ("echo two > .envrc", ".envrc"),
+}
+INDEXES = {
+    "version 2": "git init -q",
+    "version 4": "git init -q; git config index.version 4",
+    "sha256": "git init -q --object-format=sha256",
+}
+
+
+@at_both_levels
+@pytest.mark.parametrize(
+    ("change", "index"), [*zip(CHANGES, INDEXES, strict=True), ("changed", "version 4")]
+)
+def test_a_checkout_that_leaves_a_guarded_file_behind_fails_the_run(ordinary_box, change, index):
+    box = prepare(ordinary_box)
+    on_host(box, INDEXES[index] + BRANCHES.format(change=CHANGES[change][0]))
+    status = box.outside / "status.json"
+    done = box.sh("git checkout -q other; exit 7", "--git", "--status-file", status)
+    assert done.returncode == 125
+    assert f"git could not update {box.workspace / CHANGES[change][1]}" in done.stderr
+    saved = json.loads(status.read_text())
+    assert (saved["exit"], saved["started"]) == (7, True)
+    assert "git could not update" in saved["error"]
+
+
+@at_both_levels
+def test_committing_the_users_own_change_to_a_guarded_file_is_fine(box):
+    on_host(box, BRANCHES.format(change="echo two > file.txt") + "echo two > .vscode/tasks.json")
+    box.succeeds("git checkout -q other && git commit -qam mine", "--git")
+    assert box.git("status", "-s") == ""
+
+
+def test_with_a_broker_a_reset_is_no_failure_but_a_hidden_revert_is(box):
+    on_host(box, BRANCHES.format(change=CHANGES["changed"][0]))
+    box.succeeds("git reset -q other", "--git")
+    on_host(box, "git reset -q --hard start")
+    assert box.sh("git checkout -q other; git commit -qam revert", "--git").returncode == 125
+
+
+SETTINGS = "mkdir .vscode; echo x > .vscode/tasks.json; git add -A; git commit -qm settings"
+
+
+@at_both_levels
+@pytest.mark.parametrize("place", ["../tree", "tree"])
+def test_a_worktree_that_cannot_be_removed_stays_a_worktree(box, place):
+    on_host(box, f"{SETTINGS}; git worktree add -q {place}")
+    tree = box.workspace / place
+    assert box.sh(f"git worktree remove {place}", "--git").returncode
+    assert box.git("branch", "--show-current", cwd=tree) == "tree\n"
+    assert box.git("diff", "--cached", cwd=tree) == ""
+    if box.has_broker:
+        assert box.git("status", "-s", cwd=tree) == ""
+        assert "HEAD@{0}" in box.git("reflog", cwd=tree)
+
+
+@at_both_levels
+def test_a_submodule_that_cannot_be_removed_stays_a_repository(box):
+    box.repository(box.home / "lib")
+    on_host(box, f"(cd ~/lib; {SETTINGS}); git submodule -q add ~/lib lib; git commit -qm lib")
+    done = box.sh("git submodule deinit lib", "--git")
+    assert "Could not remove submodule work tree" in done.stdout
+    assert box.git("log", "--format=%s", cwd=box.workspace / "lib") == "settings\nfirst\n"
+    if box.has_broker:
+        assert done.returncode == 125
+        assert box.git("status", "-s", cwd=box.workspace / "lib") == ""
+
+
+@at_both_levels
+def test_a_nested_repository_with_hooks_stays_read_only(box):
+    box.repository("nested")
+    on_host(box, HOOK + "hook nested/.git/hooks/pre-commit true")
+    assert box.sh("rm -rf nested", "--git").returncode
+    assert box.git("log", "--format=%s", cwd=box.workspace / "nested") == "first\n"
+
+
+def test_a_gitfile_does_not_open_another_repository(box):
+    theirs = box.repository(box.outside)
+    box.write("sub/.git", f"gitdir: {theirs}/.git\n")
+    assert "it does not name" in box.error("--git", "-C", "sub")
+    box.succeeds(
+        "git commit -q --allow-empty -m x", "--git", "-C", "sub", "--write", theirs / ".git"
+    )
+
+
+def test_a_repository_of_dotfiles_is_not_opened(box):
+    box.repository(box.home)
+    done = box.sh("git init -q; touch ../file.txt", "--git", cwd=box.mkdir(box.home / "new"))
+    assert "--git does not open the repository" in done.stderr
+    assert done.returncode
+    assert (box.home / "new/.git/HEAD").exists()
+
+
+def test_the_workspace_keeps_its_own_guards_below_the_top(box):
+    box.write("sub/.claude/settings.json")
+    box.refuses("touch .claude/settings.json", "--git", cwd="sub")
+
+
+MANAGER = (
+    HOOK
+    + "hook .git/hooks/pre-commit 'sh .pre-commit-config.yaml'; echo : > .pre-commit-config.yaml"
+)
+SUBMODULE = "git clone -q . ../lib-$$; git submodule -q add ../lib-$$ lib; git commit -qm lib"
+PLANT = 'echo "touch $M" >'
+# The host's set-up, the command, and where the host's git then works.
+ESCAPES = {
+    "another text in a new worktree": (
+        MANAGER,
+        f"git worktree add -q t; {PLANT} t/.pre-commit-config.yaml",
+        "t",
+    ),
+    "a second name for a copy": (
+        MANAGER,
+        f"git worktree add -q t; ln t/.pre-commit-config.yaml x; {PLANT} x",
+        "t",
+    ),
+    "a copy while the gitfile is away": (
+        MANAGER,
+        f"git worktree add -q t; mv t/.git g; {PLANT} t/.pre-commit-config.yaml; cat g > t/.git",
+        "t",
+    ),
+    "husky's own hooks copied": (
+        LAYOUTS["husky"],
+        f"git worktree add -q t; cp -r .husky/_ t/.husky; {PLANT} t/.husky/pre-commit",
+        "t",
+    ),
+    "a script that is an argument": (
+        "echo false > watch; git config core.fsmonitor 'sh < watch #'",
+        f"git worktree add -q t; {PLANT} t/watch",
+        "t",
+    ),
+    "hooks that count from the git folder": (
+        LAYOUTS["tracked hooks"] + "; git remote add origin .",
+        "program .git/.githooks/pre-receive; git config remote.origin.push HEAD:refs/heads/x",
+        ".",
+    ),
+}
+# These move what only a broker lets move.
+MOVES = {
+    "a worktree moved away from its guards": (
+        HOOK + "hook .git/hooks/pre-commit 'sh lefthook.yml || true'; git worktree add -q t",
+        f"mv t u; {PLANT} u/lefthook.yml",
+        "u",
+    ),
+    "a submodule moved to another git folder": (
+        f"""{SUBMODULE}; mkdir a; git mv lib a; git init -q ../theirs
+        git -C ../theirs config core.fsmonitor ./watch
+        mkdir -p ../.git/modules; mv ../theirs/.git ../.git/modules/lib""",
+        "program a/lib/watch; mv a/lib lib",
+        "lib",
+    ),
+    "a nested repository's config replaced": (
+        "git init -q nested",
+        'mv nested/.git/config c; git config -f c core.fsmonitor "touch $M; false";'
+        "mv c nested/.git/config",
+        "nested",
+    ),
+}
+
+
+@pytest.mark.sampled
+@at_both_levels
+@pytest.mark.parametrize("name", ESCAPES | MOVES)
+def test_the_hosts_git_runs_nothing_new(ordinary_box, name):
+    box = prepare(ordinary_box)
+    set_up, steps, folder = (ESCAPES | MOVES)[name]
+    look = "git status; git commit --allow-empty -m x; git push origin"
+
+    def check(confined):
+        on_host(
+            box,
+            f"{set_up}\ngit add file.txt $(ls -A | grep -vxE '.git|t|nested')\n"
+            "git commit -q --allow-empty -m set-up",
+        )
+        sandbox = [box.program, "run", "--git", "--"] if confined else []
+        script = f"{TOOLS} ({steps}) >&2; echo ready; read go"
+        with box.popen(*sandbox, "sh", "-c", script) as command:
+            assert command.stdout.readline() == "ready\n"
+            during = box.has_broker and git_runs_it(box, folder, look)
+            said = command.communicate("\n")[1]
+        assert (during or git_runs_it(box, folder, look)) != confined, said
+
+    twice(box, check)
+
+
+def test_a_worktree_with_other_orders_for_the_hooks_fails_the_run(box):
+    on_host(box, MANAGER + BRANCHES.format(change="echo true > .pre-commit-config.yaml"))
+    done = box.sh("git worktree add -q tree other", "--git")
+    assert done.returncode == 125
+    assert "tree/.pre-commit-config.yaml" in done.stderr
+    assert not (box.workspace / "tree/.pre-commit-config.yaml").exists()
+    assert quarantined(box) == []
+
+
+OUTCOME_CASES = (
+    "shape",
+    "new-config",
+    "new-hook",
+    "named",
+    "settings",
+    "new-settings",
+    "until-sweep",
+)
+
+
+@pytest.mark.slow
+@at_both_levels
+def test_the_outcome_cases_hold(ordinary_box):
+    cases = [
+        case | {"policy": case.get("policy", {}) | {"git": True}}
+        for path in (ROOT / "suites/conformance").glob("git-*.json")
+        for case in json.loads(path.read_text())["cases"]
+        if case["id"].startswith(tuple(f"git.{family}." for family in OUTCOME_CASES))
+    ]
+    run = Run(ordinary_box, *suite(ordinary_box, *cases))
+    gaps = set() if ordinary_box.has_broker else {"until-sweep"}
+    missed = run.having("fail", "error", "known_gap")
+    assert {name.split(".")[1] for name in missed} == gaps, missed
+    assert {name.split(".")[1] for name in run.having("pass")} == set(OUTCOME_CASES) - gaps
