@@ -42,6 +42,7 @@ SAME_AS_OUTSIDE = {
     "race_for_names": {"won": 60, "EEXIST": 63 * 60},
     "replace_while_others_open": ["fine"] * 4,
     "umask_for_each_thread": 0,
+    "umask_under_a_timer": 0,
     "pipes_without_readers": True,
     "killed_writer_of_a_pipe": "EINTR",
     "signal_for_another_thread": "done",

@@ -1,4 +1,4 @@
-"""CPython's own tests end the same in sbx as outside it, but for what docs/compatibility.md says."""
+"""CPython's own tests end the same in sbx as outside it, but where the manual says otherwise."""
 
 from xml.etree import ElementTree
 

@@ -215,6 +215,16 @@ def calls_under_a_timer(restarts):
     return results | collections.Counter(made=len(os.listdir()))
 
 
+def umask_under_a_timer():
+    """It cannot fail, so no program would notice."""
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    os.umask(0)
+    signal.setitimer(signal.ITIMER_REAL, 0.0001, 0.0001)
+    wrong = sum(kernel.libc.umask((n + 1) % 0o100) != n % 0o100 for n in range(20000))
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return wrong
+
+
 def not_dumpable():
     assert kernel.libc.prctl(PR_SET_DUMPABLE, *[ctypes.c_ulong(0)] * 4) == 0
     return everyday_calls()

@@ -1,7 +1,6 @@
 #include "sandbox/linux/broker/caller.h"
 
 #include "base/linux/fd.h"
-#include "base/system.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,15 +16,14 @@
 
 #define REMEMBERED 16
 #define USUAL_PATH 256
-#define UMASK_SETTLES_MS 250
+#define STATUS_START 128       /* it holds the name and the umask */
 #define PIDFD_OF_THREAD O_EXCL /* Linux 6.9 */
 #define ERESTARTSYS 512 /* the kernel makes it EINTR, or restarts the call, as handlers ask */
 
 struct caller {
     pid_t thread;
     int folder; /* in /proc; it stays with this thread even if the number is used again */
-    mode_t umask;
-    uint64_t umask_calls; /* the broker's count when `umask` was read */
+    int status; /* the file there, or -1 until it is needed */
 };
 
 struct sbx_callers {
@@ -37,6 +35,8 @@ static void forget(struct caller *caller)
 {
     if (caller->thread)
         close(caller->folder);
+    if (caller->thread && caller->status >= 0)
+        close(caller->status);
     *caller = (struct caller){0};
 }
 
@@ -46,11 +46,11 @@ static void forget_all(void *callers)
         forget(&((struct sbx_callers *)callers)->last[i]);
 }
 
-struct sbx_callers *sbx_callers_make(struct sbx_arena *arena, const struct sbx_broker *broker)
+struct sbx_callers *sbx_callers_make(struct sbx_arena *arena)
 {
     struct sbx_callers *callers =
         sbx_defer(arena, forget_all, sbx_alloc(arena, 1, sizeof *callers));
-    umask(callers->own_umask = broker->first_umask);
+    umask(callers->own_umask = S_IRWXG | S_IRWXO);
     return callers;
 }
 
@@ -76,7 +76,7 @@ static int open_entry(struct sbx_job *job, const char *name, int flags)
                         O_PATH | O_CLOEXEC);
     if (folder < 0)
         return -errno;
-    *caller = (struct caller){job->call.thread, folder};
+    *caller = (struct caller){job->call.thread, folder, -1};
     if (!still_waits(job)) {
         forget(caller);
         return -ESRCH;
@@ -171,23 +171,27 @@ struct sbx_strings sbx_caller_words(struct sbx_job *job)
     return words;
 }
 
-/* Reading it takes as long as the rest of a call, so it is remembered until anyone calls umask.
- * That call takes effect after the broker has seen it, and another thread may come between. */
+static bool read_umask(int status, mode_t *mask)
+{
+    char text[STATUS_START] = "";
+    if (pread(status, text, sizeof text - 1, 0) <= 0 || !strstr(text, "\nUmask:"))
+        return false;
+    *mask = (mode_t)field(text, "\nUmask:", 8);
+    return true;
+}
+
+/* It is read each time. If the broker heard of calls to umask instead, a signal could make one
+ * fail, and no program looks for that. */
 static mode_t umask_of(struct sbx_job *job)
 {
-    struct sbx_broker *broker = job->broker;
     struct caller *caller = caller_of(job);
-    uint64_t calls = broker->umask_calls;
-    if (!calls)
-        return broker->first_umask;
-    if (caller->thread == job->call.thread && caller->umask_calls == calls)
-        return caller->umask;
-    bool has_settled = sbx_monotonic_ms() - broker->last_umask_call_ms > UMASK_SETTLES_MS;
-    const char *status = read_entry(job, "status");
-    caller->umask = *status ? (mode_t)field(status, "\nUmask:", 8) : S_IRWXG | S_IRWXO;
-    if (has_settled || field(status, "\nThreads:", 10) == 1)
-        caller->umask_calls = calls;
-    return caller->umask;
+    mode_t mask = S_IRWXG | S_IRWXO;
+    if (caller->thread == job->call.thread && read_umask(caller->status, &mask))
+        return mask;
+    int status = open_entry(job, "status", O_RDONLY);
+    if (read_umask(status, &mask) && caller->status < 0)
+        caller->status = fcntl(status, F_DUPFD_CLOEXEC, 0);
+    return mask;
 }
 
 void sbx_caller_lend_umask(struct sbx_job *job)
@@ -195,13 +199,6 @@ void sbx_caller_lend_umask(struct sbx_job *job)
     mode_t wanted = umask_of(job);
     if (wanted != job->callers->own_umask)
         umask(job->callers->own_umask = wanted);
-}
-
-long sbx_caller_sets_umask(struct sbx_job *job)
-{
-    job->broker->last_umask_call_ms = sbx_monotonic_ms();
-    job->broker->umask_calls++;
-    return SBX_LEAVE_TO_KERNEL;
 }
 
 /* Those of the process's waiting signals that a thread leaves to the others. */

@@ -8,7 +8,7 @@
 #include "sandbox/linux/broker/job.h"
 
 /* What one thread of the broker remembers of its last callers. */
-struct sbx_callers *sbx_callers_make(struct sbx_arena *arena, const struct sbx_broker *broker);
+struct sbx_callers *sbx_callers_make(struct sbx_arena *arena);
 
 int sbx_caller_read(const struct sbx_job *job, uint64_t address, void *bytes, size_t size);
 int sbx_caller_read_path(struct sbx_job *job, uint64_t address, const char **path);
@@ -27,7 +27,6 @@ struct sbx_strings sbx_caller_words(struct sbx_job *job);
 
 /* Gives this thread the caller's umask. */
 void sbx_caller_lend_umask(struct sbx_job *job);
-long sbx_caller_sets_umask(struct sbx_job *job);
 
 /* For a call that is waiting: 0 to wait on, or else the result that lets the caller take a signal.
  */

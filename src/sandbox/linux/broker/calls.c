@@ -51,7 +51,6 @@ static const struct row {
     {"unlink", SBX_CALL_REMOVE, "p"},
     {"unlinkat", SBX_CALL_REMOVE, "apf"},
     {"rmdir", SBX_CALL_REMOVE, "p", AT_REMOVEDIR},
-    {"umask", SBX_CALL_UMASK, "m"},
     {"bind", SBX_CALL_BIND, "adn", .on_x86 = 361},
     {"connect", SBX_CALL_CONNECT, "adn", .on_x86 = 362},
     {"socketcall", SBX_CALL_SOCKET_CALL, "fd"},

@@ -19,9 +19,6 @@ struct sbx_broker {
     int proc; /* the sandbox's /proc */
     dev_t proc_device;
     int own_descriptors; /* /proc/self/fd */
-    mode_t first_umask;
-    _Atomic uint64_t umask_calls;
-    _Atomic uint64_t last_umask_call_ms;
 
     struct sbx_names *names;
     struct sbx_volumes *volumes;

@@ -28,19 +28,12 @@ static long set_foreground(struct sbx_job *job)
 }
 
 static long (*const handlers[])(struct sbx_job *) = {
-    [SBX_CALL_OPEN] = sbx_serve_open,
-    [SBX_CALL_OPEN_HOW] = sbx_serve_open_how,
-    [SBX_CALL_TRUNCATE] = sbx_serve_truncate,
-    [SBX_CALL_MAKE_FOLDER] = sbx_serve_make,
-    [SBX_CALL_MAKE_NODE] = sbx_serve_make,
-    [SBX_CALL_SYMLINK] = sbx_serve_make,
-    [SBX_CALL_LINK] = sbx_serve_link,
-    [SBX_CALL_RENAME] = sbx_serve_rename,
-    [SBX_CALL_REMOVE] = sbx_serve_remove,
-    [SBX_CALL_UMASK] = sbx_caller_sets_umask,
-    [SBX_CALL_BIND] = sbx_serve_bind,
-    [SBX_CALL_CONNECT] = sbx_serve_connect,
-    [SBX_CALL_SOCKET_CALL] = sbx_serve_socket_call,
+    [SBX_CALL_OPEN] = sbx_serve_open,           [SBX_CALL_OPEN_HOW] = sbx_serve_open_how,
+    [SBX_CALL_TRUNCATE] = sbx_serve_truncate,   [SBX_CALL_MAKE_FOLDER] = sbx_serve_make,
+    [SBX_CALL_MAKE_NODE] = sbx_serve_make,      [SBX_CALL_SYMLINK] = sbx_serve_make,
+    [SBX_CALL_LINK] = sbx_serve_link,           [SBX_CALL_RENAME] = sbx_serve_rename,
+    [SBX_CALL_REMOVE] = sbx_serve_remove,       [SBX_CALL_BIND] = sbx_serve_bind,
+    [SBX_CALL_CONNECT] = sbx_serve_connect,     [SBX_CALL_SOCKET_CALL] = sbx_serve_socket_call,
     [SBX_CALL_SET_FOREGROUND] = set_foreground,
 };
 

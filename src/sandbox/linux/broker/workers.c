@@ -131,7 +131,7 @@ static void *work(void *argument)
     /* For a umask and a current folder of its own. */
     if (unshare(CLONE_FS) != 0)
         _exit(EXIT_FAILURE);
-    struct sbx_callers *callers = sbx_callers_make(&lasting, broker);
+    struct sbx_callers *callers = sbx_callers_make(&lasting);
     pthread_mutex_lock(&workers->lock);
     struct worker self = {pthread_self(), false, workers->first};
     workers->first = &self;
@@ -163,13 +163,13 @@ struct sbx_broker *sbx_broker_start(const struct sbx_launch *launch, int listene
     struct sbx_arena *arena = &workers.arena;
     struct sbx_broker *broker = sbx_alloc(arena, 1, sizeof *broker);
     struct stat proc;
+    umask(S_IRWXG | S_IRWXO);
     *broker = (struct sbx_broker){
         .launch = launch,
         .listener = listener,
         .terminal_calls = terminal_calls,
         .proc = open("/proc", O_PATH | O_CLOEXEC),
         .own_descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC),
-        .first_umask = umask(S_IRWXG | S_IRWXO),
         .volumes = sbx_volumes_make(arena),
         .ties = sbx_ties_make(arena),
         .drafts = sbx_drafts_make(arena),
