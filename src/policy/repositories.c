@@ -11,7 +11,7 @@
 struct finder {
     struct sbx_resolver *resolver;
     struct sbx_arena *arena;
-    bool is_in_git_folder; /* relative paths count from one that --git opens */
+    bool is_in_git_folder; /* relative paths count from one that is open */
 };
 
 static struct sbx_rule by_default(const char *path, const char *origin)
@@ -113,6 +113,12 @@ static bool is_open(struct finder *finder, const char *folder)
         return sbx_rules_exact(finder->resolver->named, folder) &&
                sbx_file_kind(folder) == SBX_FILE_FOLDER && !sbx_is_placeholder(folder);
     return root && sbx_is_git_folder(folder) && sbx_is_git_folder(root->path);
+}
+
+static bool is_named_dot_git(struct finder *finder, const char *folder)
+{
+    return sbx_path_equal(sbx_path_name(folder), ".git") && !is_opened_by_git(finder, folder) &&
+           is_open(finder, folder);
 }
 
 static void vet(struct finder *finder, const char *config)
@@ -247,7 +253,8 @@ static void guard_repository(struct finder *finder, const char *top, const char 
         guard_whole(finder, top, err.message);
     SBX_APPEND(arena, &finder->resolver->policy->watch.repositories,
                (struct sbx_known_repository){repository, places});
-    finder->is_in_git_folder = entry == top && is_opened_by_git(finder, top);
+    finder->is_in_git_folder =
+        entry == top && (is_opened_by_git(finder, top) || is_named_dot_git(finder, top));
     for (size_t i = 0; i < places.count; i++)
         if (places.items[i].use != SBX_GIT_CONFIG ||
             sbx_file_kind(places.items[i].path) != SBX_FILE_ABSENT)
@@ -260,6 +267,9 @@ static void guard_repository(struct finder *finder, const char *top, const char 
         sbx_strings_add(arena, &finder->resolver->tops, top);
         if (!is_opened_by_git(finder, repository.own))
             guard_empty_submodules(finder, top);
+        /* The hooks of a push into it run there. */
+        if (is_named_dot_git(finder, repository.own))
+            guard_repository(finder, repository.own, repository.own, origin);
     }
 }
 

@@ -204,3 +204,19 @@ def test_no_link_comes_between_on_another_file_system(ordinary_box):
             has_run = git_runs_it(box, "sub", "git status")
             command.communicate("\n")
     assert not has_run
+
+
+@pytest.mark.parametrize(("flags", "top"), [("--write .git", "."), ("--git", "nested")])
+def test_a_push_runs_no_hook_from_an_opened_git_folder(ordinary_box, flags, top):
+    box = prepare(ordinary_box)
+    steps = f"{TOOLS} program {top}/.git/.githooks/pre-receive; echo ready; read go"
+
+    def check(confined):
+        on_host(box, "git init -q nested; git config --global core.hooksPath .githooks")
+        sandbox = [box.program, "run", *flags.split(), "--"] if confined else []
+        with box.popen(*sandbox, "sh", "-c", steps) as command:
+            assert command.stdout.readline() == "ready\n"
+            assert git_runs_it(box, ".", f"git push ./{top} HEAD:other") != confined
+            command.communicate("\n")
+
+    twice(box, check)
