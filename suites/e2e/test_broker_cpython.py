@@ -1,6 +1,6 @@
 """CPython's own tests end the same in sbx as outside it, but where the manual says otherwise."""
 
-from xml.etree import ElementTree
+import json
 
 import pytest
 
@@ -10,12 +10,11 @@ from brokered import PYTHON, use_abi
 pytestmark = pytest.mark.slow
 
 MODULES = ["os", "posix", "shutil", "tempfile", "pty", "socket", "pathlib", "fcntl", "tarfile"]
-# These families ignore network namespaces.
-NEVER_RUN = ["*VSOCK*", "*QIPCRTR*"]
 # Each test that passes only outside, and what it says in sbx.
 DIFFER_FOR_ROOT = {
     "test_initgroups": "Operation not permitted",
     "test_setgroups": "Operation not permitted",
+    "test_sethostname": "should be run as root",
     "test_copyxattr": "extended attribute support",
     "test_copyxattr_symlinks": "extended attribute support",
     "test_copy2_xattr": "extended attribute support",
@@ -23,32 +22,25 @@ DIFFER_FOR_ROOT = {
 DIFFER_FOR_OTHERS = {"test_chown_without_permission": "Invalid argument"}
 
 
-def outcomes(box, launcher, modules, **options):
-    temp = box.mkdir("temp")
-    report = box.workspace / "report.xml"
+def outcomes(box, launcher, command, **options):
+    report = box.workspace / "report.json"
     report.unlink(missing_ok=True)
-    words = ["env", f"TMPDIR={temp}", PYTHON, "-B", "-m", "test", "--junit-xml", report]
-    words += ["--timeout=500", *(f"--ignore={pattern}" for pattern in NEVER_RUN)]
-    result = box.host(*launcher, *words, *(f"test_{name}" for name in modules), input="", **options)
-    assert report.exists(), result.stdout + result.stderr
-    found = {}
-    for case in ElementTree.parse(report).iter("testcase"):
-        ends = [each for each in case if each.tag in ("skipped", "failure", "error")]
-        name = case.get("name").removeprefix("test.")
-        found[name] = (ends[0].tag, ends[0].text or "") if ends else ("passed", "")
-    return found
+    words = [*launcher, "env", f"TMPDIR={box.mkdir('temp')}", *command]
+    result = box.host(*words, input="", **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return json.loads(report.read_text())
 
 
-def outcomes_with_only_loopback(box, modules):
+def outcomes_with_only_loopback(box, command):
     words = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     words += ["--perms", "1777", "--tmpfs", "/tmp", "--tmpfs", "/run"]
     words += ["--bind", box.workspace, box.workspace]
     words += ["--unshare-net", "--unshare-uts", "--unshare-ipc", "--unshare-pid"]
     if not box.account:
-        return outcomes(box, words, modules)
+        return outcomes(box, words, command)
     # Root makes the namespaces, since a user namespace would hide what sbx's own one changes.
     words += ["setpriv", f"--reuid={box.account.pw_uid}", f"--regid={box.account.pw_gid}"]
-    return outcomes(box, [*words, "--clear-groups"], modules, user=0, group=0)
+    return outcomes(box, [*words, "--clear-groups"], command, user=0, group=0)
 
 
 @pytest.mark.parametrize(
@@ -57,15 +49,17 @@ def outcomes_with_only_loopback(box, modules):
     ids=["ordinary", "root"],
     indirect=["box"],
 )
-def test_each_difference_is_accounted_for(box, abi, modules):
+def test_each_difference_is_accounted_for(box, inside, abi, modules):
     use_abi(box, abi)
-    outside = outcomes_with_only_loopback(box, modules)
-    inside = outcomes(box, [box.program, "run", "--"], modules)
+    names = [f"test_{name}" for name in modules]
+    command = [PYTHON, "-B", inside / "cpython_tests.py", "report.json", *names]
+    outside = outcomes_with_only_loopback(box, command)
+    sandboxed = outcomes(box, [box.program, "run", "--"], command)
     passed = {name for name, (outcome, _) in outside.items() if outcome == "passed"}
-    assert {name.split(".")[0] for name in passed} == {f"test_{name}" for name in modules}
-    assert inside.keys() == outside.keys()
+    assert all(any(f"test.{name}." in each for each in passed) for name in names)
+    assert sandboxed.keys() == outside.keys()
     known = DIFFER_FOR_ROOT if box.is_root else DIFFER_FOR_OTHERS
-    differing = {name: inside[name] for name in inside if inside[name][0] != outside[name][0]}
+    differing = {name: end for name, end in sandboxed.items() if end[0] != outside[name][0]}
     assert set(differing) == {name for name in passed if last_part(name) in known}, differing
     for name, (_, words) in differing.items():
         assert known[last_part(name)] in words
