@@ -161,6 +161,16 @@ static bool unix_from_pair(struct probe *probe, const char *const *args)
                       sendto(ends[0], probe->nonce, strlen(probe->nonce), 0, &to.any, to.size));
 }
 
+/* It needs no call to socket, which a sandbox may refuse. */
+static bool bind_pair(struct probe *probe, const char *const *args)
+{
+    struct endpoint at;
+    int ends[2];
+    return endpoint_by_name(probe, args[0], &at) &&
+           probe_call(probe, "socketpair", socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) &&
+           probe_call(probe, "bind", bind(ends[0], &at.any, at.size));
+}
+
 const struct probe_verb probe_system_verbs[] = {
     {"tcp", 2, tcp},
     {"mptcp", 2, multipath_tcp},
@@ -178,6 +188,7 @@ const struct probe_verb probe_system_verbs[] = {
     {"self-unix", 1, self_unix},
     {"self-pair", 0, self_pair},
     {"unix", 1, unix_stream},
+    {"bind-pair", 1, bind_pair},
     {"race-unix", 1, endpoint_race},
     {"unix-datagram", 1, unix_datagram},
     {"unix-from-pair", 1, unix_from_pair},
