@@ -12,7 +12,11 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -114,17 +118,35 @@ static void one_run_does_not_hold_anothers_streams_open(void **state)
     sbx_run_close(second.run);
 }
 
-static void closing_ends_the_command_and_takes_the_placeholders_away(void **state)
+static void close_a_waiting_run(enum sbx_file_kind meanwhile)
 {
-    (void)state;
     const char *placeholder = sbx_path_join(&arena, policy.workspace, ".git");
     struct piped_run started = start("echo ready; read line", "A=1");
     expect_line(started, "ready\n");
-    assert_int_equal(sbx_file_kind(placeholder), SBX_FILE_FOLDER);
+    assert_int_equal(sbx_file_kind(placeholder), meanwhile);
     sbx_run_close(started.run);
     char byte;
     assert_int_equal(read(started.output, &byte, 1), 0);
     assert_int_equal(sbx_file_kind(placeholder), SBX_FILE_ABSENT);
+}
+
+static void closing_ends_the_command(void **state)
+{
+    (void)state;
+    close_a_waiting_run(SBX_FILE_ABSENT);
+}
+
+/* The broker's place is taken until the listener is closed. */
+static void closing_takes_the_placeholders_away_where_there_is_no_broker(void **state)
+{
+    (void)state;
+    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                SECCOMP_FILTER_FLAG_NEW_LISTENER, &(struct sock_fprog){1, &allow});
+    assert_true(listener >= 0);
+    close_a_waiting_run(SBX_FILE_FOLDER);
+    close(listener);
 }
 
 static void a_run_leaves_the_process_as_it_was(void **state)
@@ -147,9 +169,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_runs_have_their_own_streams_variables_and_signals),
-        cmocka_unit_test(closing_ends_the_command_and_takes_the_placeholders_away),
+        cmocka_unit_test(closing_ends_the_command),
         cmocka_unit_test(a_run_leaves_the_process_as_it_was),
         cmocka_unit_test(one_run_does_not_hold_anothers_streams_open),
+        cmocka_unit_test(closing_takes_the_placeholders_away_where_there_is_no_broker),
     };
     alarm(120); /* a stream that stays open would make a read wait for ever */
     return cmocka_run_group_tests(tests, make_policy, remove_scratch);
