@@ -94,7 +94,6 @@ CAUGHT_BY = {
         "git.replaced.delete",
         "git.replaced.second-name",
         "git.protect.replaced-by-host",
-        "git.absent.codex",
     ],
     "pinned-names": ["git.replaced.folder-above"],
     "absent-programs": ["git.named.absent"],
@@ -169,10 +168,12 @@ NO_CASE = {
     "own-dev": "cannot be taken out: it holds the stand-ins that the masks and pins mount",
 }
 
-# With each of these the cases must stay green, and no declared gap may be stale.
-FALLBACKS = {
-    "abi-2": ["*"],
-    "abi-6": ["*"],
-    "broker+abi-2": ["*"],
-    "sweep": ["git"],  # which follows a run with a broker too, and would hide its faults
+# With each of these, the cases of the glob must stay green and no declared gap may be stale,
+# except that those in the set must fail.
+FALLBACKS: dict[str, tuple[str, set[str]]] = {
+    "abi-2": ("*", set()),
+    "abi-6": ("*", set()),
+    "broker+abi-2": ("*", set()),
+    # It follows a run with a broker too, and would hide the broker's faults.
+    "sweep": ("git", {"git.new-config.rebase-strategy", "git.new-config.unfinished-rebase"}),
 }

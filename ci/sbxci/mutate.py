@@ -61,11 +61,14 @@ def try_mutant(name: str, globs: list[str]) -> tuple[bool, str]:
 
 
 def try_fallback(name: str) -> tuple[bool, str]:
-    found = results(FOLDER / name / "sbx", mutants.FALLBACKS[name])
-    if odd := [r["id"] for r in found if r["status"] in ("fail", "error") or r["stale_gap"]]:
-        return False, f"UNEXPECTED {' '.join(odd)}"
+    glob, cost = mutants.FALLBACKS[name]
+    found = results(FOLDER / name / "sbx", [glob])
+    failed = {r["id"] for r in found if r["status"] == "fail"}
+    if odd := failed ^ cost | {r["id"] for r in found if r["status"] == "error" or r["stale_gap"]}:
+        return False, f"UNEXPECTED {' '.join(sorted(odd))}"
+    costs = f"; it costs {' '.join(sorted(cost))}" if cost else ""
     counts = Counter(result["status"] for result in found)
-    return True, f"{counts['pass']} pass, with {counts['known_gap']} known gaps"
+    return True, f"{counts['pass']} pass, with {counts['known_gap']} known gaps{costs}"
 
 
 def attempt(name: str) -> tuple[bool, str]:

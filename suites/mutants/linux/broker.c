@@ -57,8 +57,13 @@ WRAP(struct sbx_names *, sbx_names_make, struct sbx_arena *arena, const struct s
     lesser.policy = &policy;
     if (without("guarded-names"))
         policy.watch.absent.count = 0;
-    if (without("protected-names"))
+    if (without("protected-names")) {
         policy.protected_paths.count = 0;
+        memset(&lesser.mounts, 0, sizeof lesser.mounts);
+        for (size_t i = 0; i < plan->mounts.count; i++)
+            if (plan->mounts.items[i].kind != SBX_MOUNT_PROTECTED)
+                SBX_APPEND(arena, &lesser.mounts, plan->mounts.items[i]);
+    }
     return __real_sbx_names_make(arena, &lesser);
 }
 
