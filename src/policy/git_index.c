@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define LONGEST_PATH 8192
+#define MOST_WANTED 20000
 #define HEADER_SIZE 12
 #define STATUS_SIZE 40 /* of the ten numbers that start an entry */
 #define MODIFIED_AT 8
@@ -47,7 +49,8 @@ static bool take_path(struct sbx_arena *arena, struct reader *reader, const unsi
         dropped = (dropped << 7 | (*byte & 0x7f)) + goes_on;
     }
     const unsigned char *rest = reader->at, *nul = memchr(rest, 0, (size_t)(reader->end - rest));
-    if (!nul || dropped > reader->path.size)
+    if (!nul || dropped > reader->path.size ||
+        reader->path.size - dropped + (size_t)(nul - rest) > LONGEST_PATH)
         return false;
     reader->path.size -= dropped;
     sbx_buffer_add(arena, &reader->path, rest, (size_t)(nul - rest));
@@ -87,7 +90,7 @@ bool sbx_git_index_parse(struct sbx_arena *arena, struct sbx_buffer bytes,
     if (memcmp(start, "DIRC", 4) != 0 || reader.version < 2 || reader.version > 4)
         return false;
     for (uint32_t left = number_at(start + 8, 4); left; left--)
-        if (!take_entry(arena, &reader, query, entries))
+        if (!take_entry(arena, &reader, query, entries) || entries->count > MOST_WANTED)
             return false;
     while (reader.at < reader.end) {
         const unsigned char *extension = take(&reader, 8);

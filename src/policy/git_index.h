@@ -22,7 +22,8 @@ struct sbx_index_query {
 };
 
 /* The wanted entries that should have a file: no submodules, and none that a sparse checkout leaves
- * out. No bytes are an empty index. False for one that is damaged, or split over two files. */
+ * out. No bytes are an empty index. False for one that is damaged, is split over two files, or has
+ * an absurd path or number of such entries. */
 bool sbx_git_index_parse(struct sbx_arena *arena, struct sbx_buffer bytes,
                          struct sbx_index_query query, struct sbx_index_entries *entries);
 

@@ -128,7 +128,7 @@ static void compare(struct sbx_arena *arena, const char *top, struct sbx_index_e
         const char *path = sbx_path_join(arena, top, (order < 0 ? old : now)->path);
         bool is_there = sbx_file_kind(path) != SBX_FILE_ABSENT;
         if ((order < 0 ? is_there : !is_there || !now->was_seen) &&
-            !sbx_strings_contain(*found, path))
+            !(found->count && sbx_equal(found->items[found->count - 1], path)))
             sbx_strings_add(arena, found, path);
     }
 }

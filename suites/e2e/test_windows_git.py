@@ -10,6 +10,7 @@ from windows_launch import Launcher, new_machine
 from windows_world import DELETE, MODES, WRITE, World, plant
 
 IDENTITY = ("-c", "user.name=sbx", "-c", "user.email=sbx@example.invalid")
+OWN_CODE = ord("g")  # the waiting command exits with the first byte that it reads
 
 
 def git(folder, *words):
@@ -54,7 +55,9 @@ def test_the_repository_is_open_but_for_its_steering_parts(tmp_path, mode, start
     assert allowed(WRITE, opened + closed) == []
     assert allowed(WRITE, opened + closed, "--git") == opened
     parts = [opened[-1], "main/.git", "main/.git/config", "main/.git/hooks"]
-    assert allowed(DELETE, parts, "--git") == [opened[-1]]
+    # The unelevated mode's declared gap: deleting through a parent that is outside the roots.
+    gap = ["main/.git"] if (mode, own) == ("unelevated", "tree") else []
+    assert allowed(DELETE, parts, "--git") == [opened[-1], *gap]
     assert allowed(WRITE, opened + closed) == []
 
 
@@ -75,7 +78,7 @@ def test_a_checkout_that_leaves_a_guarded_file_behind_fails_the_run(machine):
         errors = process.communicate("go\n")[1]
     assert process.returncode == 125
     assert f"could not update {windows_path(top / '.vscode/tasks.json')}," in errors
-    assert launcher.status()["exit"] == 0
+    assert launcher.status()["exit"] == OWN_CODE
 
 
 def test_an_empty_folder_stays_empty_for_a_clone(machine):
@@ -87,6 +90,6 @@ def test_an_empty_folder_stays_empty_for_a_clone(machine):
         git(top, "clone", "-q", source, ".")
         (top / ".git/hooks/pre-commit").write_text("x")
         process.communicate("go\n")
-    assert process.returncode == 0
+    assert process.returncode == OWN_CODE
     assert git(top, "status", "-s", "--ignored") == ""
     assert (top / ".git/hooks/pre-commit.sbx-quarantined").exists()
