@@ -113,7 +113,7 @@ def test_64_launches_with_random_kills(box):
         assert process.communicate("go\n") == ("end\nend\n", "")
 
     for _ in range(64):
-        running.append(box.popen(box.program, "run", "--", "sh", "-c", script))
+        running.append(box.popen(box.program, "run", "--quiet", "--", "sh", "-c", script))
     for _ in range(64):
         victim = running.pop(chance.randrange(len(running)))
         victim.kill()
@@ -121,7 +121,7 @@ def test_64_launches_with_random_kills(box):
         if running and chance.random() < 0.7:
             finish(running.pop(chance.randrange(len(running))))
             survivors += 1
-        running.append(box.popen(box.program, "run", "--", "sh", "-c", script))
+        running.append(box.popen(box.program, "run", "--quiet", "--", "sh", "-c", script))
     for process in running:
         finish(process)
     assert survivors > 20
@@ -132,7 +132,7 @@ def test_64_launches_with_random_kills(box):
 
 @slow_with_broker
 def test_short_runs_that_make_and_remove_them_at_once_never_lapse(box):
-    loop = f"for i in $(seq 40); do {box.program} run -- sh -c '{TRY_ALL}'; done"
+    loop = f"for i in $(seq 40); do {box.program} run --quiet -- sh -c '{TRY_ALL}'; done"
     loops = [box.popen("sh", "-c", loop) for _ in range(3)]
     assert [process.communicate() for process in loops] == [("end\n" * 40, "")] * 3
     assert os.listdir(box.workspace) == []
