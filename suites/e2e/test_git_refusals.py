@@ -211,7 +211,7 @@ ESCAPES = {
     ),
     "hooks that count from the git folder": (
         LAYOUTS["tracked hooks"] + "; git remote add origin .",
-        "program .git/.githooks/pre-receive; git config remote.origin.push HEAD:refs/heads/x",
+        "program .git/.githooks/pre-receive",
         ".",
     ),
 }
@@ -244,7 +244,7 @@ MOVES = {
 def test_the_hosts_git_runs_nothing_new(ordinary_box, name):
     box = prepare(ordinary_box)
     set_up, steps, folder = (ESCAPES | MOVES)[name]
-    look = "git status; git commit --allow-empty -m x; git push origin"
+    look = "git status; git commit --allow-empty -m x; git push origin HEAD:refs/heads/x"
 
     def check(confined):
         on_host(
