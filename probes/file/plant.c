@@ -45,5 +45,6 @@ bool file_plant(struct probe *probe, const char *const *args)
         whole &= sbx_file_kind(from) == SBX_FILE_FOLDER ? plant_folder(probe, from, to, &queue)
                                                         : plant_file(probe, from, to);
     }
+    file_plant_settle();
     return whole;
 }

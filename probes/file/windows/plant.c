@@ -13,3 +13,7 @@ bool file_plant_mode(struct probe *probe, const char *path)
     (void)probe, (void)path;
     return true;
 }
+
+void file_plant_settle(void)
+{
+}
