@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 MODULES = ["os", "posix", "shutil", "tempfile", "pty", "socket", "pathlib", "fcntl", "tarfile"]
 # Each test that passes only outside, and what it says in sbx.
 DIFFER_FOR_ROOT = {
-    "test_initgroups": "Operation not permitted",
+    "PosixGroupsTester.test_initgroups": "Operation not permitted",
     "test_setgroups": "Operation not permitted",
     "test_sethostname": "should be run as root",
     "test_copyxattr": "extended attribute support",
@@ -60,15 +60,12 @@ def test_each_difference_is_accounted_for(box, inside, abi, modules):
     assert sandboxed.keys() == outside.keys()
     known = DIFFER_FOR_ROOT if box.is_root else DIFFER_FOR_OTHERS
     differing = {name: end for name, end in sandboxed.items() if end[0] != outside[name][0]}
-    assert set(differing) == {name for name in passed if last_part(name) in known}, differing
+    expected = {name: known[key] for name in passed for key in known if name.endswith(f".{key}")}
+    assert differing.keys() == expected.keys(), differing
     for name, (_, words) in differing.items():
-        assert known[last_part(name)] in words
+        assert expected[name] in words
 
 
 def test_the_manual_names_each_of_them():
     page = (ROOT / "docs/compatibility.md").read_text()
     assert [name for name in DIFFER_FOR_ROOT | DIFFER_FOR_OTHERS if f"`{name}`" not in page] == []
-
-
-def last_part(name):
-    return name.rpartition(".")[2]

@@ -132,8 +132,13 @@ class Lane:
         if isinstance(fd, str):
             return
         name = re.sub(r"#\d+", "#", os.readlink(f"/proc/self/fd/{fd}").replace(self.top, "TOP"))
-        flags = [oct(fcntl.fcntl(fd, what)) for what in (fcntl.F_GETFL, fcntl.F_GETFD)]
+        if name.startswith("/proc/"):
+            self.log[-1][1] = "a link in /proc"
+            os.close(fd)
+            return
         status = os.fstat(fd)
+        lost = os.O_NOFOLLOW if stat.S_ISFIFO(status.st_mode) else 0  # as the manual says
+        flags = [oct(fcntl.fcntl(fd, what) & ~lost) for what in (fcntl.F_GETFL, fcntl.F_GETFD)]
         takes_any_size = stat.S_ISREG(status.st_mode) and not int(flags[0], 8) & os.O_DIRECT
         written = takes_any_size and attempt(os.write, fd, b"%d," % len(self.log))
         self.log[-1][1] = [name, *flags, *describe(status), written]

@@ -181,9 +181,11 @@ static long open_nameless(struct sbx_job *job, int file)
         return -EISDIR;
     if (job->call.verb == SBX_CALL_TRUNCATE && !S_ISREG(status.stx_mode))
         return -EINVAL;
+    char *number = sbx_format(job->arena, "%d", file);
+    if (S_ISSOCK(status.stx_mode))
+        return try_reopening(job, number); /* for its error: no socket can be opened */
     if (sbx_has_foreign_name(job, &status, false))
         return SBX_LEAVE_TO_KERNEL;
-    char *number = sbx_format(job->arena, "%d", file);
     return S_ISFIFO(status.stx_mode)  ? sbx_wait_for(job, try_reopening, number)
            : S_ISREG(status.stx_mode) ? try_reopening(job, number)
                                       : SBX_LEAVE_TO_KERNEL;
