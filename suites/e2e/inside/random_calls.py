@@ -105,6 +105,8 @@ class Lane:
             path = self.path()
             if not isinstance(path.value, str):
                 return at, path
+            if "/fd/" in path.value and self.works_below_closed_folder():
+                continue
             start = "cwd" if at.value == AT_FDCWD else f"fd/{at.value}"
             whole = os.path.join(f"/proc/thread-self/{start}", path.value.replace("./" * 100, ""))
             ends = [os.path.realpath(whole)]
