@@ -175,6 +175,8 @@ long sbx_serve_link(struct sbx_job *job)
     if ((code = sbx_spot_of_argument(job, job->call.paths[1], &to)) != 0 ||
         (code = take_link_source(job, walk.end, &source)) != 0)
         return job->call.flags & AT_EMPTY_PATH ? code : sbx_job_fail(job, code);
+    if (job->call.flags & AT_EMPTY_PATH && to.status.stx_mode)
+        return -EEXIST;
     if (is_the_kernels(&to) || (source.mount != to.mount && to.standing.zone != SBX_ZONE_CLOSED))
         return SBX_LEAVE_TO_KERNEL;
     if (!source.status.stx_mode)

@@ -239,7 +239,8 @@ static long open_path(struct sbx_job *job, uint64_t resolve)
     while (!code) {
         if (!walk.end.name)
             return open_nameless(job, walk.end.folder);
-        if (walk.end.has_slash || flags & O_DIRECTORY)
+        if (walk.end.has_slash || flags & O_DIRECTORY ||
+            (resolve && sbx_equal(walk.end.name, "..")))
             return open_folder(&walk);
         if ((code = sbx_spot_take(job, walk.end, &spot)) != 0)
             break;

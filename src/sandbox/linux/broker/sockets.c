@@ -234,7 +234,7 @@ long sbx_serve_connect(struct sbx_job *job)
     request.socket = sbx_caller_file(job, job->call.paths[0].at);
     if (request.socket < 0)
         return request.socket;
-    if (code && path && family_of(request.socket) < 0)
+    if (code && (path ? family_of(request.socket) < 0 : family_of(request.socket) == -EBADF))
         return family_of(request.socket);
     return code ? code : sbx_wait_for(job, try_connecting, &request);
 }
