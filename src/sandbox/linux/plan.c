@@ -134,9 +134,9 @@ static void want_protected(struct planner *planner, struct sbx_rule rule)
     struct stat status;
     int code = lstat(rule.path, &status) == 0 ? 0 : errno;
     bool is_dead = code == ENOTCONN || code == ESTALE || code == EHOSTDOWN || code == EIO;
-    if (planner->has_broker &&
-        (code == ENOENT || sbx_strings_contain(planner->policy->watch.vetted, rule.path) ||
-         sbx_strings_contain(planner->policy->watch.loose, rule.path)))
+    if (planner->has_broker && (code == ENOENT || code == ENOTDIR ||
+                                sbx_strings_contain(planner->policy->watch.vetted, rule.path) ||
+                                sbx_strings_contain(planner->policy->watch.loose, rule.path)))
         return;
     want(planner, is_dead ? SBX_MOUNT_DEAD : SBX_MOUNT_PROTECTED, rule.path, rule.origin);
 }
