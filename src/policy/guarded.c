@@ -99,7 +99,8 @@ void sbx_guard_settings(struct sbx_resolver *resolver, const char *top)
             guard_with_links(resolver, rule);
         else if (sbx_policy_is_on(resolver->policy, SBX_OPTION_NEW_PROJECT))
             continue;
-        else if (strchr(names.items[i].text, '/'))
+        else if (strchr(names.items[i].text, '/') &&
+                 sbx_file_kind(sbx_path_parent(arena, rule.path)) == SBX_FILE_LINK)
             sbx_guard_or_watch(resolver, rule);
         else
             SBX_APPEND(arena, &resolver->watched, rule);

@@ -164,15 +164,6 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
                             : !start.has_failed;
 }
 
-/* The broker has the rights that the command would have without it. */
-static bool confine_broker(struct sbx_arena *arena, const struct sbx_launch *launch,
-                           struct sbx_error *err)
-{
-    return !launch->plan.has_broker ||
-           (sbx_capabilities_drop(launch->settings.is_root, true, err) &&
-            sbx_landlock_apply(arena, launch, err));
-}
-
 static bool start_broker(const struct sbx_launch *launch, struct command *command,
                          struct sbx_error *err)
 {
@@ -213,8 +204,11 @@ static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *lau
     if (!is_mounted)
         return false;
     /* A failure of the namespaces is the one to report, since sbx_init_try sends no filter. */
-    bool is_confined = confine_descendants(arena, channel, launch, err);
-    return sbx_namespaces_complete(arena, &launch->namespaces, network, err) && is_confined;
+    bool is_broker = launch->plan.has_broker; /* with the rights that the command has otherwise */
+    bool is_confined = confine_descendants(arena, channel, launch, err) &&
+                       (!is_broker || sbx_landlock_apply(arena, launch, err));
+    return sbx_namespaces_complete(arena, &launch->namespaces, network, err) && is_confined &&
+           (!is_broker || sbx_capabilities_drop(launch->settings.is_root, true, err));
 }
 
 /* Every signal is blocked, so init outlives a Ctrl+C that the command handles. */
@@ -230,7 +224,6 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
     if (children < 0) {
         sbx_fail_native(&report.error, errno, "cannot wait for the command");
     } else if (prepare(arena, channel, &launch, &report.error) &&
-               confine_broker(arena, &launch, &report.error) &&
                start_command(arena, &launch, &command, &report.error)) {
         report.kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, &report, sizeof report);
