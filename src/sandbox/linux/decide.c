@@ -241,10 +241,19 @@ static void by_placeholders(struct sbx_arena *arena, const struct sbx_policy *po
     }
 }
 
+static bool can_be_made(struct sbx_arena *arena, const char *folder, struct sbx_error *err)
+{
+    const char *existing = sbx_nearest_existing(arena, folder);
+    bool is_folder = sbx_file_kind(existing) == SBX_FILE_FOLDER;
+    return (is_folder && (sbx_equal(existing, folder) || sbx_user_may_write(arena, existing))) ||
+           sbx_fail_native(err, is_folder ? EACCES : ENOTDIR, "cannot make the folder %s", folder);
+}
+
 const struct sbx_plan *sbx_plan_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
                                         struct sbx_error *err)
 {
-    (void)err;
+    if (policy->shared_temp && !can_be_made(arena, policy->shared_temp, err))
+        return NULL;
     struct sbx_plan *plan = sbx_alloc(arena, 1, sizeof *plan);
     *plan =
         sbx_plan_make(arena, (struct sbx_plan_inputs){policy, sbx_policy_environment(arena, policy),

@@ -47,8 +47,10 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
 bool sbx_run_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
                      struct sbx_strings env, struct sbx_strings *added, struct sbx_error *err)
 {
-    *added = own_variables(arena, sbx_plan_preview(arena, policy, err), env);
-    return true;
+    const struct sbx_plan *plan = sbx_plan_preview(arena, policy, err);
+    if (plan)
+        *added = own_variables(arena, plan, env);
+    return plan;
 }
 
 static bool check_machine(const struct sbx_launch_settings *settings, struct sbx_error *err)
