@@ -203,8 +203,8 @@ static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *lau
                       sbx_mounts_apply(arena, launch, err) && sbx_mounts_check(launch, err);
     if (!is_mounted)
         return false;
-    /* A failure of the namespaces is the one to report, since sbx_init_try sends no filter. */
     bool is_broker = launch->plan.has_broker; /* with the rights that the command has otherwise */
+    /* A failure of the namespaces is the one to report, since sbx_init_try sends no filter. */
     bool is_confined = confine_descendants(arena, channel, launch, err) &&
                        (!is_broker || sbx_landlock_apply(arena, launch, err));
     return sbx_namespaces_complete(arena, &launch->namespaces, network, err) && is_confined &&
