@@ -144,6 +144,8 @@ static int become_command(void *argument)
 static bool start_command(struct sbx_arena *arena, const struct sbx_launch *launch,
                           struct command *command, struct sbx_error *err)
 {
+    if (launch->plan.has_broker)
+        command->broker = sbx_broker_make(launch);
     sbx_lease_set(launch->record, SBX_LEASE_MS);
     /* What came before the command existed has not reached it. */
     sigset_t forwarded = sbx_forwarded_signals();
@@ -164,17 +166,15 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
                             : !start.has_failed;
 }
 
-static bool start_broker(const struct sbx_launch *launch, struct command *command,
-                         struct sbx_error *err)
+static bool start_broker(struct command *command, struct sbx_error *err)
 {
     int ends[2];
-    if (!launch->plan.has_broker)
+    if (!command->broker)
         return true;
     if (pipe2(ends, O_CLOEXEC) != 0)
         return sbx_fail_native(err, errno, "cannot start the broker");
     command->terminal_calls = ends[0];
-    command->broker = sbx_broker_start(launch, command->listener, ends[1], err);
-    return command->broker;
+    return sbx_broker_start(command->broker, command->listener, ends[1], err);
 }
 
 static bool confine_descendants(struct sbx_arena *arena, int channel,
@@ -228,7 +228,7 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
         report.kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, &report, sizeof report);
         sbx_drop_callers_pipes(arena, channel);
-        bool is_served = start_broker(&launch, &command, &report.error);
+        bool is_served = start_broker(&command, &report.error);
         report.kind = is_served ? SBX_REPORT_ENDED : SBX_REPORT_FAILED;
         if (is_served)
             serve(channel, children, command, launch.record, &report);

@@ -8,13 +8,16 @@
 
 struct sbx_broker;
 
+/* In init, before the command exists: it could close what must be read. */
+struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch);
+
 /* In the process that becomes the command. */
 bool sbx_broker_listen(const struct sbx_launch *launch, int *listener, struct sbx_error *err);
 
 /* In init. The id of each call that gives the terminal back is written to `terminal_calls`, to be
  * answered with sbx_broker_answer. */
-struct sbx_broker *sbx_broker_start(const struct sbx_launch *launch, int listener,
-                                    int terminal_calls, struct sbx_error *err);
+bool sbx_broker_start(struct sbx_broker *broker, int listener, int terminal_calls,
+                      struct sbx_error *err);
 void sbx_broker_answer(struct sbx_broker *broker, uint64_t call);
 
 /* Once no process of the command is left. */

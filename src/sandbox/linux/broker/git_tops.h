@@ -15,7 +15,7 @@ struct sbx_git_top {
 /* Ties those places. Returns an objection if one has something in it already. */
 const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given);
 
-/* Before the first call: gives the loose work trees the ties that new ones would have. */
+/* Before the command starts: gives the loose work trees the ties that new ones would have. */
 void sbx_git_tie_loose(struct sbx_broker *broker);
 
 /* The folder with its config and hooks: another only for <common>/worktrees/<name>. */

@@ -155,27 +155,36 @@ static void *work(void *argument)
     return NULL;
 }
 
-struct sbx_broker *sbx_broker_start(const struct sbx_launch *launch, int listener,
-                                    int terminal_calls, struct sbx_error *err)
+struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch)
 {
     static struct sbx_workers workers = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                          .count = 1};
     struct sbx_arena *arena = &workers.arena;
     struct sbx_broker *broker = sbx_alloc(arena, 1, sizeof *broker);
-    struct stat proc;
-    umask(S_IRWXG | S_IRWXO);
     *broker = (struct sbx_broker){
         .launch = launch,
-        .listener = listener,
-        .terminal_calls = terminal_calls,
-        .proc = open("/proc", O_PATH | O_CLOEXEC),
-        .own_descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC),
         .volumes = sbx_volumes_make(arena),
         .ties = sbx_ties_make(arena),
         .drafts = sbx_drafts_make(arena),
         .own_files = sbx_own_files_make(arena),
         .workers = &workers,
     };
+    if (launch->plan.policy->watch.loose.count) {
+        broker->names = sbx_names_make(arena, &launch->plan);
+        sbx_git_tie_loose(broker);
+    }
+    return broker;
+}
+
+bool sbx_broker_start(struct sbx_broker *broker, int listener, int terminal_calls,
+                      struct sbx_error *err)
+{
+    struct stat proc;
+    umask(S_IRWXG | S_IRWXO);
+    broker->listener = listener;
+    broker->terminal_calls = terminal_calls;
+    broker->proc = open("/proc", O_PATH | O_CLOEXEC);
+    broker->own_descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC);
     int code = broker->own_descriptors < 0 || fstat(broker->proc, &proc) != 0 ? errno : 0;
     if (!code) {
         broker->proc_device = proc.st_dev;
@@ -183,17 +192,10 @@ struct sbx_broker *sbx_broker_start(const struct sbx_launch *launch, int listene
         struct rlimit files;
         if (getrlimit(RLIMIT_NOFILE, &files) == 0)
             setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-        /* Not at the first call: by then the command could have closed what must be read. */
-        if (launch->plan.policy->watch.loose.count) {
-            broker->names = sbx_names_make(arena, &launch->plan);
-            sbx_git_tie_loose(broker);
-        }
         ioctl(listener, SET_FLAGS, QUICK_WAKE_UP);
         code = start_thread(work, broker);
     }
-    if (code)
-        sbx_fail_native(err, (uint32_t)code, "cannot start the broker");
-    return code ? NULL : broker;
+    return !code || sbx_fail_native(err, (uint32_t)code, "cannot start the broker");
 }
 
 void sbx_broker_answer(struct sbx_broker *broker, uint64_t call)
