@@ -1,14 +1,14 @@
-"""Rewrites the generated parts of docs/conformance.md from the cases and the peers' reports."""
+"""Rewrites the generated parts of the manual from the cases and the peers' reports."""
 
 import argparse
 import json
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from sbxci.host import ROOT, Failure
 
-PAGE = ROOT / "docs/conformance.md"
 FAMILIES = ("write", "git", "socket", "proxy", "profile", "process", "usable", "residue")
 SUBJECTS = ("sbx", "codex", "srt", "bubblewrap")
 
@@ -40,7 +40,7 @@ def case_list() -> str:
             for case in cases
             if case["id"].startswith(f"{family}.")
         ]
-        sections.append(f"### {family}\n\n" + table(["Id", "Claim", "On", "Classes"], sorted(rows)))
+        sections.append(f"## {family}\n\n" + table(["Id", "Claim", "On", "Classes"], sorted(rows)))
     return "\n".join(sections)
 
 
@@ -63,23 +63,31 @@ def peer_table() -> str:
     return table(["Family", *names], [*rows, ["all", *(score(one["results"]) for one in reports)]])
 
 
-def replace_part(page: str, name: str, content: str) -> str:
+def with_part(page: Path, name: str, content: str) -> str:
     start, end = f"<!-- generated: {name} -->\n", "<!-- end -->\n"
-    before, found, rest = page.partition(start)
+    before, found, rest = page.read_text(encoding="utf-8").partition(start)
     if not found or end not in rest:
-        raise Failure(f"{PAGE} lacks the markers of its {name} part")
+        raise Failure(f"{page} lacks the markers of its {name} part")
     return before + start + content + rest[rest.index(end) :]
 
 
+def rewrite(check: bool = False) -> None:
+    for page, name, content in (
+        (ROOT / "docs/conformance.md", "peers", peer_table()),
+        (ROOT / "docs/reference/cases.md", "cases", case_list()),
+    ):
+        new = with_part(page, name, content)
+        if new == page.read_text(encoding="utf-8"):
+            continue
+        if check:
+            raise Failure(f"{page} is out of date: run `python3 ci/dev.py cases`")
+        page.write_bytes(new.encode())
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--check", action="store_true", help="only fail if the page is out of date")
+    parser.add_argument("--check", action="store_true", help="only fail if a page is out of date")
 
 
 def main(args: argparse.Namespace) -> int:
-    old = PAGE.read_text(encoding="utf-8")
-    new = replace_part(replace_part(old, "peers", peer_table()), "cases", case_list())
-    if new != old and args.check:
-        raise Failure(f"{PAGE} is out of date: run `python3 ci/dev.py cases`")
-    if new != old:
-        PAGE.write_bytes(new.encode())
+    rewrite(args.check)
     return 0

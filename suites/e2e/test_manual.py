@@ -29,7 +29,7 @@ def complete(*words):
 
 
 def test_every_link_leads_to_a_file():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("reports/**/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("reports/**/*.md")]
     link = re.compile(r"\]\(([^):#]+)[)#]")
     links = [(page, target) for page in pages for target in link.findall(page.read_text())]
     assert links

@@ -354,7 +354,7 @@ def test_the_page_is_current(listing):
 def test_the_page_names_only_contracts_and_cases_that_exist(listing):
     contracts = [entry["id"] for entry in json.loads(listing)["contracts"]]
     assert len(set(contracts)) == len(contracts)
-    manual = (ROOT / "docs/conformance.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/cases.md").read_text(encoding="utf-8")
     known = [*contracts, *re.findall(r"`([a-z]+\.[a-z0-9.-]+)`", manual)]
     by_hand = windows_contracts.PAGE.read_text(encoding="utf-8").split(windows_contracts.END)[1]
     named = set(re.findall(r"`([a-z]+\.[a-z0-9.*-]+)`", by_hand)) - {"sbx.exe"}
