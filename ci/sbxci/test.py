@@ -5,7 +5,18 @@ import os
 import time
 from collections.abc import Callable
 
-from sbxci import apparmor, build, fuzz, host, kernels, mutate, packages, windows_python, wine
+from sbxci import (
+    apparmor,
+    build,
+    fuzz,
+    host,
+    kernels,
+    mutate,
+    packages,
+    real_tools,
+    windows_python,
+    wine,
+)
 from sbxci.host import BadInput, Failure, Unavailable
 
 
@@ -39,6 +50,7 @@ def end_to_end(marks: str) -> None:
     packages.install(packages.END_TO_END + packages.PACKAGE)
     if marks == "slow":
         packages.install(packages.cpython_tests())
+        real_tools.fetch_all()
     for preset in ("native", "sanitize", "windows"):
         build.build(preset)
     build.build("native", "sbx-mutant")

@@ -3,13 +3,14 @@
 import collections
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from box import ROOT, Box, remove
-from sbxci import host
+from sbxci import host, real_tools
 
 host.give_children_default_signals()
 
@@ -58,6 +59,21 @@ def has_broker():
 def inside(scratch):
     """Likewise, of the programs that tests run in the sandbox."""
     return Path(shutil.copytree(ROOT / "suites/e2e/inside", scratch / "inside"))
+
+
+@pytest.fixture(scope="session")
+def real_tool(scratch):
+    """Likewise: real_tool("go") is the bin folder of one of ci/sbxci/real_tools.py."""
+
+    def bin_folder(name):
+        assert real_tools.is_fetched(name), f"`dev.py test e2e-slow` fetches {name}"
+        source, copy = real_tools.folder(name), scratch / f"tool-{name}"
+        if not copy.exists():
+            links = ["--link"] if source.stat().st_dev == scratch.stat().st_dev else []
+            subprocess.run(["cp", "-a", *links, source, copy], check=True)
+        return copy / "bin"
+
+    return bin_folder
 
 
 def make_box(scratch, programs, account, has_broker):
