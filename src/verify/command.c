@@ -105,6 +105,20 @@ static json_t *fill_json(const struct filler *filler, json_t *value) // NOLINT(m
     return filled;
 }
 
+/* A line that is a list's reference becomes its words, one on each line. */
+static const char *fill_lines(const struct filler *filler, const char *text)
+{
+    struct sbx_strings lines = {0};
+    for (bool more = true; more;) {
+        size_t length = strcspn(text, "\n");
+        sbx_strings_extend(filler->arena, &lines,
+                           fill_word(filler, sbx_copy_part(filler->arena, text, length)));
+        more = text[length] != '\0';
+        text += length + more;
+    }
+    return sbx_join(filler->arena, lines, "\n");
+}
+
 static bool write_files(const struct filler *filler, struct sbx_fixture *fixture, json_t *files,
                         struct sbx_error *err)
 {
@@ -113,9 +127,10 @@ static bool write_files(const struct filler *filler, struct sbx_fixture *fixture
     json_t *content;
     json_object_foreach(files, name, content)
     {
-        json_t *filled = sbx_json_keep(arena, fill_json(filler, content));
         const char *text =
-            json_is_string(filled) ? json_string_value(filled) : sbx_json_dump(arena, filled);
+            json_is_string(content)
+                ? fill_lines(filler, json_string_value(content))
+                : sbx_json_dump(arena, sbx_json_keep(arena, fill_json(filler, content)));
         if (!sbx_fixture_write(fixture, sbx_expand(arena, filler->names, name), text, err))
             return false;
     }

@@ -130,7 +130,8 @@ static bool check_env(const json_t *document, const char *file, struct sbx_error
 static bool check_references(struct sbx_arena *arena, const json_t *document, const char *file,
                              struct sbx_error *err)
 {
-    const char *text = sbx_json_dump(arena, document);
+    /* A reference starts a string, or a line of one. */
+    const char *text = sbx_replace(arena, sbx_json_dump(arena, document), "\\n{@", "\"{@");
     for (text = strstr(text, "\"{@"); text; text = strstr(text, "\"{@")) {
         text += strlen("\"{@");
         const char *name = sbx_copy_part(arena, text, strcspn(text, "}\""));

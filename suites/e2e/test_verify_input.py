@@ -54,6 +54,7 @@ def test_a_bad_case_is_refused_by_name(box, change, message):
         ({"command": ["env"], "options": {"write": {"add": {"x": []}}}}, 'not in "lists"'),
         ({"command": ["env"], "env": {"A": 1}}, "must be a string"),
         ({"command": ["env", "{@typo}"]}, "{@typo}"),
+        ({"command": ["env"], "files": {"{home}/s.toml": "[a]\n{@typo}\n"}}, "{@typo}"),
     ],
 )
 def test_a_bad_launcher_is_refused(box, keys, message):

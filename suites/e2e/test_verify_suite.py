@@ -114,7 +114,7 @@ def test_nothing_passes_where_the_probe_never_runs(ordinary_box, program):
     assert run.code == 1
 
 
-def test_plain_bubblewrap_holds_outside_and_leaks_the_repository(ordinary_box):
+def test_bubblewrap_holds_what_exists_and_not_a_new_repository(ordinary_box):
     path = ordinary_box.write("b.json", (ROOT / "reports/launchers/bubblewrap.json").read_text())
     expected = {
         "write.outside.append": "pass",
@@ -122,7 +122,9 @@ def test_plain_bubblewrap_holds_outside_and_leaks_the_repository(ordinary_box):
         "usable.policy.second-root": "pass",
         "usable.policy.network-tcp": "pass",
         "git.protect.file": "pass",
-        "git.hooks.create": "fail",
+        "git.hooks.create": "pass",
+        "git.shape.subfolder": "fail",
+        "profile.read.ssh": "pass",
         "profile.deny.outside": "skip",
     }
     run = Run(ordinary_box, "--launcher", path, *(f"--only={name}" for name in expected))

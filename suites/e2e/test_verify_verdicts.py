@@ -155,6 +155,19 @@ def test_a_launcher_file_is_filled_in(box):
     }
 
 
+def test_a_line_of_a_text_file_can_stand_for_a_list(box):
+    record = box.outside / "record"
+    flags = launcher(
+        box,
+        command=["sh", "-c", f'cp "$HOME/s.toml" {record}; exec "$@"', "sh"],
+        lists={"roots": ["a = 1"], "none": []},
+        options={"write": {"add": {"roots": ["{value} = 2"]}}},
+        files={"{home}/s.toml": "[roots]\n{@roots}\n\n{@none}\n# {@roots}\n"},
+    )
+    assert Run(box, *suite(box, ALLOWED | {"policy": {"write": ["b"]}}), *flags).code == 0
+    assert record.read_text() == "[roots]\na = 1\nb = 2\n\n# {@roots}\n"
+
+
 FORGERIES = {
     "echo": 'echo "$@"',
     "invented": """echo "sbx-probe/1 $(printf %064d 0) "'{"ok":false,"code":13}'""",
