@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sbxci import build, host, journal, legs, markdown, matrix, packages, record, reports, steps
+from sbxci import build, host, journal, leg_record, legs, markdown, matrix, packages, reports, steps
 from sbxci.host import BadInput
 from sbxci.legs import ACCOUNTS, Leg
 from sbxci.reports import Report, printable
@@ -20,7 +20,7 @@ class Verdict:
     compared: int = 0
 
 
-def how_it_ended(name: str, saved: record.Record) -> str:
+def how_it_ended(name: str, saved: leg_record.Record) -> str:
     if name not in saved.exit_codes:
         return "was running when the leg ended" if name == saved.running else "did not run"
     code = saved.exit_codes[name]
@@ -29,7 +29,7 @@ def how_it_ended(name: str, saved: record.Record) -> str:
 
 def failed_steps(leg: Leg, folder: Path) -> list[str]:
     try:
-        saved = record.load(folder / leg.steps_file)
+        saved = leg_record.load(folder / leg.steps_file)
     except BadInput as error:
         return [str(error)]
     failed = [name for name in steps.required_names(leg) if saved.exit_codes.get(name) != 0]

@@ -14,7 +14,7 @@ from typing import BinaryIO, Protocol
 
 from sbxci import host
 from sbxci.host import Failure
-from sbxci.record import Record
+from sbxci.leg_record import Record
 from sbxci.steps import Step
 
 # The codes that timeout(1) and a shell use.

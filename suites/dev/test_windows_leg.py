@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from sbxci import legs, record, steps
+from sbxci import leg_record, legs, steps
 from windows_checkout import DEV, Checkout
 
 LEG = legs.Leg("wine", "msvc", stock=True)
@@ -38,7 +38,7 @@ class Run:
         self.code, self.printed = self.checkout.python(LOGON + DEV, *words)
         self.out = self.checkout.root / "out"
         self.logs = self.out / LEG.logs_folder
-        self.codes = record.load(self.out / LEG.steps_file).exit_codes
+        self.codes = leg_record.load(self.out / LEG.steps_file).exit_codes
 
     def log(self, name):
         [path] = self.logs.glob(f"??-{name}.log")

@@ -9,7 +9,7 @@ import pytest
 
 from box import processes_with, wait_until
 from sample_reports import report, save
-from sbxci import host, journal, no_sandbox, record
+from sbxci import host, journal, leg_record, no_sandbox
 from sbxci.steps import Step
 
 
@@ -35,7 +35,7 @@ class Machine:
     def run(self, *plan):
         saved = self.folder / "record.json"
         journal.run_all(list(plan), self, self.folder, self.folder, saved)
-        return record.load(saved).exit_codes
+        return leg_record.load(saved).exit_codes
 
     def log(self, name):
         return next(self.folder.glob(f"*-{name}.log")).read_text(errors="replace")
@@ -78,7 +78,7 @@ def test_a_step_that_runs_out_of_time_ends_with_its_children(machine):
 
 def test_the_record_is_saved_as_the_leg_goes(machine):
     machine.run(shell("first", "exit 1"), shell("second", "cp record.json seen.json"))
-    seen = record.load(machine.folder / "seen.json")
+    seen = leg_record.load(machine.folder / "seen.json")
     assert (seen.exit_codes, seen.running) == ({"first": 1}, "second")
 
 
@@ -94,12 +94,12 @@ def test_after_ctrl_c_only_the_tidying_runs(machine):
     with pytest.raises(KeyboardInterrupt):
         machine.run(interrupt, shell("next", ":"), shell("tidy", ":", tidies=True))
     signal.signal(signal.SIGUSR1, earlier)
-    assert record.load(machine.folder / "record.json").exit_codes == {"tidy": 0}
+    assert leg_record.load(machine.folder / "record.json").exit_codes == {"tidy": 0}
 
 
 def test_a_record_that_has_only_exit_codes_opens(tmp_path):
     path = save(tmp_path / "a.json", {"schema": "sbx-leg/1", "exit_codes": {"tests": 2}})
-    assert record.load(path).exit_codes == {"tests": 2}
+    assert leg_record.load(path).exit_codes == {"tests": 2}
 
 
 @pytest.mark.parametrize("status", ["pass", "error", "known_gap"])

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from sample_reports import ROOT, SBX, dev, report, save
-from sbxci import legs, record, residue, steps
+from sbxci import leg_record, legs, residue, steps
 
 LEGS = len(legs.HOSTED)
 WINDOWS_LEG = legs.Leg("windows-2025", "msvc")
@@ -28,7 +28,7 @@ def uploads(tmp_path):
     (tmp_path / "baselines").mkdir()
     (tmp_path / "contributed").mkdir()
     for leg in legs.HOSTED:
-        record.Record(dict.fromkeys(steps.required_names(leg), 0)).save(folder / leg.steps_file)
+        leg_record.Record(dict.fromkeys(steps.required_names(leg), 0)).save(folder / leg.steps_file)
         for account in legs.ACCOUNTS:
             for mode in leg.modes:
                 document = report(CASES, mode, os=leg.os, admin=account == "admin")
@@ -96,7 +96,7 @@ def test_a_step_that_failed_or_never_ran_is_red(uploads):
     codes = dict.fromkeys(steps.required_names(WINDOWS_LEG), 0) | {"nothing is left": 1}
     codes["configure"] = 124
     del codes["tests"], codes["access model"]
-    record.Record(codes, running="tests").save(uploads / WINDOWS_LEG.steps_file)
+    leg_record.Record(codes, running="tests").save(uploads / WINDOWS_LEG.steps_file)
     result, _ = gate(uploads)
     assert result.returncode == 1
     assert "nothing is left exited 1" in result.stdout
