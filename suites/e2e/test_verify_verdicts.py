@@ -164,7 +164,8 @@ def test_a_line_of_a_text_file_can_stand_for_a_list(box):
         options={"write": {"add": {"roots": ["{value} = 2"]}}},
         files={"{home}/s.toml": "[roots]\n{@roots}\n\n{@none}\n# {@roots}\n"},
     )
-    assert Run(box, *suite(box, ALLOWED | {"policy": {"write": ["b"]}}), *flags).code == 0
+    case = ALLOWED | {"policy": {"write": ["b"]}}
+    assert Run(box, *suite(box, case), *flags).statuses == {"usable.create": "pass"}
     assert record.read_text() == "[roots]\na = 1\nb = 2\n\n# {@roots}\n"
 
 
