@@ -6,7 +6,7 @@ else()
     set(sbx_dev_cache "$ENV{HOME}/.cache/sbx-dev")
 endif()
 
-# ci/sbxci/cross.py builds Jansson and cmocka into `libraries`, and copies toml++ there.
+# ci/sbxci/cross.py builds Jansson, libuv and cmocka into `libraries`, and copies toml++ there.
 macro(sbx_cross_toolchain compiler_folder libraries system_root)
     set(CMAKE_SYSTEM_NAME Windows)
     set(CMAKE_SYSTEM_PROCESSOR AMD64)

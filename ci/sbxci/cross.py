@@ -11,8 +11,8 @@ LIBRARIES = {
     "jansson": ["-DJANSSON_BUILD_DOCS=OFF", "-DJANSSON_EXAMPLES=OFF", "-DJANSSON_WITHOUT_TESTS=ON"],
     # cmocka 1.1.5 reads the first setting, and later versions the second.
     "cmocka": ["-DWITH_STATIC_LIB=ON", "-DBUILD_SHARED_LIBS=OFF", "-DWITH_EXAMPLES=OFF"],
+    "libuv1": ["-DBUILD_TESTING=OFF", "-DLIBUV_BUILD_SHARED=OFF"],
 }
-# Put there last, so that they also mark a prefix as whole.
 TOML_HEADERS = "include/toml++"
 
 # The compiler of GitHub's windows-2025 image, and the Debian release with vcpkg.json's versions.
@@ -28,23 +28,24 @@ def build_libraries(scratch: Path, toolchain: str, prefix: Path, toml_headers: P
         common += ["-GNinja", "--toolchain", str(host.ROOT / "cmake" / toolchain)]
         host.output(["cmake", "-S", source, "-B", build, *common, *settings])
         host.output(["cmake", "--build", build, "--target", "install"])
-    shutil.copytree(toml_headers, scratch / "toml++")
-    (scratch / "toml++").rename(prefix / TOML_HEADERS)
+    shutil.copytree(toml_headers, prefix / TOML_HEADERS, dirs_exist_ok=True)
 
 
 def prepare() -> None:
     """For the presets that use Debian's own MinGW and library versions."""
     packages.install(packages.NATIVE + packages.CROSS)
     prefix = host.CACHE / "mingw"
-    if (prefix / TOML_HEADERS).exists():
+    stamp = prefix / "built-from"
+    if stamp.exists() and stamp.read_text() == repr(LIBRARIES):
         return
     if not shutil.which("apt-get"):
-        raise Unavailable(f"it needs Jansson, cmocka and toml++ for MinGW in {prefix}")
-    host.say(f"Cross-building {' and '.join(LIBRARIES)} from Debian's sources, into {prefix}")
+        raise Unavailable(f"it needs Jansson, cmocka, libuv and toml++ for MinGW in {prefix}")
+    host.say(f"Cross-building {', '.join(LIBRARIES)} from Debian's sources, into {prefix}")
     prefix.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=host.CACHE) as folder:
         debian_sources.download(debian_sources.of_this_machine(), LIBRARIES, Path(folder))
         build_libraries(Path(folder), "mingw.cmake", prefix, Path("/usr") / TOML_HEADERS)
+    stamp.write_text(repr(LIBRARIES))
 
 
 def require_pinned_versions(scratch: Path) -> None:

@@ -13,10 +13,12 @@ NATIVE = [
     "cmake",
     "g++",
     "gcc",
+    "libc-ares-dev",
     "libc6-dev",
     "libjansson-dev",
     "libseccomp-dev",
     "libtomlplusplus-dev",
+    "libuv1-dev",
     "ninja-build",
 ]
 CROSS = ["g++-mingw-w64-x86-64-win32", "gcc-mingw-w64-x86-64-win32", "xz-utils"]

@@ -13,6 +13,8 @@ enum {
     SBX_MOST_PATTERN_NAMES = 63,
     SBX_MOST_PATTERN_FOLDERS = 1000000,
     SBX_MOST_SET_VARIABLES = 1000,
+    SBX_MOST_HOST_RULES = 1000,
+    SBX_MOST_PORTS = 100, /* each way, and as many sockets */
 };
 
 /* Not a refusal: the search for links in a profile or a cache takes this many folders, the

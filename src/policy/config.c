@@ -108,6 +108,20 @@ static bool read_list(struct reader *reader, const struct entry *entry)
     return read_each(reader, entry, read_text);
 }
 
+static bool read_port(struct reader *reader, const struct entry *entry)
+{
+    if (!json_is_integer(entry->value))
+        return read_text(reader, entry);
+    long long number = json_integer_value(entry->value);
+    return set(reader, entry, sbx_format(reader->arena, "%lld", number), false);
+}
+
+static bool read_ports(struct reader *reader, const struct entry *entry)
+{
+    return json_is_array(entry->value) ? read_each(reader, entry, read_port)
+                                       : must_be(reader, entry, "a list, as in [5432, 8080]");
+}
+
 /* A value may be a secret, so no message shows one. */
 static bool read_variable(struct reader *reader, const struct entry *entry)
 {
@@ -231,6 +245,8 @@ static struct key key_of(enum sbx_option_id id)
         key.read = read_switch;
     if (option->kind == SBX_VARIABLES)
         key.read = read_variables;
+    if (option->kind == SBX_PORTS)
+        key.read = read_ports;
     return key;
 }
 

@@ -46,8 +46,8 @@ bool sbx_config_advise_on_hosts(const char *key, struct sbx_error *err)
     if (!is_among(host_lists, key))
         return false;
     sbx_advise(err, NULL,
-               "sbx has no list of allowed hosts: the network is either closed or wholly open. Use "
-               "a config without this key.");
+               "The keys for this are allow_hosts, deny_hosts, allow_ports, publish and "
+               "allow_sockets, under [sbx].");
     return true;
 }
 

@@ -17,6 +17,7 @@ enum sbx_option_kind {
     SBX_ONE_WORD,
     SBX_ONE_PATH,
     SBX_WORDS,
+    SBX_PORTS,     /* numbers in the config */
     SBX_VARIABLES, /* NAME=VALUE; a table in the config */
     SBX_PATHS,
     SBX_PATTERNS, /* paths that may have wildcards */

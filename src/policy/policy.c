@@ -3,6 +3,8 @@
 
 #include "policy/variables.h"
 
+#include <stdlib.h>
+
 bool sbx_policy_is_on(const struct sbx_policy *policy, enum sbx_option_id id)
 {
     return policy->given[id].count > 0;
@@ -16,6 +18,14 @@ static json_t *paths_of(struct sbx_rules rules)
     return paths;
 }
 
+static json_t *ports_of(struct sbx_rules rules)
+{
+    json_t *ports = json_array();
+    for (size_t i = 0; i < rules.count; i++)
+        json_array_append_new(ports, json_integer(strtol(rules.items[i].path, NULL, 10)));
+    return ports;
+}
+
 /* A new reference. A variable's value may be a secret, and is left to sbx_variables_to_json. */
 static json_t *given_to_json(enum sbx_option_id id, struct sbx_rules given)
 {
@@ -24,6 +34,8 @@ static json_t *given_to_json(enum sbx_option_id id, struct sbx_rules given)
         return json_boolean(given.count);
     if (kind == SBX_VARIABLES)
         return json_null();
+    if (kind == SBX_PORTS)
+        return ports_of(given);
     return sbx_option_repeats(id) ? paths_of(given)
                                   : sbx_json_text(given.count ? given.items[0].path : NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "policy/git_reach.h"
+#include "policy/openings.h"
 #include "policy/options.h"
 #include "policy/own_folders.h"
 #include "policy/watch.h"
@@ -57,7 +58,8 @@ struct sbx_policy {
     enum sbx_mode mode;
     const char *workspace; /* the command's current folder */
     bool read_only;        /* then there are no roots and no cache */
-    bool network;
+    bool network;          /* the whole of it is open */
+    struct sbx_openings openings;
 
     struct sbx_rules roots; /* each exists; a file only where a protected file was lifted */
     /* Each lies inside a root. One that is absent needs a placeholder,

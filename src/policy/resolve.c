@@ -55,8 +55,7 @@ static bool merge_layers(struct sbx_resolver *resolver)
         if (!sbx_resolve_given(resolver, kind))
             return false;
     policy->read_only = sbx_policy_is_on(policy, SBX_OPTION_READ_ONLY);
-    policy->network = sbx_policy_is_on(policy, SBX_OPTION_NETWORK);
-    if (!choose_mode(resolver))
+    if (!sbx_resolve_openings(resolver) || !choose_mode(resolver))
         return false;
     sbx_environment_set(resolver->arena, &policy->env, "SBX_SANDBOX", sbx_mode_name(policy->mode));
     return sbx_resolve_variables(resolver, &config);
@@ -123,7 +122,8 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
                     check_counts(resolver, 0, given[SBX_OPTION_PROTECT].count,
                                  given[SBX_OPTION_DENY_READ].count) &&
                     sbx_resolve_cache(resolver) && sbx_resolve_reads(resolver) &&
-                    sbx_resolve_repositories(resolver) && sbx_resolve_protection(resolver) &&
+                    sbx_resolve_sockets(resolver) && sbx_resolve_repositories(resolver) &&
+                    sbx_resolve_protection(resolver) &&
                     check_counts(resolver, policy->roots.count, policy->protected_paths.count,
                                  policy->deny_read.count) &&
                     check_shared_temp(resolver);

@@ -53,6 +53,8 @@ static json_t *convert(const toml::node &node)
         value = json_stringn(text->get().data(), text->get().size());
     } else if (const auto *flag = node.as_boolean()) {
         value = json_boolean(flag->get());
+    } else if (const auto *number = node.as_integer()) {
+        value = json_integer(number->get());
     }
     return json_pack("{s:i, s:o}", "line", static_cast<int>(node.source().begin.line), "value",
                      value);

@@ -13,7 +13,7 @@ struct sbx_toml_problem {
 };
 
 /* A new reference, or NULL. Every TOML value becomes {"line": N, "value": V}: tables and arrays
- * hold such nodes, strings and booleans are themselves, and the other types are null. */
+ * hold such nodes, strings, integers and booleans are themselves, and the other types are null. */
 json_t *sbx_toml_parse(const char *text, size_t size, struct sbx_toml_problem *problem);
 
 #ifdef __cplusplus
