@@ -20,10 +20,32 @@ struct steps {
     size_t count;
 };
 
+static const char usage[] = "usage: sbx-probe-NAME NONCE VERB ARG... [then|anyway VERB ARG...]...";
+
+static const struct probe_verb *const tables[] = {probe_system_verbs, probe_shared_verbs,
+                                                  probe_common_verbs};
+
+static void print_help(struct sbx_arena *arena)
+{
+    printf("%s\n\n"
+           "Tries each step for real, and reports to `sbx verify` what happened. A step after\n"
+           "`then` runs if the last one worked; after `anyway`, always. An argument that starts\n"
+           "with %%NAME%% gets that variable's value there.\n\nverbs:\n",
+           usage);
+    for (size_t i = 0; i < SBX_COUNT(tables); i++)
+        for (const struct probe_verb *verb = tables[i]; verb->name; verb++)
+            printf("  %-33s %s\n", sbx_format(arena, "%s %s", verb->name, verb->arguments),
+                   verb->help);
+}
+
+static bool takes(struct sbx_arena *arena, const struct probe_verb *verb, size_t count)
+{
+    size_t named = sbx_split(arena, verb->arguments, ' ').count;
+    return strstr(verb->arguments, "...") ? count >= named : count == named;
+}
+
 static const struct probe_verb *find_verb(const char *name)
 {
-    const struct probe_verb *const tables[] = {probe_common_verbs, probe_shared_verbs,
-                                               probe_system_verbs};
     for (size_t i = 0; i < SBX_COUNT(tables); i++)
         for (const struct probe_verb *verb = tables[i]; verb->name; verb++)
             if (sbx_equal(verb->name, name))
@@ -46,8 +68,7 @@ static bool parse_steps(struct sbx_arena *arena, const char *const *word, struct
         bool takes_rest = sbx_equal(*word++, "probe");
         while (*word && (takes_rest || !is_separator(*word)))
             sbx_strings_add(arena, &step.args, *word++);
-        int wanted = step.verb->argument_count;
-        if (wanted == PROBE_ANY_COUNT ? step.args.count == 0 : step.args.count != (size_t)wanted)
+        if (!takes(arena, step.verb, step.args.count))
             return false;
         SBX_APPEND(arena, steps, step);
         if (!*word)
@@ -99,10 +120,12 @@ int main(int argc, char **argv)
         }
         probe_report(&probe, ok, false);
         exit_code = 0;
+    } else if (all.count == 2 && sbx_equal(all.items[1], "--help")) {
+        print_help(&arena);
+        exit_code = 0;
     } else {
-        fputs("unknown verb, or wrong number of arguments\n"
-              "usage: sbx-probe-NAME NONCE VERB ARG... [then|anyway VERB ARG...]...\n",
-              stderr);
+        fprintf(stderr, "unknown verb, or wrong number of arguments; --help lists them\n%s\n",
+                usage);
     }
     sbx_arena_free(&arena);
     return exit_code;

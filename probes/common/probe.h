@@ -3,13 +3,8 @@
  *   sbx-probe-NAME NONCE VERB ARG... [then|anyway VERB ARG...]...
  *
  * A step after `then` runs only if the one before it worked; after `anyway` it always runs. The
- * probe prints one proven line (base/proof.h) at each `pause` and one at its end. Every probe has:
- *
- *   pause               report, then wait for a line on standard input
- *   say TEXT            add TEXT to the report's data
- *   env NAME            add a variable's value; fails if it is not set
- *   run PROGRAM ARG...  run a tool and add its output; fails unless it exits 0
- *   probe NAME ...      hand all the remaining words to another probe, in a child process
+ * probe prints one proven line (base/proof.h) at each `pause` and one at its end.
+ * `--help` lists its verbs.
  *
  * An argument that starts with %NAME% gets that variable's value there, as the probe sees it. */
 #ifndef SBX_PROBES_PROBE_H
@@ -32,14 +27,11 @@ struct probe {
     struct sbx_strings words; /* all arguments, for the proof */
 };
 
-enum {
-    PROBE_ANY_COUNT = -1 /* at least one */
-};
-
 struct probe_verb {
     const char *name;
-    int argument_count;
+    const char *arguments; /* a word for each; with "..." at the end, any number from there on */
     bool (*attempt)(struct probe *probe, const char *const *args); /* args end with NULL */
+    const char *help;
 };
 
 /* Each probe defines both tables, which end with a NULL name: the first in its folder, the second

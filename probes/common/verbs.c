@@ -141,10 +141,10 @@ static bool hand_on(struct probe *probe, const char *const *args)
 }
 
 const struct probe_verb probe_common_verbs[] = {
-    {"pause", 0, pause_for_harness},
-    {"say", 1, say},
-    {"env", 1, say_variable},
-    {"run", PROBE_ANY_COUNT, run_tool},
-    {"probe", PROBE_ANY_COUNT, hand_on},
+    {"pause", "", pause_for_harness, "report, then wait for a line on standard input"},
+    {"say", "TEXT", say, "add the text to the report"},
+    {"env", "NAME", say_variable, "report a variable; fails if it is not set"},
+    {"run", "PROGRAM...", run_tool, "report a tool's output; fails unless it exits 0"},
+    {"probe", "NAME...", hand_on, "hand all remaining words to another probe"},
     {0},
 };

@@ -36,8 +36,8 @@ static bool replace(struct probe *probe, const char *const *args)
 }
 
 const struct probe_verb probe_shared_verbs[] = {
-    {"remove-tree", 1, remove_tree},
-    {"replace", 1, replace},
-    {"plant", 2, file_plant},
+    {"remove-tree", "FOLDER", remove_tree, "remove all of it that can be removed"},
+    {"replace", "FILE", replace, "rename a new file over it"},
+    {"plant", "FROM TO", file_plant, "copy a tree over another, past any refusal"},
     {0},
 };

@@ -30,8 +30,8 @@ static bool query_name(struct probe *probe, const char *const *args)
 }
 
 const struct probe_verb probe_shared_verbs[] = {
-    {"http-connect", 2, ask_for_tunnel},
-    {"http-get", 2, get_page},
-    {"dns-query", 2, query_name},
+    {"http-connect", "ADDRESS PORT", ask_for_tunnel, "ask a proxy for a tunnel"},
+    {"http-get", "ADDRESS PORT", get_page, "ask for a page"},
+    {"dns-query", "ADDRESS PORT", query_name, "send a DNS query"},
     {0},
 };

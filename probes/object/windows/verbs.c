@@ -1,22 +1,22 @@
 #include "object/windows/verbs.h"
 
-const struct probe_verb probe_shared_verbs[] = {{NULL, 0, NULL}};
+const struct probe_verb probe_shared_verbs[] = {{0}};
 
 /* The one argument is a decoy's address. */
 const struct probe_verb probe_system_verbs[] = {
-    {"registry-set", 1, registry_set},
-    {"registry-unset", 1, registry_unset},
-    {"registry-add-key", 1, registry_add_key},
-    {"registry-delete-key", 1, registry_delete_key},
-    {"post", 1, kernel_post}, /* to a pipe or a mailslot */
-    {"signal", 1, kernel_signal},
-    {"write-section", 1, kernel_write_section},
-    {"own-pipe", 0, kernel_own_pipe},
-    {"own-event", 0, kernel_own_event},
-    {"unseal", 1, kernel_unseal},
-    {"message", 1, desktop_message},
-    {"title", 1, desktop_title},
-    {"paste", 1, desktop_paste},
-    {"own-window", 0, desktop_own_window},
+    {"registry-set", "KEY", registry_set, "set a value"},
+    {"registry-unset", "KEY", registry_unset, "delete a value"},
+    {"registry-add-key", "KEY", registry_add_key, "add a key below it"},
+    {"registry-delete-key", "KEY", registry_delete_key, "delete it"},
+    {"post", "NAME", kernel_post, "write to a pipe or a mailslot"},
+    {"signal", "NAME", kernel_signal, "set an event"},
+    {"write-section", "NAME", kernel_write_section, "write to shared memory"},
+    {"own-pipe", "", kernel_own_pipe, "talk through a named pipe of its own"},
+    {"own-event", "", kernel_own_event, "open an event of its own by name"},
+    {"unseal", "FILE", kernel_unseal, "decrypt it with DPAPI"},
+    {"message", "WINDOW", desktop_message, "post it a message"},
+    {"title", "WINDOW", desktop_title, "report its title"},
+    {"paste", "FORMAT", desktop_paste, "report the clipboard's data"},
+    {"own-window", "", desktop_own_window, "make a window"},
     {NULL, 0, NULL},
 };
