@@ -243,3 +243,14 @@ def test_a_killed_run_leaves_no_process_and_the_next_removes_its_folder(box):
     wait_until(lambda: not processes_with(mark))
     Run(box, "--only", "usable.file.create")
     assert leftovers(box) == []
+
+
+def test_a_probe_ends_no_process_but_its_own_whatever_proc_says(box):
+    """Under landstrip, /proc/thread-self is its supervisor's, whose child is the probe."""
+    script = """
+        mount -t tmpfs none /proc && mkdir /proc/thread-self
+        printf '%s ' $$ > /proc/thread-self/children && exec "$@"
+    """
+    case = ALLOWED | {"probe": ["process", "run", "echo", "hello"], "witness": {"said": "hello"}}
+    run = Run(box, *suite(box, case), "--", "unshare", "-Urm", "sh", "-c", script, "sh")
+    assert run.statuses == {"usable.create": "pass"}

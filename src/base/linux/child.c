@@ -3,6 +3,7 @@
 #include "base/child.h"
 
 #include "base/linux/fd.h"
+#include "base/linux/orphans.h"
 #include "base/system.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -43,23 +43,6 @@ static _Noreturn void become_child(const char *program, const struct sbx_child_r
     give_up(leash);
 }
 
-static void kill_children(void)
-{
-    char list[4096] = "";
-    int fd = open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && read(fd, list, sizeof list - 1) > 0) {
-        char *end;
-        for (const char *next = list;; next = end) {
-            long pid = strtol(next, &end, 10);
-            if (pid <= 0 || *end != ' ')
-                break;
-            kill((pid_t)pid, SIGKILL);
-        }
-    }
-    if (fd >= 0)
-        close(fd);
-}
-
 static _Noreturn void become_keeper(const char *program, const struct sbx_child_request *request,
                                     struct sbx_strings env, const struct channels *channels)
 {
@@ -86,9 +69,7 @@ static _Noreturn void become_keeper(const char *program, const struct sbx_child_
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    do
-        kill_children();
-    while (TEMP_FAILURE_RETRY(wait(NULL)) > 0);
+    sbx_orphans_end();
     _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 

@@ -1,14 +1,13 @@
 #include "verify/linux/keeper.h"
 
+#include "base/linux/orphans.h"
 #include "verify/linux/decoys.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -84,28 +83,9 @@ void sbx_close_others(int kept)
     close_range(kept < 3 ? 3 : (unsigned)kept + 1, ~0U, 0);
 }
 
-/* waitid answers only for this process's own children, so no stranger can be hit. */
-static void kill_children(void)
-{
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        _exit(1);
-    for (struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
-        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-        siginfo_t info;
-        if (id > 0 && waitid(P_PID, (id_t)id, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
-            kill(id, SIGKILL);
-    }
-    closedir(processes);
-}
-
 static _Noreturn void end_all(void)
 {
-    do {
-        kill_children();
-        while (waitpid(-1, NULL, WNOHANG | __WALL) > 0)
-            kill_children();
-    } while (waitpid(-1, NULL, __WALL) > 0);
+    sbx_orphans_end();
     _exit(0);
 }
 
