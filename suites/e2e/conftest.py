@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from box import ROOT, Box, remove
+from registries import Registries
 from sbxci import host, real_tools
+from tool_user import ToolUser
 
 host.give_children_default_signals()
 
@@ -98,3 +100,9 @@ def root_box(scratch, programs, has_broker):
 @pytest.fixture(params=["root", "ordinary"])
 def box(request, has_broker):
     return request.getfixturevalue(f"{request.param}_box")
+
+
+@pytest.fixture
+def user(box, real_tool):
+    with Registries() as registries:
+        yield ToolUser(box, registries, real_tool)
