@@ -52,7 +52,7 @@ bool sbx_take_streams(const int streams[3], struct sbx_error *err)
 
 /* Init has a copy of each of the caller's descriptors. It needs the locks, but an end of a pipe or
  * socket would keep the other end from ever seeing it close. */
-void sbx_drop_callers_pipes(struct sbx_arena *arena, int channel)
+void sbx_drop_callers_pipes(struct sbx_arena *arena, const int *own, size_t own_count)
 {
     struct sbx_entries open = {0};
     struct sbx_error ignored;
@@ -60,7 +60,10 @@ void sbx_drop_callers_pipes(struct sbx_arena *arena, int channel)
     for (size_t i = 0; i < open.count; i++) {
         int fd = (int)strtol(open.items[i].name, NULL, 10);
         struct stat status;
-        if (fd != channel && fstat(fd, &status) == 0 &&
+        size_t k = 0;
+        while (k < own_count && own[k] != fd)
+            k++;
+        if (k == own_count && fstat(fd, &status) == 0 &&
             (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
             close(fd);
     }

@@ -8,7 +8,7 @@ void sbx_drop_handlers(void);
 void sbx_forget_command_line(struct sbx_arena *arena, struct sbx_launch *launch);
 /* Makes them the standard ones. */
 bool sbx_take_streams(const int streams[3], struct sbx_error *err);
-/* All but `channel`. It needs the sandbox's /proc. */
-void sbx_drop_callers_pipes(struct sbx_arena *arena, int channel);
+/* All but those in `own`. It needs the sandbox's /proc. */
+void sbx_drop_callers_pipes(struct sbx_arena *arena, const int *own, size_t own_count);
 
 #endif

@@ -80,7 +80,7 @@ static size_t kill_all(pid_t command, int *command_status)
 struct command {
     pid_t pid;
     int listener;
-    int terminal_calls;
+    int terminal_calls[2];     /* a pipe */
     struct sbx_broker *broker; /* or NULL */
 };
 
@@ -90,7 +90,7 @@ static void serve(int channel, int children, struct command command, struct sbx_
 {
     struct pollfd events[] = {{.fd = channel, .events = POLLIN},
                               {.fd = children, .events = POLLIN},
-                              {.fd = command.terminal_calls, .events = POLLIN}};
+                              {.fd = command.terminal_calls[0], .events = POLLIN}};
     uint64_t call = 0;
     /* The C library's own signals cannot be blocked, and must not hold off the renewal. */
     while (poll(events, SBX_COUNT(events), SBX_LEASE_RENEWAL_MS) >= 0 || errno == EINTR) {
@@ -100,7 +100,7 @@ static void serve(int channel, int children, struct command command, struct sbx_
         if (events[1].revents && read(children, &notice, sizeof notice) > 0 &&
             reap(command.pid, &end->value))
             break;
-        if (events[2].revents && read(command.terminal_calls, &call, sizeof call) > 0) {
+        if (events[2].revents && read(command.terminal_calls[0], &call, sizeof call) > 0) {
             const struct sbx_report report = {.kind = SBX_REPORT_TERMINAL_RETURNED};
             sbx_channel_send(channel, &report, sizeof report);
             events[2].fd = -1; /* one at a time */
@@ -111,7 +111,7 @@ static void serve(int channel, int children, struct command command, struct sbx_
             break;
         if (order == SBX_ORDER_TERMINAL_TAKEN) {
             sbx_broker_answer(command.broker, call);
-            events[2].fd = command.terminal_calls;
+            events[2].fd = command.terminal_calls[0];
         } else {
             obey(channel, command.pid, order);
         }
@@ -144,8 +144,6 @@ static int become_command(void *argument)
 static bool start_command(struct sbx_arena *arena, const struct sbx_launch *launch,
                           struct command *command, struct sbx_error *err)
 {
-    if (launch->plan.has_broker)
-        command->broker = sbx_broker_make(launch);
     sbx_lease_set(launch->record, SBX_LEASE_MS);
     /* What came before the command existed has not reached it. */
     sigset_t forwarded = sbx_forwarded_signals();
@@ -166,15 +164,15 @@ static bool start_command(struct sbx_arena *arena, const struct sbx_launch *laun
                             : !start.has_failed;
 }
 
-static bool start_broker(struct command *command, struct sbx_error *err)
+static bool make_broker(const struct sbx_launch *launch, struct command *command,
+                        struct sbx_error *err)
 {
-    int ends[2];
-    if (!command->broker)
+    if (!launch->plan.has_broker)
         return true;
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (pipe2(command->terminal_calls, O_CLOEXEC) != 0)
         return sbx_fail_native(err, errno, "cannot start the broker");
-    command->terminal_calls = ends[0];
-    return sbx_broker_start(command->broker, command->listener, ends[1], err);
+    command->broker = sbx_broker_make(launch, command->terminal_calls[1], err);
+    return command->broker;
 }
 
 static bool confine_descendants(struct sbx_arena *arena, int channel,
@@ -220,18 +218,20 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
     sigaddset(&child_ended, SIGCHLD);
     sbx_drop_handlers();
     int children = signalfd(-1, &child_ended, SFD_CLOEXEC);
-    struct command command = {-1, -1, -1};
+    struct command command = {-1, -1, {-1, -1}};
     if (children < 0) {
         sbx_fail_native(&report.error, errno, "cannot wait for the command");
     } else if (prepare(arena, channel, &launch, &report.error) &&
+               make_broker(&launch, &command, &report.error) &&
                start_command(arena, &launch, &command, &report.error)) {
         report.kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, &report, sizeof report);
-        sbx_drop_callers_pipes(arena, channel);
-        bool is_served = start_broker(&command, &report.error);
-        report.kind = is_served ? SBX_REPORT_ENDED : SBX_REPORT_FAILED;
-        if (is_served)
-            serve(channel, children, command, launch.record, &report);
+        const int own[] = {channel, command.terminal_calls[0], command.terminal_calls[1]};
+        sbx_drop_callers_pipes(arena, own, SBX_COUNT(own));
+        if (command.broker)
+            sbx_broker_start(command.broker, command.listener);
+        report.kind = SBX_REPORT_ENDED;
+        serve(channel, children, command, launch.record, &report);
     }
     sbx_channel_send(channel, &report, sizeof report);
     _exit(0); /* the broker's threads use this frame */

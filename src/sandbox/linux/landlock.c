@@ -6,6 +6,7 @@
 #include "base/linux/exact_open.h"
 #include "base/linux/fd.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "sandbox/linux/devices.h"
 #include "sandbox/linux/support.h"
 
@@ -224,6 +225,24 @@ static bool grant_devices(struct ruleset *rules, const struct sbx_plan *plan)
     return grant_path(rules, "/dev/pts", WRITE);
 }
 
+/* Nothing else keeps the command from making a guarded name, so try to make a name. */
+static bool check_withheld(struct sbx_arena *arena, const struct sbx_plan *plan,
+                           struct sbx_error *err)
+{
+    const char *name = sbx_format(arena, ".sbx-%llu", (unsigned long long)sbx_monotonic_ms());
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        const struct sbx_mount *mount = &plan->mounts.items[i];
+        const char *trial = mount->is_watched ? sbx_path_join(arena, mount->path, name) : NULL;
+        if (trial && mkdir(trial, S_IRWXU) == 0) {
+            rmdir(trial);
+            sbx_fail(err, "Landlock left %s open to the command when read back", mount->path);
+            err->check = "linux.landlock";
+            return false;
+        }
+    }
+    return true;
+}
+
 bool sbx_landlock_withhold(struct sbx_arena *arena, const struct sbx_launch *launch,
                            struct sbx_error *err)
 {
@@ -239,5 +258,6 @@ bool sbx_landlock_withhold(struct sbx_arena *arena, const struct sbx_launch *lau
             return false;
     }
     grant_streams(&rules);
-    return grant_devices(&rules, plan) && grant_path(&rules, "/proc", WRITE) && enforce(&rules);
+    return grant_devices(&rules, plan) && grant_path(&rules, "/proc", WRITE) && enforce(&rules) &&
+           check_withheld(arena, plan, err);
 }

@@ -8,16 +8,16 @@
 
 struct sbx_broker;
 
-/* In init, before the command exists: it could close what must be read. */
-struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch);
+/* In init, before the command exists. Does all that can fail; then it returns NULL. The id of each
+ * call that gives the terminal back is written to `terminal_calls`, for sbx_broker_answer. */
+struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal_calls,
+                                   struct sbx_error *err);
 
 /* In the process that becomes the command. */
 bool sbx_broker_listen(const struct sbx_launch *launch, int *listener, struct sbx_error *err);
 
-/* In init. The id of each call that gives the terminal back is written to `terminal_calls`, to be
- * answered with sbx_broker_answer. */
-bool sbx_broker_start(struct sbx_broker *broker, int listener, int terminal_calls,
-                      struct sbx_error *err);
+/* In init, once the command has started. */
+void sbx_broker_start(struct sbx_broker *broker, int listener);
 void sbx_broker_answer(struct sbx_broker *broker, uint64_t call);
 
 /* Once no process of the command is left. */

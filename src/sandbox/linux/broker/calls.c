@@ -131,9 +131,13 @@ bool sbx_broker_listen(const struct sbx_launch *launch, int *listener, struct sb
         (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
                      SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
                      &(struct sock_fprog){program.count, program.steps});
-    if (*listener >= 0)
+    /* Only a listener knows this request, and it has heard of no call yet. */
+    if (*listener < 0)
+        sbx_fail_native(err, errno, "cannot listen to the command's calls");
+    else if (ioctl(*listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &(uint64_t){0}) == 0 || errno != ENOENT)
+        sbx_fail(err, "the seccomp listener was none when read back");
+    else
         return true;
-    sbx_fail_native(err, errno, "cannot listen to the command's calls");
     return sbx_advise(err, "linux.seccomp", "sbx needs a kernel with seccomp filters.");
 }
 

@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -44,6 +45,7 @@ struct sbx_workers {
     uint64_t calls;
     bool is_watched;
     bool watcher_sleeps;
+    sem_t has_listener;
 };
 
 static void *work(void *argument);
@@ -155,7 +157,35 @@ static void *work(void *argument)
     return NULL;
 }
 
-struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch)
+static void *work_once_started(void *argument)
+{
+    struct sbx_broker *broker = argument;
+    TEMP_FAILURE_RETRY(sem_wait(&broker->workers->has_listener));
+    return work(broker);
+}
+
+static bool get_ready(struct sbx_broker *broker, struct sbx_error *err)
+{
+    struct stat proc;
+    struct rlimit files;
+    broker->proc = open("/proc", O_PATH | O_CLOEXEC);
+    broker->own_descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC);
+    if (broker->own_descriptors < 0 || fstat(broker->proc, &proc) != 0)
+        return sbx_fail_native(err, errno, "cannot start the broker");
+    broker->proc_device = proc.st_dev;
+    /* Each call that waits holds a few. The command sets its own limit. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    sem_init(&broker->workers->has_listener, 0, 0);
+    int code = start_thread(work_once_started, broker);
+    /* That leaves the thread's own call with nothing to do, and so nothing to fail at. */
+    if (!code && unshare(CLONE_FS) != 0)
+        code = errno;
+    return !code || sbx_fail_native(err, (uint32_t)code, "cannot start the broker");
+}
+
+struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal_calls,
+                                   struct sbx_error *err)
 {
     static struct sbx_workers workers = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                          .count = 1};
@@ -163,6 +193,7 @@ struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch)
     struct sbx_broker *broker = sbx_alloc(arena, 1, sizeof *broker);
     *broker = (struct sbx_broker){
         .launch = launch,
+        .terminal_calls = terminal_calls,
         .volumes = sbx_volumes_make(arena),
         .ties = sbx_ties_make(arena),
         .drafts = sbx_drafts_make(arena),
@@ -173,29 +204,14 @@ struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch)
         broker->names = sbx_names_make(arena, &launch->plan);
         sbx_git_tie_loose(broker);
     }
-    return broker;
+    return get_ready(broker, err) ? broker : NULL;
 }
 
-bool sbx_broker_start(struct sbx_broker *broker, int listener, int terminal_calls,
-                      struct sbx_error *err)
+void sbx_broker_start(struct sbx_broker *broker, int listener)
 {
-    struct stat proc;
-    umask(S_IRWXG | S_IRWXO);
     broker->listener = listener;
-    broker->terminal_calls = terminal_calls;
-    broker->proc = open("/proc", O_PATH | O_CLOEXEC);
-    broker->own_descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC);
-    int code = broker->own_descriptors < 0 || fstat(broker->proc, &proc) != 0 ? errno : 0;
-    if (!code) {
-        broker->proc_device = proc.st_dev;
-        /* Each call that waits holds a few. The command has its own limit by now. */
-        struct rlimit files;
-        if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-            setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-        ioctl(listener, SET_FLAGS, QUICK_WAKE_UP);
-        code = start_thread(work, broker);
-    }
-    return !code || sbx_fail_native(err, (uint32_t)code, "cannot start the broker");
+    ioctl(listener, SET_FLAGS, QUICK_WAKE_UP);
+    sem_post(&broker->workers->has_listener);
 }
 
 void sbx_broker_answer(struct sbx_broker *broker, uint64_t call)
