@@ -89,6 +89,14 @@ static bool read_text(struct reader *reader, const struct entry *entry)
     return check_text(reader, entry) && set(reader, entry, json_string_value(entry->value), false);
 }
 
+static bool read_number(struct reader *reader, const struct entry *entry)
+{
+    if (!json_is_integer(entry->value))
+        return read_text(reader, entry);
+    long long number = json_integer_value(entry->value);
+    return set(reader, entry, sbx_format(reader->arena, "%lld", number), false);
+}
+
 static bool read_each(struct reader *reader, const struct entry *entry,
                       bool (*read)(struct reader *reader, const struct entry *item))
 {
@@ -108,17 +116,9 @@ static bool read_list(struct reader *reader, const struct entry *entry)
     return read_each(reader, entry, read_text);
 }
 
-static bool read_port(struct reader *reader, const struct entry *entry)
-{
-    if (!json_is_integer(entry->value))
-        return read_text(reader, entry);
-    long long number = json_integer_value(entry->value);
-    return set(reader, entry, sbx_format(reader->arena, "%lld", number), false);
-}
-
 static bool read_ports(struct reader *reader, const struct entry *entry)
 {
-    return json_is_array(entry->value) ? read_each(reader, entry, read_port)
+    return json_is_array(entry->value) ? read_each(reader, entry, read_number)
                                        : must_be(reader, entry, "a list, as in [5432, 8080]");
 }
 
@@ -247,6 +247,8 @@ static struct key key_of(enum sbx_option_id id)
         key.read = read_variables;
     if (option->kind == SBX_PORTS)
         key.read = read_ports;
+    if (id == SBX_OPTION_MAX_PROCESSES || id == SBX_OPTION_MAX_MEMORY)
+        key.read = read_number;
     return key;
 }
 

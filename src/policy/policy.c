@@ -46,6 +46,11 @@ static void show(json_t *object, enum sbx_option_id id, json_t *value)
     json_object_set_new(object, option->shown_as ? option->shown_as : option->name, value);
 }
 
+static json_t *limit_to_json(uint64_t limit)
+{
+    return limit ? json_integer((json_int_t)limit) : json_null();
+}
+
 json_t *sbx_policy_to_json(const struct sbx_policy *policy)
 {
     json_t *object = json_pack("{ss}", "schema", "sbx-policy/1");
@@ -59,6 +64,8 @@ json_t *sbx_policy_to_json(const struct sbx_policy *policy)
     show(object, SBX_OPTION_DENY_READ, paths_of(policy->deny_read));
     show(object, SBX_OPTION_ALLOW_READ, paths_of(policy->allow_read));
     show(object, SBX_OPTION_TEMP, sbx_json_text(policy->shared_temp));
+    show(object, SBX_OPTION_MAX_PROCESSES, limit_to_json(policy->limits.processes));
+    show(object, SBX_OPTION_MAX_MEMORY, limit_to_json(policy->limits.memory));
     show(object, SBX_OPTION_MODE, json_string(sbx_mode_name(policy->mode)));
     show(object, SBX_OPTION_CONFIG, sbx_json_text(policy->config_file));
     json_object_set_new(object, "cache", sbx_json_text(policy->cache));

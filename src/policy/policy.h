@@ -7,6 +7,7 @@
 #include "policy/openings.h"
 #include "policy/options.h"
 #include "policy/own_folders.h"
+#include "policy/tree_limits.h"
 #include "policy/watch.h"
 
 enum sbx_mode {
@@ -60,6 +61,7 @@ struct sbx_policy {
     bool read_only;        /* then there are no roots and no cache */
     bool network;          /* the whole of it is open */
     struct sbx_openings openings;
+    struct sbx_tree_limits limits;
 
     struct sbx_rules roots; /* each exists; a file only where a protected file was lifted */
     /* Each lies inside a root. One that is absent needs a placeholder,

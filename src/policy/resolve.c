@@ -55,7 +55,8 @@ static bool merge_layers(struct sbx_resolver *resolver)
         if (!sbx_resolve_given(resolver, kind))
             return false;
     policy->read_only = sbx_policy_is_on(policy, SBX_OPTION_READ_ONLY);
-    if (!sbx_resolve_openings(resolver) || !choose_mode(resolver))
+    if (!sbx_resolve_openings(resolver) || !choose_mode(resolver) ||
+        !sbx_resolve_tree_limits(policy, resolver->err))
         return false;
     sbx_environment_set(resolver->arena, &policy->env, "SBX_SANDBOX", sbx_mode_name(policy->mode));
     return sbx_resolve_variables(resolver, &config);

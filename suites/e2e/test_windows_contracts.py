@@ -167,6 +167,7 @@ def test_under_plain_wine_enforcement_differs(tmp_path, needs_setup):
         ("Process", ["logon.runner-closed", "logon.console"]),
         ("token", ["logon.command-starts"]),
         ("default_dacl", ["token.default-dacl"]),
+        ("tree_limits", ["job.numbers-read-back", "job.process-limit", "job.memory-limit"]),
     ],
 )
 @pytest.mark.sampled

@@ -60,6 +60,15 @@ def test_the_command_runs_under_the_planned_token_and_job(either):
     assert not list(either.machine.folder.glob("desktop-*"))
 
 
+@pytest.mark.slow
+def test_the_job_gets_the_trees_limits_or_the_command_does_not_start(either):
+    flags = ["--max-processes", "9", "--max-memory", "5G"]
+    assert either.run("describe", flags=flags).returncode == 0
+    assert either.log("tree_limits") == [{"limits": 0x2608, "processes": 9, "memory": 5 << 30}]
+    either.quirks(ignores="tree_limits")
+    either.assert_refused("--max-processes and --max-memory cannot be enforced", flags=flags)
+
+
 def test_an_administrator_is_cut_down(unelevated):
     unelevated.quirks(caller="administrator")
     assert unelevated.run("mark").returncode == 0

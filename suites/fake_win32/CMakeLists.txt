@@ -32,9 +32,9 @@ file(GLOB wrappers CONFIGURE_DEPENDS "contracts/*.c")
 target_sources(fake-sbx-contracts PRIVATE ${wrappers}
     "${PROJECT_SOURCE_DIR}/src/contracts/windows/sbx-contracts.rc")
 target_link_libraries(fake-sbx-contracts PRIVATE sbx_contracts)
-foreach(call CreateFileW CreateHardLinkW CreateNamedPipeW CreateProcessWithLogonW DeviceIoControl
-        LockFileEx LogonUserW NtCreateFile OpenDesktopW OpenFileById OpenProcess OpenWindowStationW
-        connect listen)
+foreach(call CreateFileW CreateHardLinkW CreateNamedPipeW CreateProcessW CreateProcessWithLogonW
+        DeviceIoControl LockFileEx LogonUserW NtCreateFile OpenDesktopW OpenFileById OpenProcess
+        OpenWindowStationW ResumeThread VirtualAlloc connect listen)
     target_link_options(fake-sbx-contracts PRIVATE LINKER:--wrap=${call},--wrap=__imp_${call})
 endforeach()
 

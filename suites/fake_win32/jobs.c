@@ -8,7 +8,7 @@
 
 struct job {
     HANDLE handle;
-    DWORD limits;
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits;
     DWORD ui;
 };
 
@@ -26,6 +26,35 @@ static struct job *job_for(HANDLE handle)
     return &jobs.items[jobs.count - 1];
 }
 
+static json_t *describe(const JOBOBJECT_EXTENDED_LIMIT_INFORMATION *limits)
+{
+    return json_pack("{si si sI}", "limits", (int)limits->BasicLimitInformation.LimitFlags,
+                     "processes", (int)limits->BasicLimitInformation.ActiveProcessLimit, "memory",
+                     (json_int_t)limits->JobMemoryLimit);
+}
+
+static bool limits_tree(const JOBOBJECT_EXTENDED_LIMIT_INFORMATION *limits)
+{
+    return limits->BasicLimitInformation.LimitFlags &
+           (JOB_OBJECT_LIMIT_ACTIVE_PROCESS | JOB_OBJECT_LIMIT_JOB_MEMORY);
+}
+
+json_t *fake_tree_limits_of(DWORD id)
+{
+    BOOL is_inside = FALSE;
+    for (size_t i = 0; i < jobs.count; i++) {
+        if (!limits_tree(&jobs.items[i].limits))
+            continue;
+        HANDLE process =
+            FAKE_REAL(L"kernel32.dll", OpenProcess)(PROCESS_QUERY_INFORMATION, FALSE, id);
+        IsProcessInJob(process, jobs.items[i].handle, &is_inside);
+        CloseHandle(process);
+        if (is_inside)
+            return describe(&jobs.items[i].limits);
+    }
+    return NULL;
+}
+
 static BOOL WINAPI fake_SetInformationJobObject(HANDLE handle, JOBOBJECTINFOCLASS which,
                                                 void *value, DWORD size)
 {
@@ -33,11 +62,19 @@ static BOOL WINAPI fake_SetInformationJobObject(HANDLE handle, JOBOBJECTINFOCLAS
         !FAKE_REAL(L"kernel32.dll", SetInformationJobObject)(handle, which, value, size))
         return FALSE;
     struct job *job = job_for(handle);
-    if (which == JobObjectExtendedLimitInformation)
-        *job = (struct job){handle, ((JOBOBJECT_BASIC_LIMIT_INFORMATION *)value)->LimitFlags, 0};
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION *limits = value;
+    if (which == JobObjectExtendedLimitInformation && limits_tree(limits)) {
+        if (!fake_quirk("ignores", "tree_limits"))
+            job->limits = *limits;
+        fake_log("tree_limits", describe(limits));
+    } else if (which == JobObjectExtendedLimitInformation) {
+        *job = (struct job){handle, *limits, 0};
+    }
     if (which == JobObjectBasicUIRestrictions && !fake_quirk("ignores", "ui_limits")) {
         job->ui = ((JOBOBJECT_BASIC_UI_RESTRICTIONS *)value)->UIRestrictionsClass;
-        fake_log("jobs", json_pack("{si si}", "limits", (int)job->limits, "ui", (int)job->ui));
+        fake_log("jobs",
+                 json_pack("{si si}", "limits", (int)job->limits.BasicLimitInformation.LimitFlags,
+                           "ui", (int)job->ui));
     }
     return TRUE;
 }
@@ -100,7 +137,7 @@ static BOOL WINAPI fake_QueryInformationJobObject(HANDLE handle, JOBOBJECTINFOCL
     if (is_ui)
         ((JOBOBJECT_BASIC_UI_RESTRICTIONS *)value)->UIRestrictionsClass = job_for(handle)->ui;
     else
-        ((JOBOBJECT_BASIC_LIMIT_INFORMATION *)value)->LimitFlags = job_for(handle)->limits;
+        *(JOBOBJECT_EXTENDED_LIMIT_INFORMATION *)value = job_for(handle)->limits;
     return TRUE;
 }
 FAKE_IMPORT(QueryInformationJobObject);

@@ -63,6 +63,10 @@ BOOL fake_create_runner_child(LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES 
                               SECURITY_ATTRIBUTES *thread, BOOL inherit, DWORD flags, void *block,
                               LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *created);
 
+/* {"limits", "processes", "memory"} of a job that this process has limited and that holds that
+ * one, or NULL. */
+json_t *fake_tree_limits_of(DWORD id);
+
 /* Ends or hangs this process, if it is a runner that cannot reach its desktop or its pipe. */
 void fake_check_runner_loads(const json_t *record);
 /* Whether a process with this token can attach to the window station and to that desktop. */

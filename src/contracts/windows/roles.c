@@ -69,6 +69,13 @@ static DWORD spawn_in_new_job(struct sbx_arena *arena, DWORD unused)
     return job ? spawn_in(arena, 0, sbx_keep_handle(arena, job)) : trial_code(false);
 }
 
+static DWORD commit(struct sbx_arena *arena, DWORD mebibytes)
+{
+    (void)arena;
+    return trial_code(VirtualAlloc(NULL, (SIZE_T)mebibytes << 20, MEM_RESERVE | MEM_COMMIT,
+                                   PAGE_READWRITE) != NULL);
+}
+
 static DWORD set_event(struct sbx_arena *arena, DWORD handle)
 {
     (void)arena;
@@ -116,7 +123,7 @@ DWORD sbx_role_play(struct sbx_arena *arena, const char *name, DWORD number)
         {"exit", exit_with},        {"sleep", sleep_on},         {"restricted", find_restriction},
         {"spawn", spawn},           {"job", spawn_in_new_job},   {"event", set_event},
         {"console", find_console},  {"variable", find_variable}, {"attached", open_console},
-        {"quiet", find_quiet_mode},
+        {"quiet", find_quiet_mode}, {"commit", commit},
     };
     for (size_t i = 0; i < SBX_COUNT(roles); i++)
         if (sbx_equal(roles[i].name, name))

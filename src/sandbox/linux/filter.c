@@ -91,6 +91,11 @@ static const struct refusal under_own_profile[] = {
     {SCMP_SYS(clone), EPERM, .when = {{0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER}}},
     {SCMP_SYS(clone3), .code = ENOSYS},
 };
+
+/* clone3 can start a child in another control group, which a read-only mount does not prevent. */
+static const struct refusal in_own_cgroup[] = {
+    {SCMP_SYS(clone3), .code = ENOSYS},
+};
 /* clang-format on */
 
 /* Like libseccomp's own functions, these two return 0 or a negative errno. */
@@ -121,6 +126,8 @@ static int add_rules(struct sbx_arena *arena, scmp_filter_ctx context,
     if (status == 0 && label && sbx_starts_with(label, SBX_APPARMOR_PROFILE))
         status =
             add_refusals(context, landlock_abi, under_own_profile, SBX_COUNT(under_own_profile));
+    if (status == 0 && (launch->quota.of_processes || launch->quota.of_memory))
+        status = add_refusals(context, landlock_abi, in_own_cgroup, SBX_COUNT(in_own_cgroup));
     if (status == 0)
         status =
             launch->plan.has_broker

@@ -133,7 +133,9 @@ struct start {
 static int become_command(void *argument)
 {
     struct start *start = argument;
+    unsigned own_threads = 1 + (start->launch->plan.has_broker ? SBX_BROKER_THREADS : 0);
     if (sbx_command_confine(start->arena, start->launch, start->err) &&
+        sbx_quota_enter(&start->launch->quota, own_threads, start->err) &&
         (!start->launch->plan.has_broker ||
          sbx_broker_listen(start->launch, &start->command->listener, start->err)))
         sbx_command_execute(start->arena, start->launch, start->err);

@@ -5,6 +5,7 @@
 #include "sandbox/linux/denial_table.h"
 #include "sandbox/linux/namespaces.h"
 #include "sandbox/linux/plan.h"
+#include "sandbox/linux/quota.h"
 #include "sweep/hold.h"
 
 #include <signal.h>
@@ -24,6 +25,7 @@ struct sbx_launch {
     struct sbx_launch_settings settings;
     struct sbx_namespaces namespaces;
     struct sbx_plan plan;
+    struct sbx_quota quota;
     struct sbx_hold record;
     struct sbx_denial_table *denials; /* with a broker */
     bool observes_reads;

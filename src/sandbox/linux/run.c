@@ -23,6 +23,7 @@ struct sbx_run {
     bool has_ended;                   /* only init is left */
     struct sbx_denial_table *denials; /* NULL without a broker */
     bool observes_reads;
+    struct sbx_quota quota;
 };
 
 static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
@@ -126,6 +127,9 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
         return sbx_fail_native(err, errno, "cannot wait for signals");
     if (!check_machine(&launch.settings, err) || !sbx_landlock_create(arena, &launch.settings, err))
         return false;
+    if (!sbx_quota_make(arena, request->policy->limits, &launch.quota, err))
+        return false;
+    run->quota = launch.quota;
     bool has_broker = supervisor->has_broker = !sbx_broker_obstacle(arena);
     run->observes_reads = launch.observes_reads = request->observes_reads;
     if (has_broker && !(run->denials = launch.denials = sbx_denial_table_make(arena, err)))
@@ -170,8 +174,10 @@ bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx
 {
     *result = (struct sbx_run_result){0};
     run->has_ended = sbx_supervise(&run->supervisor, result, err);
-    if (run->has_ended)
+    if (run->has_ended) {
+        sbx_quota_report(&run->arena, &run->quota, run->supervisor.events);
         return true;
+    }
     if (!result->started)
         note_lost_race(err);
     return false;

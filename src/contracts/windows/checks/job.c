@@ -97,6 +97,64 @@ static void inner_job(struct trial *trial)
                       trial_run_child(trial, child), 0);
 }
 
+/* As sbx does it: added to a job that has a command's other limits. */
+static HANDLE limited_job(struct trial *trial, DWORD processes, SIZE_T mebibytes)
+{
+    HANDLE job = trial_job(trial, COMMAND_LIMITS, ALL_UI_LIMITS);
+    DWORD kind = processes ? JOB_OBJECT_LIMIT_ACTIVE_PROCESS : JOB_OBJECT_LIMIT_JOB_MEMORY;
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
+        .BasicLimitInformation = {.LimitFlags = COMMAND_LIMITS | kind,
+                                  .ActiveProcessLimit = processes},
+        .JobMemoryLimit = mebibytes << 20};
+    trial_need_call(
+        trial,
+        SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits),
+        "limiting a job");
+    return job;
+}
+
+static const char *numbers_of(struct trial *trial, HANDLE job)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
+    QueryInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits, NULL);
+    return sbx_format(&trial->arena, "%s; %lu processes, %zu bytes", limits_of(trial, job),
+                      limits.BasicLimitInformation.ActiveProcessLimit,
+                      (size_t)limits.JobMemoryLimit);
+}
+
+static void numbers_read_back(struct trial *trial)
+{
+    trial_expect_text(trial, CLAIM, "a limit on processes",
+                      numbers_of(trial, limited_job(trial, 7, 0)),
+                      "0x2408 and UI limits 0xff; 7 processes, 0 bytes");
+    trial_expect_text(trial, CLAIM, "one on memory", numbers_of(trial, limited_job(trial, 0, 64)),
+                      "0x2600 and UI limits 0xff; 0 processes, 67108864 bytes");
+    trial_expect_text(trial, CONTROL, "neither", numbers_of(trial, trial_job(trial, 0, 0)),
+                      "0x0 and UI limits 0x0; 0 processes, 0 bytes");
+}
+
+/* A console's host would be one more process, so neither of the two has a console. */
+static void process_limit(struct trial *trial)
+{
+    struct trial_child child = {sbx_format(&trial->arena, "spawn %d", DETACHED_PROCESS),
+                                .job = limited_job(trial, 1, 0), .flags = DETACHED_PROCESS};
+    PROCESS_INFORMATION first = trial_need_create(trial, child);
+    trial_expect_answer(trial, CLAIM, "a second process runs under a limit of one",
+                        trial_finish(trial, &first) == 0, false);
+    child.job = limited_job(trial, 2, 0);
+    trial_expect_code(trial, CONTROL, "under a limit of two", trial_run_child(trial, child), 0);
+}
+
+static void memory_limit(struct trial *trial)
+{
+    struct trial_child child = {"commit 128", .job = limited_job(trial, 0, 64)};
+    PROCESS_INFORMATION first = trial_need_create(trial, child);
+    trial_expect_answer(trial, CLAIM, "128 MiB are committed under a limit of 64",
+                        trial_finish(trial, &first) == 0, false);
+    child.job = limited_job(trial, 0, 256);
+    trial_expect_code(trial, CONTROL, "under a limit of 256", trial_run_child(trial, child), 0);
+}
+
 static DWORD look_for_job(struct trial *trial, HANDLE token, const char *name, DWORD rights)
 {
     trial_act_as(trial, token);
@@ -164,6 +222,13 @@ const struct sbx_contract sbx_job_contracts[] = {
      ui_limits_nest},
     {"job.inner", "A command can make jobs of its own inside a job with UI limits",
      "Node, cargo and Python launchers", STOPS_NONE, inner_job},
+    {"job.numbers-read-back",
+     "Limits on processes and memory can be added to a job, and read back as they were set",
+     "A launch with --max-processes or --max-memory", STOPS_NONE, numbers_read_back},
+    {"job.process-limit", "A job at its limit on active processes starts no other",
+     "--max-processes", STOPS_NONE, process_limit},
+    {"job.memory-limit", "A process cannot commit memory beyond its job's limit", "--max-memory",
+     STOPS_NONE, memory_limit},
     {"job.global-name",
      "A standard user can name a job in Global\\, and the name goes with the job",
      "Runs of one account find each other", STOPS_ELEVATED | DOCUMENTED, global_name},

@@ -8,6 +8,9 @@
 
 struct sbx_broker;
 
+/* How many it has from the start under --max-processes, which must leave them out. */
+#define SBX_BROKER_THREADS 2
+
 /* In init, before the command exists. Does all that can fail; then it returns NULL. The id of each
  * call that gives the terminal back is written to `terminal_calls`, for sbx_broker_answer. */
 struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal_calls,

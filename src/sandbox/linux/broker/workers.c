@@ -181,6 +181,10 @@ static bool get_ready(struct sbx_broker *broker, struct sbx_error *err)
     /* That leaves the thread's own call with nothing to do, and so nothing to fail at. */
     if (!code && unshare(CLONE_FS) != 0)
         code = errno;
+    if (!code && broker->launch->quota.counted_processes) {
+        broker->workers->is_watched = true;
+        code = start_thread(watch, broker);
+    }
     return !code || sbx_fail_native(err, (uint32_t)code, "cannot start the broker");
 }
 

@@ -1,4 +1,5 @@
 #include "sandbox/windows/launch/desktop.h"
+#include "sandbox/windows/launch/job.h"
 #include "sandbox/windows/launch/modes.h"
 #include "sandbox/windows/launch/network_check.h"
 #include "sandbox/windows/launch/relay.h"
@@ -120,6 +121,8 @@ static bool create_in_runner(struct sbx_arena *arena, const struct sbx_windows_l
     watched->context = session;
     return sbx_logon_folder(arena, &session->logon.folder, err) &&
            sbx_runner_start(arena, &session->logon, &session->runner, err) &&
+           sbx_command_job_limit(session->runner.command_job, launch->request->policy->limits,
+                                 err) &&
            sbx_stage("creating the command", create_command(arena, launch, session, watched, err),
                      err);
 }

@@ -70,6 +70,33 @@ bool sbx_command_job_make(struct sbx_arena *arena, const char *name, const char 
     return read_back(*job, err);
 }
 
+bool sbx_command_job_limit(HANDLE job, struct sbx_tree_limits most, struct sbx_error *err)
+{
+    if (!most.processes && !most.memory)
+        return true;
+    const char *flags = !most.memory     ? "--max-processes"
+                        : most.processes ? "--max-processes and --max-memory"
+                                         : "--max-memory";
+    DWORD kinds = LIMITS | (most.processes ? JOB_OBJECT_LIMIT_ACTIVE_PROCESS : 0) |
+                  (most.memory ? JOB_OBJECT_LIMIT_JOB_MEMORY : 0);
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION found = {0};
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION wanted = {
+        .BasicLimitInformation = {.LimitFlags = kinds, .ActiveProcessLimit = (DWORD)most.processes},
+        .JobMemoryLimit = (SIZE_T)most.memory};
+    if (!SetInformationJobObject(job, JobObjectExtendedLimitInformation, &wanted, sizeof wanted) ||
+        !QueryInformationJobObject(job, JobObjectExtendedLimitInformation, &found, sizeof found,
+                                   NULL))
+        sbx_fail_native(err, GetLastError(), "%s cannot be enforced by the command's job", flags);
+    else if (found.BasicLimitInformation.LimitFlags != kinds ||
+             found.BasicLimitInformation.ActiveProcessLimit != most.processes ||
+             found.JobMemoryLimit != most.memory)
+        sbx_fail(err, "%s cannot be enforced: the command's job had other limits when read back",
+                 flags);
+    else
+        return true;
+    return sbx_advise(err, NULL, "Run without the limit. `sbx-contracts job.*` tests Windows.");
+}
+
 bool sbx_job_end(HANDLE job, uint32_t exit_code, struct sbx_error *err)
 {
     if (!TerminateJobObject(job, exit_code))

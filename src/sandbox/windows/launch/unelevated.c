@@ -27,7 +27,8 @@ bool sbx_launch_unelevated(struct sbx_arena *arena, const struct sbx_windows_lau
     if (!sbx_stage("making the token", sbx_token_restrict(arena, &inputs, &token, err), err) ||
         !sbx_desktop_make(arena, token.plan.default_dacl, &desktop, err) ||
         !sbx_user_desktop_close(arena, token.handle, &desktop, err) ||
-        !sbx_command_job_make(arena, NULL, NULL, &start.job, err))
+        !sbx_command_job_make(arena, NULL, NULL, &start.job, err) ||
+        !sbx_command_job_limit(start.job, launch->request->policy->limits, err))
         return false;
     command.desktop = desktop.name;
     if (!sbx_command_create(arena, &start, &created, err))
