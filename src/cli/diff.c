@@ -9,7 +9,9 @@ static const struct {
     const char *heading;
     enum sbx_colour colour;
 } sections[SBX_CHANGE_KINDS] = {
-    [SBX_CHANGE_REGRESSION] = {"Regressions", SBX_RED},
+    [SBX_CHANGE_FAILING] = {"Regressions", SBX_RED},
+    [SBX_CHANGE_SKIPPED] = {"Passes lost to a skip", SBX_RED},
+    [SBX_CHANGE_GONE] = {"Passes that are gone", SBX_RED},
     [SBX_CHANGE_FIX] = {"Fixes", SBX_GREEN},
     [SBX_CHANGE_NEW] = {"New cases", SBX_BOLD},
     [SBX_CHANGE_REMOVED] = {"Removed cases", SBX_YELLOW},
@@ -36,10 +38,14 @@ static void print_change(struct sbx_arena *arena, const struct sbx_change *chang
 static void print_totals(const struct sbx_diff *diff)
 {
     const struct sbx_changes *changes = diff->changes;
-    printf("%zu regressed, %zu fixed, %zu new, %zu removed, %zu changed otherwise, %zu unchanged",
-           changes[SBX_CHANGE_REGRESSION].count, changes[SBX_CHANGE_FIX].count,
-           changes[SBX_CHANGE_NEW].count, changes[SBX_CHANGE_REMOVED].count,
-           changes[SBX_CHANGE_OTHER].count, diff->unchanged);
+    printf("%zu regressed", sbx_diff_regressions(diff));
+    if (sbx_diff_regressions(diff))
+        printf(" (%zu newly failing, %zu lost to a skip, %zu gone)",
+               changes[SBX_CHANGE_FAILING].count, changes[SBX_CHANGE_SKIPPED].count,
+               changes[SBX_CHANGE_GONE].count);
+    printf(", %zu fixed, %zu new, %zu removed, %zu changed otherwise, %zu unchanged",
+           changes[SBX_CHANGE_FIX].count, changes[SBX_CHANGE_NEW].count,
+           changes[SBX_CHANGE_REMOVED].count, changes[SBX_CHANGE_OTHER].count, diff->unchanged);
     if (diff->still_failing)
         printf(" (%zu still failing)", diff->still_failing);
     printf("\n");
@@ -62,8 +68,8 @@ static void print_diff(struct sbx_arena *arena, const struct sbx_diff *diff)
     print_totals(diff);
 }
 
-static bool compare_files(struct sbx_arena *arena, struct sbx_strings paths, struct sbx_diff *diff,
-                          struct sbx_error *err)
+static bool compare_files(struct sbx_arena *arena, struct sbx_strings paths,
+                          struct sbx_strings only, struct sbx_diff *diff, struct sbx_error *err)
 {
     struct sbx_saved_report before, after;
     if (paths.count != 2) {
@@ -71,7 +77,8 @@ static bool compare_files(struct sbx_arena *arena, struct sbx_strings paths, str
         return sbx_advise(err, NULL, "Run: sbx diff OLD.json NEW.json");
     }
     if (!sbx_saved_report_load(arena, paths.items[0], &before, err) ||
-        !sbx_saved_report_load(arena, paths.items[1], &after, err))
+        !sbx_saved_report_load(arena, paths.items[1], &after, err) ||
+        !sbx_saved_reports_select(arena, &before, &after, only, err))
         return false;
     *diff = sbx_diff_reports(arena, &before, &after);
     return true;
@@ -80,13 +87,14 @@ static bool compare_files(struct sbx_arena *arena, struct sbx_strings paths, str
 int sbx_command_diff(struct sbx_arena *arena, struct sbx_strings args)
 {
     bool json = false;
-    struct sbx_strings paths = {0};
+    struct sbx_strings paths = {0}, only = {0};
     const struct sbx_option options[] = {
+        {"--only", "GLOB", "compare the cases whose id or family matches", .list = &only},
         {.name = "--json", .help = "print the comparison as JSON", .flag = &json},
     };
     const struct sbx_syntax syntax = {
         .name = "diff",
-        .usage = "[--json] OLD.json NEW.json",
+        .usage = "[--only GLOB]... [--json] OLD.json NEW.json",
         .about = "Compares two reports of `sbx verify`. Exits 1 if a case that passed has another\n"
                  "status or is gone, or if a case is newly a fail, an error or a known gap.",
         .example = "sbx diff last-release.json report.json",
@@ -100,12 +108,12 @@ int sbx_command_diff(struct sbx_arena *arena, struct sbx_strings args)
     enum sbx_parse_result parsed = sbx_options_parse(arena, &syntax, args, &err);
     if (parsed == SBX_PARSED_HELP)
         return SBX_EXIT_FINE;
-    if (parsed == SBX_PARSE_FAILED || !compare_files(arena, paths, &diff, &err))
+    if (parsed == SBX_PARSE_FAILED || !compare_files(arena, paths, only, &diff, &err))
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
 
     if (json)
         sbx_print_json(sbx_diff_to_json(arena, &diff));
     else
         print_diff(arena, &diff);
-    return diff.changes[SBX_CHANGE_REGRESSION].count ? SBX_EXIT_FOUND_PROBLEM : SBX_EXIT_FINE;
+    return sbx_diff_regressions(&diff) ? SBX_EXIT_FOUND_PROBLEM : SBX_EXIT_FINE;
 }

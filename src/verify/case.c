@@ -148,3 +148,8 @@ bool sbx_case_runs_on(const struct sbx_case *item, const char *os)
             return true;
     return !systems;
 }
+
+bool sbx_pattern_selects(const char *pattern, const char *family, const char *id)
+{
+    return sbx_equal(pattern, family) || sbx_glob_matches(pattern, id, false);
+}

@@ -27,4 +27,7 @@ bool sbx_case_parse(struct sbx_arena *arena, json_t *definition, const char *fil
 
 bool sbx_case_runs_on(const struct sbx_case *item, const char *os);
 
+/* Whether a pattern of --only names this family, or matches this id. */
+bool sbx_pattern_selects(const char *pattern, const char *family, const char *id);
+
 #endif

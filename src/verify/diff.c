@@ -55,9 +55,9 @@ static struct sbx_strings notes_on(struct sbx_arena *arena, const struct sbx_sav
                         sbx_format(arena, "The %s differs: was %s, now %s.", noted_fields[i].title,
                                    one_line(arena, was), one_line(arena, is)));
     }
-    if (!sbx_saved_report_adds_up(before))
+    if (!before->adds_up)
         sbx_strings_add(arena, &notes, "The old report's summary does not match its results.");
-    if (!sbx_saved_report_adds_up(after))
+    if (!after->adds_up)
         sbx_strings_add(arena, &notes, "The new report's summary does not match its results.");
     return notes;
 }
@@ -82,8 +82,10 @@ static bool is_failing(const char *status)
 /* A status is NULL where that report lacks the case. The two differ. */
 static enum sbx_change_kind kind_of(const char *was, const char *is)
 {
-    if (sbx_equal(was, "pass") || is_failing(is) || sbx_equal(is, "known_gap"))
-        return SBX_CHANGE_REGRESSION;
+    if (is_failing(is) || sbx_equal(is, "known_gap"))
+        return SBX_CHANGE_FAILING;
+    if (sbx_equal(was, "pass"))
+        return is ? SBX_CHANGE_SKIPPED : SBX_CHANGE_GONE;
     if (!was)
         return SBX_CHANGE_NEW;
     if (!is)
@@ -123,4 +125,11 @@ struct sbx_diff sbx_diff_reports(struct sbx_arena *arena, const struct sbx_saved
             compare(arena, &diff, id, result, NULL);
     }
     return diff;
+}
+
+size_t sbx_diff_regressions(const struct sbx_diff *diff)
+{
+    const struct sbx_changes *changes = diff->changes;
+    return changes[SBX_CHANGE_FAILING].count + changes[SBX_CHANGE_SKIPPED].count +
+           changes[SBX_CHANGE_GONE].count;
 }

@@ -4,10 +4,12 @@
 
 #include "verify/diff_report.h"
 
-/* In the order in which they are shown. */
+/* In the order in which they are shown. The first three are the regressions. */
 enum sbx_change_kind {
-    SBX_CHANGE_REGRESSION, /* passed and no longer does, or is newly a fail, error or known gap */
-    SBX_CHANGE_FIX,        /* did not pass and now does */
+    SBX_CHANGE_FAILING, /* is newly a fail, an error or a known gap */
+    SBX_CHANGE_SKIPPED, /* passed, and is now a skip */
+    SBX_CHANGE_GONE,    /* passed, and is now absent */
+    SBX_CHANGE_FIX,     /* did not pass and now does */
     SBX_CHANGE_NEW,
     SBX_CHANGE_REMOVED,
     SBX_CHANGE_OTHER, /* is now skipped, or kept its status under another definition */
@@ -35,6 +37,8 @@ struct sbx_diff {
 
 struct sbx_diff sbx_diff_reports(struct sbx_arena *arena, const struct sbx_saved_report *before,
                                  const struct sbx_saved_report *after);
+
+size_t sbx_diff_regressions(const struct sbx_diff *diff);
 
 /* A sbx-diff/1 document, which the arena owns. */
 json_t *sbx_diff_to_json(struct sbx_arena *arena, const struct sbx_diff *diff);

@@ -1,30 +1,35 @@
 #include "verify/diff.h"
 
-static json_t *changes_to_json(struct sbx_changes changes)
+static void add_changes(json_t *list, struct sbx_changes changes)
 {
-    json_t *list = json_array();
     for (size_t i = 0; i < changes.count; i++) {
         const struct sbx_change *change = &changes.items[i];
         json_array_append_new(list, json_pack("{s:s, s:b, s:O?, s:O?}", "id", change->id,
                                               "definition_changed", change->redefined, "old",
                                               change->before, "new", change->after));
     }
-    return list;
 }
 
 json_t *sbx_diff_to_json(struct sbx_arena *arena, const struct sbx_diff *diff)
 {
     static const char *const keys[SBX_CHANGE_KINDS] = {
-        [SBX_CHANGE_REGRESSION] = "regressions",
-        [SBX_CHANGE_FIX] = "fixes",
-        [SBX_CHANGE_NEW] = "added",
-        [SBX_CHANGE_REMOVED] = "removed",
+        [SBX_CHANGE_FAILING] = "regressions", [SBX_CHANGE_SKIPPED] = "regressions",
+        [SBX_CHANGE_GONE] = "regressions",    [SBX_CHANGE_FIX] = "fixes",
+        [SBX_CHANGE_NEW] = "added",           [SBX_CHANGE_REMOVED] = "removed",
         [SBX_CHANGE_OTHER] = "changed",
     };
 
     json_t *root = sbx_json_keep(arena, json_pack("{s:s}", "schema", "sbx-diff/1"));
-    for (size_t kind = 0; kind < SBX_CHANGE_KINDS; kind++)
-        json_object_set_new(root, keys[kind], changes_to_json(diff->changes[kind]));
+    for (size_t kind = 0; kind < SBX_CHANGE_KINDS; kind++) {
+        if (!json_object_get(root, keys[kind]))
+            json_object_set_new(root, keys[kind], json_array());
+        add_changes(json_object_get(root, keys[kind]), diff->changes[kind]);
+    }
+    json_object_set_new(root, "regressed",
+                        json_pack("{s:I, s:I, s:I}", "failing",
+                                  (json_int_t)diff->changes[SBX_CHANGE_FAILING].count, "skipped",
+                                  (json_int_t)diff->changes[SBX_CHANGE_SKIPPED].count, "gone",
+                                  (json_int_t)diff->changes[SBX_CHANGE_GONE].count));
     json_object_set_new(root, "unchanged", json_integer((json_int_t)diff->unchanged));
     json_object_set_new(root, "still_failing", json_integer((json_int_t)diff->still_failing));
     json_object_set_new(root, "notes", sbx_json_texts(diff->notes));

@@ -1,5 +1,7 @@
 #include "verify/diff_report.h"
 
+#include "verify/case.h"
+
 #define SCHEMA "sbx-report/1"
 
 static const char *const statuses[] = {"pass", "fail", "known_gap", "skip", "error"};
@@ -84,26 +86,7 @@ static bool index_results(struct sbx_saved_report *report, const char *name, str
     return true;
 }
 
-bool sbx_saved_report_take(struct sbx_arena *arena, const char *name, json_t *root,
-                           struct sbx_saved_report *report, struct sbx_error *err)
-{
-    report->root = root;
-    report->results = json_object_get(root, "results");
-    report->by_id = sbx_json_keep(arena, json_object());
-    if (check_header(root, name, err) && index_results(report, name, err))
-        return true;
-    return sbx_advise(err, NULL, "Give a whole report, as `sbx verify --output FILE` writes it.");
-}
-
-bool sbx_saved_report_load(struct sbx_arena *arena, const char *path,
-                           struct sbx_saved_report *report, struct sbx_error *err)
-{
-    json_t *root;
-    return sbx_json_load(arena, path, SBX_SAVED_REPORT_MAX_BYTES, &root, err) &&
-           sbx_saved_report_take(arena, path, root, report, err);
-}
-
-bool sbx_saved_report_adds_up(const struct sbx_saved_report *report)
+static bool adds_up(const struct sbx_saved_report *report)
 {
     const json_t *summary = json_object_get(report->root, "summary");
     for (size_t s = 0; s < SBX_COUNT(statuses); s++) {
@@ -115,5 +98,72 @@ bool sbx_saved_report_adds_up(const struct sbx_saved_report *report)
         if (json_integer_value(json_object_get(summary, statuses[s])) != count)
             return false;
     }
+    return true;
+}
+
+bool sbx_saved_report_take(struct sbx_arena *arena, const char *name, json_t *root,
+                           struct sbx_saved_report *report, struct sbx_error *err)
+{
+    report->root = root;
+    report->results = json_object_get(root, "results");
+    report->by_id = sbx_json_keep(arena, json_object());
+    if (!check_header(root, name, err) || !index_results(report, name, err))
+        return sbx_advise(err, NULL,
+                          "Give a whole report, as `sbx verify --output FILE` writes it.");
+    report->adds_up = adds_up(report);
+    return true;
+}
+
+bool sbx_saved_report_load(struct sbx_arena *arena, const char *path,
+                           struct sbx_saved_report *report, struct sbx_error *err)
+{
+    json_t *root;
+    return sbx_json_load(arena, path, SBX_SAVED_REPORT_MAX_BYTES, &root, err) &&
+           sbx_saved_report_take(arena, path, root, report, err);
+}
+
+static void add_selected(const struct sbx_saved_report *report, const char *pattern, json_t *ids)
+{
+    const char *id;
+    json_t *result;
+    json_object_foreach(report->by_id, id, result)
+    {
+        if (sbx_pattern_selects(pattern, sbx_json_get_text(result, "family"), id))
+            json_object_set_new(ids, id, json_true());
+    }
+}
+
+static void keep_selected(struct sbx_arena *arena, struct sbx_saved_report *report,
+                          const json_t *ids)
+{
+    json_t *all = report->results;
+    report->results = sbx_json_keep(arena, json_array());
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        json_t *result = json_array_get(all, i);
+        const char *id = sbx_json_get_text(result, "id");
+        if (json_object_get(ids, id))
+            json_array_append(report->results, result);
+        else
+            json_object_del(report->by_id, id);
+    }
+}
+
+bool sbx_saved_reports_select(struct sbx_arena *arena, struct sbx_saved_report *before,
+                              struct sbx_saved_report *after, struct sbx_strings patterns,
+                              struct sbx_error *err)
+{
+    if (patterns.count == 0)
+        return true;
+    json_t *ids = sbx_json_keep(arena, json_object());
+    for (size_t i = 0; i < patterns.count; i++) {
+        json_t *found = sbx_json_keep(arena, json_object());
+        add_selected(before, patterns.items[i], found);
+        add_selected(after, patterns.items[i], found);
+        if (json_object_size(found) == 0)
+            return sbx_fail(err, "--only %s matches no case of either report", patterns.items[i]);
+        json_object_update(ids, found);
+    }
+    keep_selected(arena, before, ids);
+    keep_selected(arena, after, ids);
     return true;
 }

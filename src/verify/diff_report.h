@@ -12,6 +12,7 @@ struct sbx_saved_report {
     json_t *root;
     json_t *results; /* in the report's order */
     json_t *by_id;   /* an object over the same results */
+    bool adds_up;    /* the summary gives the counts that the whole report's results have */
 };
 
 /* Refuses what is not a whole report. `name` is for errors. */
@@ -20,7 +21,10 @@ bool sbx_saved_report_take(struct sbx_arena *arena, const char *name, json_t *ro
 bool sbx_saved_report_load(struct sbx_arena *arena, const char *path,
                            struct sbx_saved_report *report, struct sbx_error *err);
 
-/* Whether the report's summary gives the counts that its results have. */
-bool sbx_saved_report_adds_up(const struct sbx_saved_report *report);
+/* Keeps the results that a pattern of --only selects in either report, so that a case which moved
+ * to another family is not taken for gone. A pattern that selects nothing is an error. */
+bool sbx_saved_reports_select(struct sbx_arena *arena, struct sbx_saved_report *before,
+                              struct sbx_saved_report *after, struct sbx_strings patterns,
+                              struct sbx_error *err);
 
 #endif

@@ -110,7 +110,7 @@ bool sbx_suite_load(struct sbx_arena *arena, const char *folder, struct sbx_suit
 
 static bool matches(const char *pattern, const struct sbx_case *item)
 {
-    return sbx_equal(pattern, item->family) || sbx_glob_matches(pattern, item->id, false);
+    return sbx_pattern_selects(pattern, item->family, item->id);
 }
 
 bool sbx_suite_select(struct sbx_suite *suite, struct sbx_strings patterns, struct sbx_error *err)

@@ -69,6 +69,42 @@ def test_regressions_come_first_with_the_evidence_of_both_sides(diff):
     assert text.endswith("1 unchanged (1 still failing)\n")
 
 
+def test_lost_passes_are_counted_apart_from_new_failures(diff):
+    old = report(dict.fromkeys(["git.a", "git.b", "git.c", "git.d", "git.e", "git.f"], "pass"))
+    new = report({"git.a": "error", "git.b": "skip", "git.c": "skip"})
+    text = diff(old, new).stdout
+    sections = [section.split("\n")[0] for section in text.split("\n\n")]
+    assert sections[:3] == [
+        "Regressions (1)",
+        "Passes lost to a skip (2)",
+        "Passes that are gone (3)",
+    ]
+    assert sections[3].startswith(
+        "6 regressed (1 newly failing, 2 lost to a skip, 3 gone), 0 fixed"
+    )
+    counts = json.loads(diff(old, new, "--json").stdout)["regressed"]
+    assert counts == {"failing": 1, "skipped": 2, "gone": 3}
+
+
+def test_only_narrows_the_comparison_and_the_verdict(diff):
+    old = report({"git.a": "pass", "write.b": "pass", "write.c": "fail", "socket.d": "pass"})
+    new = report({"git.a": "fail", "write.b": "pass", "write.c": "pass"})
+    narrow = diff(old, new, "--only", "write")
+    assert narrow.returncode == 0
+    assert narrow.stdout.endswith("1 fixed, 0 new, 0 removed, 0 changed otherwise, 1 unchanged\n")
+    assert "note" not in narrow.stdout
+    wider = diff(old, new, "--only", "write", "--only", "*.d", "--json")
+    assert wider.returncode == 1
+    assert [change["id"] for change in json.loads(wider.stdout)["regressions"]] == ["socket.d"]
+
+
+def test_an_only_that_matches_nothing_is_no_success(diff):
+    same = report({"git.a": "pass"})
+    result = diff(same, same, "--only", "git", "--only", "gti")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "--only gti matches no case" in result.stderr
+
+
 def test_a_sandbox_that_lost_a_protection_is_named_by_its_case(ordinary_box):
     box = ordinary_box
     for name, flags in {"old": [], "same": [], "mutant": ["--write", ".git/hooks"]}.items():

@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
         struct sbx_diff forward = sbx_diff_reports(&arena, &base, &input);
         const char *status = sbx_json_get_text(json_object_get(input.by_id, "git.a"), "status");
-        require(sbx_equal(status, "pass") || forward.changes[SBX_CHANGE_REGRESSION].count > 0);
+        require(sbx_equal(status, "pass") || sbx_diff_regressions(&forward) > 0);
         check_rendering(&arena, forward);
         check_rendering(&arena, sbx_diff_reports(&arena, &input, &base));
     }
