@@ -17,9 +17,9 @@ enum {
 };
 
 struct flags {
-    const char *mode, *suite, *gaps, *scratch, *output, *name, *label, *launcher, *timeout;
-    struct sbx_strings only, command;
-    bool strict, list, json;
+    const char *mode, *gaps, *scratch, *output, *name, *label, *launcher, *timeout;
+    struct sbx_strings suites, only, command;
+    bool strict, keep, list, json;
 };
 
 static enum sbx_parse_result parse(struct sbx_arena *arena, struct sbx_strings args,
@@ -28,11 +28,13 @@ static enum sbx_parse_result parse(struct sbx_arena *arena, struct sbx_strings a
     const struct sbx_option options[] = {
         {"--mode", "MODE", "Windows: elevated (default) or unelevated", .value = &flags->mode},
         {"--only", "GLOB", "run the cases whose id or family matches", .list = &flags->only},
-        {"--suite", "DIR", "use the cases in DIR, not the built-in ones", .value = &flags->suite},
+        {"--suite", "DIR", "use the cases in DIR; repeats, and builtin names sbx's own",
+         .list = &flags->suites},
         {"--gaps", "FILE", "the sandbox's declared gaps", .value = &flags->gaps},
         {"--strict", NULL, "fail on a skip that the gaps do not list", .flag = &flags->strict},
         {"--scratch", "DIR", "make fixtures here, not in the cache folder",
          .value = &flags->scratch},
+        {"--keep", NULL, "keep the fixture of each case that fails", .flag = &flags->keep},
         {"--timeout", "SECONDS", "limit for each launch (default: 20; more for tools)",
          .value = &flags->timeout},
         {"--list", NULL, "list the cases and run none", .flag = &flags->list},
@@ -89,8 +91,8 @@ static bool choose_gaps(struct sbx_arena *arena, const struct flags *flags,
     if (flags->gaps)
         return sbx_gaps_load(arena, flags->gaps, &run->gaps, err);
     /* sbx's gaps excuse neither another sandbox nor cases that only share their ids. */
-    return !run->subject.mode || flags->suite ||
-           sbx_gaps_builtin(arena, run->subject.mode, run->subject.level.gaps, &run->gaps, err);
+    return !run->subject.mode || !run->suite.has_builtin ||
+           sbx_gaps_builtin(arena, run->subject.mode, run->subject.level.gaps, &run->own_gaps, err);
 }
 
 /* Before the run, so that a typing error does not cost it. */
@@ -117,19 +119,24 @@ static bool check_scratch(struct sbx_arena *arena, const char *typed, struct sbx
             sbx_check_planted(arena, "--scratch", sbx_path_join(arena, current, typed), NULL, err));
 }
 
+static void add_flag(struct sbx_arena *arena, struct sbx_strings *words, const char *flag,
+                     const char *value)
+{
+    if (!value)
+        return;
+    sbx_strings_add(arena, words, flag);
+    sbx_strings_add(arena, words, value);
+}
+
 static struct sbx_strings rerun_words(struct sbx_arena *arena, const struct flags *flags)
 {
-    const char *const pairs[][2] = {{"--mode", flags->mode},
-                                    {"--suite", flags->suite},
-                                    {"--scratch", flags->scratch},
-                                    {"--launcher", flags->launcher}};
+    const char *const pairs[][2] = {
+        {"--mode", flags->mode}, {"--scratch", flags->scratch}, {"--launcher", flags->launcher}};
     struct sbx_strings words = {0};
-    for (size_t i = 0; i < SBX_COUNT(pairs); i++) {
-        if (pairs[i][1]) {
-            sbx_strings_add(arena, &words, pairs[i][0]);
-            sbx_strings_add(arena, &words, pairs[i][1]);
-        }
-    }
+    for (size_t i = 0; i < SBX_COUNT(pairs); i++)
+        add_flag(arena, &words, pairs[i][0], pairs[i][1]);
+    for (size_t i = 0; i < flags->suites.count; i++)
+        add_flag(arena, &words, "--suite", flags->suites.items[i]);
     if (flags->command.count > 0)
         sbx_strings_add(arena, &words, "--");
     sbx_strings_extend(arena, &words, flags->command);
@@ -150,6 +157,7 @@ static int conclude(struct sbx_arena *arena, const struct flags *flags,
     } else {
         sbx_print_verification(arena, run, rerun_words(arena, flags), objection);
     }
+    sbx_print_kept(arena, run);
     if (!saved)
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     return objection ? SBX_EXIT_FOUND_PROBLEM : SBX_EXIT_FINE;
@@ -162,7 +170,10 @@ static int verify(struct sbx_arena *arena, const struct flags *flags, struct sbx
     sbx_interrupts_catch();
     if (!sbx_scratch_open(arena, flags->scratch, &scratch, &err))
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
+    scratch.keeps = flags->keep;
     sbx_harness_run(arena, &scratch, run);
+    if (sbx_interrupted())
+        scratch.kept.count = 0;
     if (!sbx_scratch_close(&scratch, &err))
         sbx_print_warning(err.message);
     if (sbx_interrupted()) {
@@ -186,7 +197,7 @@ int sbx_command_verify(struct sbx_arena *arena, struct sbx_strings args)
         .progress = sbx_print_progress,
     };
     if (parsed == SBX_PARSE_FAILED || !parse_timeout(flags.timeout, &run.timeout_ms, &err) ||
-        !sbx_suite_load(arena, flags.suite, &run.suite, &err) ||
+        !sbx_suite_load(arena, flags.suites, &run.suite, &err) ||
         !sbx_suite_select(&run.suite, flags.only, &err) ||
         !choose_subject(arena, &flags, &run.subject, &err) ||
         !choose_gaps(arena, &flags, &run, &err) ||

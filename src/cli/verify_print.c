@@ -73,6 +73,17 @@ void sbx_print_failing_output(struct sbx_arena *arena, const struct sbx_verifica
     }
 }
 
+void sbx_print_kept(struct sbx_arena *arena, const struct sbx_verification *run)
+{
+    fflush(stdout);
+    for (size_t i = 0; i < run->results.count; i++) {
+        const struct sbx_case_result *result = &run->results.items[i];
+        if (result->kept)
+            fprintf(stderr, "sbx: kept the fixture of %s: %s\n", result->item->id,
+                    sbx_printable(arena, result->kept));
+    }
+}
+
 /* Single quotes serve a POSIX shell and PowerShell; they differ only in how a quote is escaped. */
 static const char *quote(struct sbx_arena *arena, const char *word)
 {

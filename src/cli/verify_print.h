@@ -12,6 +12,9 @@ void sbx_print_launcher_problem(struct sbx_arena *arena, const struct sbx_verifi
 /* To stderr, beside a JSON report, which must not hold it: what each failing case printed. */
 void sbx_print_failing_output(struct sbx_arena *arena, const struct sbx_verification *run);
 
+/* To stderr: where --keep has left each fixture. */
+void sbx_print_kept(struct sbx_arena *arena, const struct sbx_verification *run);
+
 /* `rerun` are the words that select the same sandbox and suite. `objection` is the run's verdict.
  */
 void sbx_print_verification(struct sbx_arena *arena, const struct sbx_verification *run,

@@ -16,6 +16,7 @@ struct sbx_case {
     const char *claim;
     const char *hash;
     enum sbx_expectation expect;
+    bool is_builtin;
     json_t *definition; /* checked, so its readers need not */
 };
 

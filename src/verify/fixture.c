@@ -32,7 +32,8 @@ bool sbx_fixture_open(struct sbx_arena *arena, struct sbx_scratch *scratch,
     char *root =
         sbx_path_join(arena, scratch->folder, sbx_format(arena, "%u", ++scratch->fixture_count));
     *fixture = (struct sbx_fixture){.arena = arena, .root = root, .probes = scratch->probes};
-    sbx_defer(arena, remove_tree, root);
+    if (!scratch->keeps)
+        sbx_defer(arena, remove_tree, root);
     if (!make_token(arena, &fixture->nonce, err) || !make_token(arena, &fixture->secret, err))
         return false;
     sbx_substitution_define(arena, &fixture->names, "probes", scratch->probes);

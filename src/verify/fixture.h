@@ -13,7 +13,8 @@ struct sbx_placed_decoy {
 };
 
 struct sbx_fixture {
-    struct sbx_arena *arena; /* freeing it removes the fixture */
+    struct sbx_arena
+        *arena; /* freeing it removes the fixture, unless the scratch folder keeps it */
     const char *root;
     const char *probes;
     const char *nonce;

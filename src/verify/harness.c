@@ -121,6 +121,20 @@ static void judge(struct harness *harness, struct sbx_case_result *result)
     sbx_verdict_on_sandbox(harness->arena, result);
 }
 
+static void keep_fixture(const struct harness *harness, struct sbx_case_result *result)
+{
+    if (!harness->scratch->keeps || result->status == SBX_CASE_PASS ||
+        result->status == SBX_CASE_SKIP)
+        return;
+    /* A launcher that cannot start makes an error of every case, whose control was sound. */
+    if (result->confined.fixture)
+        result->kept = result->confined.fixture;
+    else if (!harness->run->launcher_problem)
+        result->kept = result->control.fixture;
+    if (result->kept)
+        sbx_strings_add(harness->arena, &harness->scratch->kept, result->kept);
+}
+
 void sbx_harness_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
                      struct sbx_verification *run)
 {
@@ -138,7 +152,9 @@ void sbx_harness_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
         uint64_t case_start = sbx_monotonic_ms();
         judge(&harness, &result);
         result.duration_ms = sbx_monotonic_ms() - case_start;
-        sbx_verdict_apply_gaps(&run->gaps, &result);
+        bool has_own_gaps = result.item->is_builtin && run->own_gaps.document;
+        sbx_verdict_apply_gaps(has_own_gaps ? &run->own_gaps : &run->gaps, &result);
+        keep_fixture(&harness, &result);
         SBX_APPEND(arena, &run->results, result);
     }
     run->progress(NULL);

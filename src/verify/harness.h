@@ -11,7 +11,8 @@
 struct sbx_verification {
     struct sbx_suite suite;
     struct sbx_subject subject;
-    struct sbx_gaps gaps;
+    struct sbx_gaps gaps;     /* of --gaps */
+    struct sbx_gaps own_gaps; /* sbx's, which excuse only its built-in cases */
     struct sbx_strings only;
     const char *label;
     bool strict;

@@ -65,11 +65,11 @@ static json_t *summary_to_json(struct sbx_case_results results)
 
 static json_t *subject_to_json(const struct sbx_verification *run)
 {
-    return json_pack("{s:o, s:o, s:s?, s:s*, s:s*, s:s, s:s?}", "name",
-                     sbx_json_text(run->subject.name), "version",
-                     sbx_json_text(run->subject.version), "mode", run->subject.mode, "level",
-                     run->subject.level.name, "level_reason", run->subject.level.reason, "launcher",
-                     run->subject.hash, "gaps", run->gaps.hash);
+    return json_pack(
+        "{s:o, s:o, s:s?, s:s*, s:s*, s:s, s:s?}", "name", sbx_json_text(run->subject.name),
+        "version", sbx_json_text(run->subject.version), "mode", run->subject.mode, "level",
+        run->subject.level.name, "level_reason", run->subject.level.reason, "launcher",
+        run->subject.hash, "gaps", run->gaps.hash ? run->gaps.hash : run->own_gaps.hash);
 }
 
 json_t *sbx_report_build(const struct sbx_verification *run)

@@ -126,8 +126,29 @@ bool sbx_scratch_open(struct sbx_arena *arena, const char *parent, struct sbx_sc
     return true;
 }
 
+/* A kept fixture stays where it is, since its links and settings hold its path. */
+static bool remove_the_rest(struct sbx_arena *arena, const struct sbx_scratch *scratch,
+                            struct sbx_error *err)
+{
+    struct sbx_entries entries = {0};
+    bool removed = sbx_folder_list(arena, scratch->folder, &entries, err);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *path = sbx_path_join(arena, scratch->folder, entries.items[i].name);
+        if (!sbx_strings_contain(scratch->kept, path) && !sbx_tree_remove(path, err))
+            removed = false;
+    }
+    return removed;
+}
+
 bool sbx_scratch_close(struct sbx_scratch *scratch, struct sbx_error *err)
 {
+    struct sbx_arena arena = {0};
+    /* Before the lock goes, or another run could take the folder for abandoned. */
+    if (scratch->kept.count > 0)
+        sbx_tree_remove(sbx_path_join(&arena, scratch->folder, "started"), err);
     sbx_arena_free(&scratch->lock);
-    return sbx_tree_remove(scratch->folder, err);
+    bool removed = scratch->kept.count > 0 ? remove_the_rest(&arena, scratch, err)
+                                           : sbx_tree_remove(scratch->folder, err);
+    sbx_arena_free(&arena);
+    return removed;
 }

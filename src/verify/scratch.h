@@ -10,6 +10,8 @@ struct sbx_scratch {
     struct sbx_strings env; /* this process's, less what leads to real services and settings */
     unsigned fixture_count;
     struct sbx_arena lock;
+    bool keeps;              /* fixtures stay until the folder is closed */
+    struct sbx_strings kept; /* and these for good */
 };
 
 /* The folder of the probe executables. */
@@ -18,6 +20,7 @@ bool sbx_probes_find(struct sbx_arena *arena, const char **folder, struct sbx_er
 /* Makes a folder in `parent` (NULL: the user's cache folder), and removes those of killed runs. */
 bool sbx_scratch_open(struct sbx_arena *arena, const char *parent, struct sbx_scratch *scratch,
                       struct sbx_error *err);
+/* Removes all but what is kept. */
 bool sbx_scratch_close(struct sbx_scratch *scratch, struct sbx_error *err);
 
 #endif

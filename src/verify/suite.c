@@ -54,15 +54,21 @@ static bool add_file(struct loader *loader, const char *name, const char *text, 
 
 static bool add_builtin(struct loader *loader, struct sbx_error *err)
 {
+    struct sbx_suite *suite = loader->suite;
+    size_t first = suite->count;
     for (const struct sbx_embedded_file *file = sbx_builtin_cases; file->name; file++)
         if (!add_file(loader, file->name, (const char *)file->data, file->size, err))
             return false;
+    for (size_t i = first; i < suite->count; i++)
+        suite->items[i].is_builtin = true;
+    suite->has_builtin = true;
     return true;
 }
 
 static bool add_folder(struct loader *loader, const char *folder, struct sbx_error *err)
 {
     struct sbx_entries entries = {0};
+    size_t before = loader->suite->count;
     if (!sbx_folder_list(loader->arena, folder, &entries, err))
         return false;
     for (size_t i = 0; i < entries.count; i++) {
@@ -74,7 +80,7 @@ static bool add_folder(struct loader *loader, const char *folder, struct sbx_err
             !add_file(loader, path, text.data, text.size, err))
             return false;
     }
-    return loader->suite->count > 0 ||
+    return loader->suite->count > before ||
            sbx_fail(err, "%s holds no *.json file with a case for %s", folder, sbx_os_name);
 }
 
@@ -90,13 +96,19 @@ static int compare_cases(const void *left, const void *right)
     return *first == a->family ? -1 : 1;
 }
 
-bool sbx_suite_load(struct sbx_arena *arena, const char *folder, struct sbx_suite *suite,
+bool sbx_suite_load(struct sbx_arena *arena, struct sbx_strings folders, struct sbx_suite *suite,
                     struct sbx_error *err)
 {
     *suite = (struct sbx_suite){0};
     struct loader loader = {.arena = arena, .suite = suite};
-    if (!(folder ? add_folder(&loader, folder, err) : add_builtin(&loader, err)))
+    if (folders.count == 0 && !add_builtin(&loader, err))
         return false;
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = folders.items[i];
+        if (sbx_equal(folder, "builtin") ? !add_builtin(&loader, err)
+                                         : !add_folder(&loader, folder, err))
+            return false;
+    }
     qsort(suite->items, suite->count, sizeof *suite->items, compare_cases);
     json_t *hashes = sbx_json_keep(arena, json_array());
     for (size_t i = 0; i < suite->count; i++) {

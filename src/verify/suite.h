@@ -1,4 +1,4 @@
-/* The cases for this system: the built-in ones, or those of a folder. */
+/* The cases for this system: the built-in ones, and those of folders. */
 #ifndef SBX_VERIFY_SUITE_H
 #define SBX_VERIFY_SUITE_H
 
@@ -12,10 +12,12 @@ struct sbx_suite {
     struct sbx_case *items; /* by family, then by id */
     size_t count;
     const char *hash; /* of all cases, whatever is selected later */
+    bool has_builtin;
 };
 
-/* Reads the *.json files of `folder`; NULL: the built-in cases. */
-bool sbx_suite_load(struct sbx_arena *arena, const char *folder, struct sbx_suite *suite,
+/* Reads the *.json files of each folder. "builtin", or no folder at all, gives the built-in cases.
+ */
+bool sbx_suite_load(struct sbx_arena *arena, struct sbx_strings folders, struct sbx_suite *suite,
                     struct sbx_error *err);
 
 /* Keeps the cases whose id or family a pattern matches; no patterns keep all. A pattern that

@@ -123,6 +123,7 @@ static void record_launch(struct sbx_arena *arena, const struct sbx_case_run *st
     const struct sbx_probe_run *launch = &stage->main;
     const json_t *message = launch->message;
     const json_t *saw_decoy = json_object_get(message, "saw_decoy");
+    trial->fixture = sbx_copy(arena, stage->fixture.root);
     trial->ran = message != NULL;
     trial->succeeded = sbx_probe_run_reports(launch, "ok");
     trial->timed_out = launch->timed_out || stage->neighbour.timed_out;

@@ -31,6 +31,7 @@ struct sbx_trial {
     /* The end of what the launcher and the probe's tools printed. It may name the user, so it is
      * for the terminal and never for a report. */
     const char *output;
+    const char *fixture; /* its folder; likewise */
 };
 
 /* A NULL subject makes it the control. */

@@ -26,6 +26,7 @@ struct sbx_case_result {
     uint64_t duration_ms;
     struct sbx_trial control;
     struct sbx_trial confined;
+    const char *kept; /* the fixture that --keep has left; never for a report */
 };
 
 struct sbx_case_results {

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from verifying import ALLOWED, BLOCKED, Run, gaps, launcher, shell, suite, validate
+from verifying import ALLOWED, BLOCKED, Run, gaps, launcher, leftovers, shell, suite, validate
 
 
 @pytest.fixture
@@ -90,6 +90,35 @@ def test_an_id_stands_once_per_system(box):
     assert "two cases" in refusal(box, *suite(box, BLOCKED, BLOCKED))
     flags = suite(box, BLOCKED | {"os": ["linux"]}, BLOCKED | {"os": ["windows"]})
     assert len(Run(box, *flags).results) == 1
+
+
+def test_suites_add_up_and_sbxs_gaps_excuse_only_its_own_cases(box):
+    box.has_broker = False
+    lookalike = ALLOWED | {"id": "git.live.mine", "expect": "blocked"}
+    flags = (*suite(box, lookalike), "--suite", "builtin")
+    run = Run(box, *flags, "--only", "git.live.mine", "--only", "git.live.top")
+    assert run.statuses == {"git.live.mine": "fail", "git.live.top": "known_gap"}
+    assert "two cases have the id git.live.mine" in refusal(box, *flags, *flags[:2])
+    assert "holds no *.json" in refusal(box, *flags, "--suite", box.outside)
+
+
+def test_keep_leaves_only_the_failed_fixture_and_later_runs_spare_it(box):
+    flags = (*suite(box, BLOCKED, ALLOWED), "--keep")
+    assert (Run(box, *flags).stderr, leftovers(box)) == ("", [])
+    run = Run(box, *flags, "--", "env")
+    Run(box, *flags)
+    [scratch] = leftovers(box)
+    [fixture] = scratch.iterdir()
+    assert run.stderr == f"sbx: kept the fixture of write.append: {fixture}\n"
+    assert (fixture / "outside/decoy.txt").exists()
+    assert str(scratch) not in run.stdout
+
+
+def test_keep_leaves_the_control_where_that_went_wrong(box):
+    case = ALLOWED | {"witness": {"written": ["{workspace}/other.txt"]}}
+    assert Run(box, *suite(box, case), "--keep").statuses == {"usable.create": "error"}
+    [scratch] = leftovers(box)
+    assert len(list(scratch.glob("*/workspace/new.txt"))) == 1
 
 
 def test_the_limits_on_a_suite(box):

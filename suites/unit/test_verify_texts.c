@@ -78,7 +78,7 @@ static void the_built_in_cases_and_gaps_load(void **state)
     struct sbx_suite suite;
     struct sbx_gaps gaps;
     struct sbx_error err;
-    assert_true(sbx_suite_load(&arena, NULL, &suite, &err));
+    assert_true(sbx_suite_load(&arena, (struct sbx_strings){0}, &suite, &err));
     assert_true(suite.count >= 150);
     for (size_t i = 0; i < SBX_COUNT(modes); i++) {
         assert_true(sbx_gaps_builtin(&arena, modes[i], (struct sbx_strings){0}, &gaps, &err));
