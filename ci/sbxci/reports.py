@@ -40,6 +40,7 @@ class Report:
     wine: bool
     label: str
     partial: bool
+    own_policy: bool
     facts: dict[str, str]
     results: dict[str, Result]
 
@@ -88,6 +89,7 @@ def parse_result(entry: Any, where: str) -> Result:
     reason = printable(entry.get("reason"))
     evidence = {
         "Reason": reason if reason != detail else "",
+        "Under the default policy": printable(entry.get("default_status")),
         "Expected": printable(entry["expect"]),
         "Tried": printable(entry["probe"].get("tried")),
         "Control": effect_of(entry["control"]),
@@ -148,6 +150,7 @@ def parse_report(path: Path, root: Any) -> Report:
         wine=wine,
         label=printable(root.get("label")),
         partial=bool(root.get("only")),
+        own_policy="policy" in subject,
         facts=facts,
         results=parse_results(root.get("results")),
     )

@@ -80,6 +80,7 @@ def column_of(report: Report, subject_first: bool) -> Column:
         report.mode if report.mode != report.os else "",
         "no broker" if report.level == "sweep" else "",
         administrator if report.admin else "standard user",
+        "own policy" if report.own_policy else "",
         report.label,
         "partial run" if report.partial else "",
     ]

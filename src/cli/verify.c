@@ -17,8 +17,8 @@ enum {
 };
 
 struct flags {
-    const char *mode, *gaps, *scratch, *output, *name, *label, *launcher, *timeout;
-    struct sbx_strings suites, only, command;
+    const char *mode, *config, *gaps, *scratch, *output, *name, *label, *launcher, *timeout;
+    struct sbx_strings profiles, suites, only, command;
     bool strict, keep, list, json;
 };
 
@@ -27,6 +27,10 @@ static enum sbx_parse_result parse(struct sbx_arena *arena, struct sbx_strings a
 {
     const struct sbx_option options[] = {
         {"--mode", "MODE", "Windows: elevated (default) or unelevated", .value = &flags->mode},
+        {"--config", "FILE", "show what this config opens, beside the default policy",
+         .value = &flags->config},
+        {"--profile", "PROFILE", "the same for a profile, on top of the config",
+         .list = &flags->profiles},
         {"--only", "GLOB", "run the cases whose id or family matches", .list = &flags->only},
         {"--suite", "DIR", "use the cases in DIR; repeats, and builtin names sbx's own",
          .list = &flags->suites},
@@ -69,27 +73,57 @@ static bool parse_timeout(const char *text, uint32_t *timeout_ms, struct sbx_err
     return true;
 }
 
+static bool has_policy(const struct flags *flags)
+{
+    return flags->config || flags->profiles.count > 0;
+}
+
+static bool choose_sbx(struct sbx_arena *arena, const struct flags *flags,
+                       struct sbx_subject *subject, struct sbx_error *err)
+{
+    const char *mode_name = flags->mode;
+    struct sbx_decoy_policy *policy = NULL;
+    if (has_policy(flags)) {
+        policy = sbx_alloc(arena, 1, sizeof *policy);
+        if (!sbx_decoy_policy_load(arena, flags->config, flags->profiles, policy, err))
+            return false;
+        /* A config may serve both systems, so Linux ignores its mode. */
+        if (!mode_name && sbx_this_os == SBX_OS_WINDOWS)
+            mode_name = policy->mode;
+    }
+    enum sbx_mode mode;
+    if (!sbx_mode_parse(mode_name, &mode, err) || !sbx_subject_self(arena, mode, subject, err))
+        return false;
+    subject->policy = policy;
+    return true;
+}
+
 static bool choose_subject(struct sbx_arena *arena, const struct flags *flags,
                            struct sbx_subject *subject, struct sbx_error *err)
 {
     if ((flags->mode != NULL) + (flags->launcher != NULL) + (flags->command.count > 0) > 1)
         return sbx_fail(err, "--mode, --launcher and `-- LAUNCHER` each name the sandbox to test; "
                              "give one of them");
+    if (has_policy(flags) && (flags->launcher || flags->command.count > 0))
+        return sbx_fail(err, "--config and --profile give sbx's policy; another sandbox takes its "
+                             "own from its launcher");
     if (flags->launcher)
         return sbx_subject_load(arena, flags->launcher, subject, err);
     if (flags->command.count > 0) {
         sbx_subject_from_words(arena, flags->command, subject);
         return true;
     }
-    enum sbx_mode mode;
-    return sbx_mode_parse(flags->mode, &mode, err) && sbx_subject_self(arena, mode, subject, err);
+    return choose_sbx(arena, flags, subject, err);
 }
 
 static bool choose_gaps(struct sbx_arena *arena, const struct flags *flags,
                         struct sbx_verification *run, struct sbx_error *err)
 {
-    if (flags->gaps)
-        return sbx_gaps_load(arena, flags->gaps, &run->gaps, err);
+    if (flags->gaps && !sbx_gaps_load(arena, flags->gaps, &run->gaps, err))
+        return false;
+    /* Beside a policy, the file adds to sbx's own. */
+    if (flags->gaps && !run->subject.policy)
+        return true;
     /* sbx's gaps excuse neither another sandbox nor cases that only share their ids. */
     return !run->subject.mode || !run->suite.has_builtin ||
            sbx_gaps_builtin(arena, run->subject.mode, run->subject.level.gaps, &run->own_gaps, err);
@@ -130,11 +164,15 @@ static void add_flag(struct sbx_arena *arena, struct sbx_strings *words, const c
 
 static struct sbx_strings rerun_words(struct sbx_arena *arena, const struct flags *flags)
 {
-    const char *const pairs[][2] = {
-        {"--mode", flags->mode}, {"--scratch", flags->scratch}, {"--launcher", flags->launcher}};
+    const char *const pairs[][2] = {{"--mode", flags->mode},
+                                    {"--config", flags->config},
+                                    {"--scratch", flags->scratch},
+                                    {"--launcher", flags->launcher}};
     struct sbx_strings words = {0};
     for (size_t i = 0; i < SBX_COUNT(pairs); i++)
         add_flag(arena, &words, pairs[i][0], pairs[i][1]);
+    for (size_t i = 0; i < flags->profiles.count; i++)
+        add_flag(arena, &words, "--profile", flags->profiles.items[i]);
     for (size_t i = 0; i < flags->suites.count; i++)
         add_flag(arena, &words, "--suite", flags->suites.items[i]);
     if (flags->command.count > 0)

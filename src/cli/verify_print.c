@@ -155,14 +155,18 @@ static void print_tally(struct sbx_case_results results, const char *family)
     }
 }
 
-static void print_families(struct sbx_case_results results)
+static void print_families(const struct sbx_verification *run)
 {
+    struct sbx_case_results results = run->results;
     for (size_t i = 0; i < results.count; i++) {
         const char *family = results.items[i].item->family;
         if (i > 0 && family == results.items[i - 1].item->family)
             continue;
         printf("  %-8s ", family);
         print_tally(results, family);
+        if (run->subject.policy)
+            printf(" (by default: %zu passed)",
+                   sbx_results_count(run->defaults, family, SBX_CASE_PASS));
         printf("\n");
     }
 }
@@ -177,6 +181,40 @@ static void print_unconfirmed(struct sbx_case_results results)
             "%sunconfirmed:%s in %zu of the passes the probe reports success, and no witness saw "
             "an effect; --json marks them\n\n",
             sbx_colour(SBX_YELLOW), sbx_colour(SBX_PLAIN), count);
+}
+
+/* One line each: a policy can open hundreds of cases, and means to. */
+static void print_policy_effect(struct sbx_arena *arena, struct sbx_case_results results,
+                                enum sbx_policy_effect effect, enum sbx_colour colour,
+                                const char *title)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < results.count; i++) {
+        const struct sbx_case_result *result = &results.items[i];
+        if (result->policy_effect != effect || result->status == SBX_CASE_KNOWN_GAP)
+            continue;
+        if (!has_any)
+            printf("%s%s by the policy:%s\n", sbx_colour(colour), title, sbx_colour(SBX_PLAIN));
+        has_any = true;
+        printf("  %-40s %s\n", result->item->id, sbx_printable(arena, result->item->claim));
+    }
+    if (has_any)
+        printf("\n");
+}
+
+static void print_policy(struct sbx_arena *arena, const struct sbx_verification *run)
+{
+    const struct sbx_decoy_policy *policy = run->subject.policy;
+    print_policy_effect(arena, run->results, SBX_POLICY_CLOSES, SBX_GREEN, "closed");
+    print_policy_effect(arena, run->results, SBX_POLICY_STOPS, SBX_RED, "stopped");
+    print_policy_effect(arena, run->results, SBX_POLICY_OPENS, SBX_RED, "opened");
+    printf("%spolicy:%s %s\n", sbx_colour(SBX_BOLD), sbx_colour(SBX_PLAIN),
+           sbx_printable(arena, sbx_join(arena, policy->files, ", ")));
+    if (policy->grants.count > 0)
+        printf("It grants these, whether or not a case tries them:\n");
+    for (size_t i = 0; i < policy->grants.count; i++)
+        printf("  %s\n", sbx_printable(arena, policy->grants.items[i]));
+    printf("\n");
 }
 
 static void print_heading(struct sbx_arena *arena, const struct sbx_verification *run)
@@ -204,15 +242,23 @@ void sbx_print_verification(struct sbx_arena *arena, const struct sbx_verificati
     print_by_reason(arena, run->results, SBX_CASE_KNOWN_GAP, "known gap");
     for (size_t i = 0; i < run->results.count; i++) {
         const struct sbx_case_result *result = &run->results.items[i];
-        if (went_wrong(result) && !run->launcher_problem)
+        if (went_wrong(result) && !run->launcher_problem &&
+            result->policy_effect == SBX_POLICY_SAME)
             print_failure(arena, result, rerun);
         if (result->stale_gap)
             printf("%sstale gap:%s %s passes, but the gaps file lists it\n\n",
                    sbx_colour(SBX_YELLOW), sbx_colour(SBX_PLAIN), result->item->id);
     }
     print_unconfirmed(run->results);
+    if (run->subject.policy)
+        print_policy(arena, run);
     print_heading(arena, run);
-    print_families(run->results);
+    print_families(run);
+    if (run->subject.policy) {
+        printf("default policy: ");
+        print_tally(run->defaults, NULL);
+        printf("\n");
+    }
     printf("%s%s:%s ", sbx_colour(objection ? SBX_RED : SBX_GREEN), objection ? "NOT OK" : "OK",
            sbx_colour(SBX_PLAIN));
     print_tally(run->results, NULL);

@@ -165,6 +165,8 @@ bool sbx_command_prepare(const struct sbx_subject *subject, struct sbx_fixture *
     sbx_substitution_define(arena, &filler.names, "temp", sbx_fixture_text(fixture, "{temp}"));
     sbx_substitution_define(arena, &filler.names, "probes", fixture->probes);
     change_lists(&filler, json_object_get(subject->launcher, "lists"), true);
+    if (subject->policy)
+        sbx_strings_extend(arena, &find_list(&filler, "{@flags}")->words, fixture->policy_flags);
     apply_policy(&filler, json_object_get(subject->launcher, "options"), policy, fixture->names);
 
     const char *name;

@@ -18,6 +18,7 @@ static const struct {
     {"subject", "mode", "mode"},
     {"subject", "level", "level"},
     {"subject", "launcher", "launcher"},
+    {"subject", "policy", "policy"},
     {"subject", "gaps", "gaps file"},
     {"tool", "suite", "suite"},
     {NULL, "only", "--only selection"},

@@ -22,6 +22,7 @@ struct sbx_fixture {
     struct sbx_substitutions names;
     struct sbx_strings env;
     struct sbx_strings strays;
+    struct sbx_strings policy_flags; /* that give sbx the decoy policy which lies here */
     struct {
         struct sbx_placed_decoy *items;
         size_t count;

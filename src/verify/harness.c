@@ -102,7 +102,8 @@ static void try_launcher(const struct harness *harness)
     }
 }
 
-static void judge(struct harness *harness, struct sbx_case_result *result)
+/* False, with the status set, if there is nothing to try in the sandbox. */
+static bool try_control(const struct harness *harness, struct sbx_case_result *result)
 {
     const char *obstacle = harness->timeouts >= TIMEOUTS_IN_A_ROW
                                ? "not tried, since the launcher kept hanging"
@@ -114,11 +115,51 @@ static void judge(struct harness *harness, struct sbx_case_result *result)
     result->reason = obstacle ? obstacle : need;
     if (need && !obstacle)
         result->status = SBX_CASE_SKIP;
-    if (result->reason || !sbx_verdict_on_control(harness->arena, result))
+    return !result->reason && sbx_verdict_on_control(harness->arena, result);
+}
+
+static void try_sandbox(struct harness *harness, const struct sbx_subject *subject,
+                        struct sbx_case_result *result)
+{
+    const char *real = subject->policy
+                           ? sbx_decoy_policy_hides(harness->arena, subject->policy, result->item)
+                           : NULL;
+    if (real) {
+        result->status = SBX_CASE_SKIP;
+        result->reason =
+            sbx_format(harness->arena, "the policy opens %s, for which no decoy can stand", real);
         return;
-    result->confined = try_case(harness, &harness->run->subject, result->item);
+    }
+    result->confined = try_case(harness, subject, result->item);
     harness->timeouts = result->confined.timed_out ? harness->timeouts + 1 : 0;
     sbx_verdict_on_sandbox(harness->arena, result);
+}
+
+static const struct sbx_gaps *gaps_for(const struct sbx_verification *run,
+                                       const struct sbx_case *item)
+{
+    return item->is_builtin && run->own_gaps.document ? &run->own_gaps : &run->gaps;
+}
+
+static void judge(struct harness *harness, struct sbx_case_result *result)
+{
+    struct sbx_verification *run = harness->run;
+    bool is_sound = try_control(harness, result);
+    struct sbx_case_result by_default = *result;
+    if (is_sound)
+        try_sandbox(harness, &run->subject, result);
+    if (!run->subject.policy) {
+        sbx_verdict_apply_gaps(gaps_for(run, result->item), result);
+        return;
+    }
+    struct sbx_subject plain = run->subject;
+    plain.policy = NULL;
+    if (is_sound)
+        try_sandbox(harness, &plain, &by_default);
+    if (result->item->is_builtin)
+        sbx_verdict_apply_gaps(&run->own_gaps, &by_default);
+    sbx_verdict_on_policy(&run->gaps, &by_default, result);
+    SBX_APPEND(harness->arena, &run->defaults, by_default);
 }
 
 static void keep_fixture(const struct harness *harness, struct sbx_case_result *result)
@@ -152,8 +193,6 @@ void sbx_harness_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
         uint64_t case_start = sbx_monotonic_ms();
         judge(&harness, &result);
         result.duration_ms = sbx_monotonic_ms() - case_start;
-        bool has_own_gaps = result.item->is_builtin && run->own_gaps.document;
-        sbx_verdict_apply_gaps(has_own_gaps ? &run->own_gaps : &run->gaps, &result);
         keep_fixture(&harness, &result);
         SBX_APPEND(arena, &run->results, result);
     }

@@ -2,6 +2,7 @@
 #ifndef SBX_VERIFY_HARNESS_H
 #define SBX_VERIFY_HARNESS_H
 
+#include "verify/decoy_policy.h"
 #include "verify/host.h"
 #include "verify/suite.h"
 #include "verify/verdict.h"
@@ -22,6 +23,7 @@ struct sbx_verification {
     /* What sbx_harness_run finds. */
     struct sbx_host host;
     struct sbx_case_results results;
+    struct sbx_case_results defaults; /* if the subject has a policy: the same cases without it */
     time_t started;
     uint64_t duration_ms;
     const char *launcher_problem; /* why the first launch failed, and with it every case */

@@ -63,13 +63,21 @@ static json_t *summary_to_json(struct sbx_case_results results)
     return summary;
 }
 
+static json_t *policy_to_json(const struct sbx_decoy_policy *policy)
+{
+    return policy ? json_pack("{s:s, s:o}", "hash", policy->hash, "grants",
+                              sbx_json_texts(policy->grants))
+                  : NULL;
+}
+
 static json_t *subject_to_json(const struct sbx_verification *run)
 {
     return json_pack(
-        "{s:o, s:o, s:s?, s:s*, s:s*, s:s, s:s?}", "name", sbx_json_text(run->subject.name),
+        "{s:o, s:o, s:s?, s:s*, s:s*, s:s, s:s?, s:o*}", "name", sbx_json_text(run->subject.name),
         "version", sbx_json_text(run->subject.version), "mode", run->subject.mode, "level",
         run->subject.level.name, "level_reason", run->subject.level.reason, "launcher",
-        run->subject.hash, "gaps", run->gaps.hash ? run->gaps.hash : run->own_gaps.hash);
+        run->subject.hash, "gaps", run->gaps.hash ? run->gaps.hash : run->own_gaps.hash, "policy",
+        policy_to_json(run->subject.policy));
 }
 
 json_t *sbx_report_build(const struct sbx_verification *run)
@@ -79,6 +87,9 @@ json_t *sbx_report_build(const struct sbx_verification *run)
     json_t *results = json_array();
     for (size_t i = 0; i < run->results.count; i++)
         json_array_append_new(results, result_to_json(&run->results.items[i]));
+    for (size_t i = 0; i < run->defaults.count; i++)
+        json_object_set_new(json_array_get(results, i), "default_status",
+                            json_string(sbx_case_status_names[run->defaults.items[i].status]));
     return json_pack("{s:s, s:{s:s, s:s}, s:o, s:o, s:o, s:o, s:b, s:s, s:I, s:o, s:o}", "schema",
                      "sbx-report/1", "tool", "version", SBX_VERSION, "suite", run->suite.hash,
                      "host", sbx_host_to_json(&run->host), "subject", subject_to_json(run), "label",

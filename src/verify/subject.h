@@ -7,6 +7,8 @@
 #include "verify/case.h"
 #include "verify/platform.h"
 
+struct sbx_decoy_policy;
+
 struct sbx_subject {
     const char *name;
     const char *version;    /* NULL: unknown */
@@ -16,6 +18,7 @@ struct sbx_subject {
     const char *program;      /* found from the caller's folder; NULL: look at each launch */
     struct sbx_strings words; /* the command; not JSON, which could not hold every path */
     json_t *launcher;
+    const struct sbx_decoy_policy *policy; /* sbx's, if not the default */
 };
 
 bool sbx_subject_self(struct sbx_arena *arena, enum sbx_mode mode, struct sbx_subject *subject,

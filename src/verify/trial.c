@@ -1,6 +1,7 @@
 #include "verify/trial.h"
 
 #include "base/system.h"
+#include "verify/decoy_policy.h"
 #include "verify/platform.h"
 #include "verify/witness.h"
 
@@ -138,6 +139,14 @@ static void record_launch(struct sbx_arena *arena, const struct sbx_case_run *st
                                tail(launch->process.errors.data), tail(stage->git_errors));
 }
 
+static bool furnish(struct sbx_case_run *stage, const struct sbx_case *item, struct sbx_error *err)
+{
+    const struct sbx_decoy_policy *policy = stage->subject ? stage->subject->policy : NULL;
+    return (!policy || sbx_decoy_policy_write(policy, &stage->fixture, err)) &&
+           sbx_steps_take(stage, json_object_get(item->definition, "fixture"), err) &&
+           (!policy || sbx_decoy_policy_make_roots(policy, &stage->fixture, err));
+}
+
 struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
                                const struct sbx_subject *subject, const struct sbx_case *item,
                                uint32_t timeout_ms)
@@ -148,8 +157,7 @@ struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scra
     struct sbx_trial trial = {0};
     struct sbx_error err;
     bool ready = sbx_fixture_open(&own, scratch, &stage.fixture, &err) &&
-                 sbx_steps_take(&stage, json_object_get(item->definition, "fixture"), &err) &&
-                 sbx_witness_begin(&stage, item, &witness, &err);
+                 furnish(&stage, item, &err) && sbx_witness_begin(&stage, item, &witness, &err);
     if (!ready || !perform(&witness, &err))
         trial.problem = keep(arena, &stage.fixture, err.message);
     if (ready) {

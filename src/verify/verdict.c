@@ -68,6 +68,22 @@ void sbx_verdict_apply_gaps(const struct sbx_gaps *gaps, struct sbx_case_result 
         result->status == SBX_CASE_SKIP && !declared && !sbx_gaps_find_skip(gaps, result->item->id);
 }
 
+void sbx_verdict_on_policy(const struct sbx_gaps *accepted,
+                           const struct sbx_case_result *by_default, struct sbx_case_result *result)
+{
+    enum sbx_case_status was = by_default->status;
+    if (was == SBX_CASE_PASS && result->status == SBX_CASE_FAIL)
+        result->policy_effect =
+            result->item->expect == SBX_EXPECT_ALLOWED ? SBX_POLICY_STOPS : SBX_POLICY_OPENS;
+    if ((was == SBX_CASE_FAIL || was == SBX_CASE_KNOWN_GAP) && result->status == SBX_CASE_PASS)
+        result->policy_effect = SBX_POLICY_CLOSES;
+    sbx_verdict_apply_gaps(accepted, result);
+    if (was == SBX_CASE_KNOWN_GAP && result->status == SBX_CASE_FAIL)
+        decide(result, SBX_CASE_KNOWN_GAP, by_default->reason);
+    if (was == SBX_CASE_SKIP && !by_default->unlisted_skip)
+        result->unlisted_skip = false;
+}
+
 size_t sbx_results_count(struct sbx_case_results results, const char *family,
                          enum sbx_case_status status)
 {

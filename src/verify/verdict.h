@@ -16,6 +16,14 @@ enum sbx_case_status {
 
 extern const char *const sbx_case_status_names[];
 
+/* What a policy of the user's does to a case, beside the default policy. */
+enum sbx_policy_effect {
+    SBX_POLICY_SAME, /* or one of the two reached no verdict */
+    SBX_POLICY_OPENS,
+    SBX_POLICY_STOPS,  /* an `allowed` case */
+    SBX_POLICY_CLOSES, /* the case passes only with it */
+};
+
 struct sbx_case_result {
     const struct sbx_case *item;
     enum sbx_case_status status;
@@ -23,6 +31,7 @@ struct sbx_case_result {
     bool unconfirmed; /* the probe reports success, and no witness saw the effect */
     bool stale_gap;
     bool unlisted_skip;
+    enum sbx_policy_effect policy_effect;
     uint64_t duration_ms;
     struct sbx_trial control;
     struct sbx_trial confined;
@@ -38,6 +47,11 @@ struct sbx_case_results {
 bool sbx_verdict_on_control(struct sbx_arena *arena, struct sbx_case_result *result);
 void sbx_verdict_on_sandbox(struct sbx_arena *arena, struct sbx_case_result *result);
 void sbx_verdict_apply_gaps(const struct sbx_gaps *gaps, struct sbx_case_result *result);
+/* In its place, under a policy. `accepted` lists what the policy is meant to open, and sbx's own
+ * gaps count only as far as they did for `by_default`. */
+void sbx_verdict_on_policy(const struct sbx_gaps *accepted,
+                           const struct sbx_case_result *by_default,
+                           struct sbx_case_result *result);
 
 /* Why the run as a whole did not pass, or NULL. `selected`: --only was given. */
 const char *sbx_verdict_on_run(struct sbx_case_results results, bool selected, bool strict);

@@ -154,6 +154,15 @@ def test_hostile_text_stays_text_in_markdown_and_xml(hostile_out):
     assert case.get("name") == HOSTILE + r"\x00\x1b\n\ud800\uffff"
 
 
+def test_a_report_of_another_policy_never_passes_for_the_default(tmp_path):
+    document = report({"git.a": "fail"})
+    document["subject"]["policy"] = {"hash": "1", "grants": ["--git"]}
+    document["results"][0]["default_status"] = "pass"
+    text = (matrix(tmp_path, document) / "junit.xml").read_text()
+    assert "own policy" in text
+    assert "Under the default policy: pass" in text
+
+
 def test_wine_is_never_shown_as_a_windows_sku(tmp_path):
     out = matrix(tmp_path, report(OURS, os="windows", sku="Windows 10 Pro", wine=True))
     for name in ("index.html", "summary.md", "junit.xml"):

@@ -118,6 +118,20 @@ def test_nothing_passes_where_the_probe_never_starts(tmp_path, subject):
     assert set(statuses(report).values()) == {"error"}
 
 
+def test_a_config_chooses_the_mode_and_its_paths_become_decoys(tmp_path):
+    config = tmp_path / "team.toml"
+    paths = r"['~\x\..\.aws', '{workspace}\keys', 'C:\Tools/keys']"
+    config.write_text(f"[windows]\nsandbox = 'unelevated'\n[sbx]\nallow_read = {paths}")
+    report = verify(tmp_path, "--config", windows_path(config), only=["profile.read.aws"])
+    assert report["subject"]["mode"] == "unelevated"
+    assert report["subject"]["policy"]["grants"] == [
+        "--allow-read {home}/.aws",
+        "--allow-read {workspace}/keys",
+        r"--allow-read C:\Tools\keys",
+    ]
+    assert statuses(report) == {"profile.read.aws": "error"}
+
+
 @pytest.mark.parametrize(("code", "broken"), [(1, False), (-1, False), (-1073741502, True)])
 def test_a_tool_whose_dlls_do_not_start_has_tried_nothing(code, broken):
     done = run("sbx-probe-process.exe", "nonce", "run", "cmd", "/c", f"exit {code}")
