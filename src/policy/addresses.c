@@ -68,11 +68,16 @@ static const struct {
     {{{{0x20, 0x01}}, 32}, V4_START, 0xff},          /* Teredo */
 };
 
+bool sbx_address_is_within(struct sbx_address address, struct sbx_address first, unsigned bits)
+{
+    unsigned whole = bits / 8, rest = bits % 8;
+    return memcmp(address.bytes, first.bytes, whole) == 0 &&
+           (!rest || (address.bytes[whole] ^ first.bytes[whole]) >> (8 - rest) == 0);
+}
+
 static bool is_within(struct sbx_address address, struct range range)
 {
-    unsigned whole = range.bits / 8, rest = range.bits % 8;
-    return memcmp(address.bytes, range.first.bytes, whole) == 0 &&
-           (!rest || (address.bytes[whole] ^ range.first.bytes[whole]) >> (8 - rest) == 0);
+    return sbx_address_is_within(address, range.first, range.bits);
 }
 
 bool sbx_address_parse(const char *text, struct sbx_address *address)

@@ -35,6 +35,8 @@ struct sbx_address sbx_address_from_v4(const void *four_bytes);
 /* Its last four bytes are then the address. */
 bool sbx_address_is_v4(struct sbx_address address);
 bool sbx_address_equal(struct sbx_address a, struct sbx_address b);
+/* Whether the first `bits` of all 128 are the same. */
+bool sbx_address_is_within(struct sbx_address address, struct sbx_address first, unsigned bits);
 
 /* The IPv4 address that a translator or a tunnel would deliver to, or else the address itself. */
 struct sbx_address sbx_address_unwrap(struct sbx_address address);

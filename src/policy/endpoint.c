@@ -109,10 +109,16 @@ char *sbx_endpoint_format(const struct sbx_endpoint *endpoint, char text[SBX_END
     return text;
 }
 
+bool sbx_name_is_below(const char *name, const char *parent)
+{
+    size_t length = strlen(name), suffix = strlen(parent);
+    return length > suffix && name[length - suffix - 1] == '.' && sbx_ends_with(name, parent);
+}
+
 bool sbx_endpoint_is_loopback(const struct sbx_endpoint *endpoint)
 {
     if (!endpoint->is_address)
-        return sbx_equal(endpoint->name, "localhost");
+        return sbx_equal(endpoint->name, "localhost") || sbx_name_is_below(endpoint->name, "localhost");
     return sbx_address_classify(endpoint->address) == SBX_ADDRESS_LOOPBACK &&
            sbx_address_equal(sbx_address_unwrap(endpoint->address), endpoint->address);
 }

@@ -35,7 +35,9 @@ struct sbx_endpoint sbx_endpoint_at(struct sbx_address address, uint16_t port);
 /* As sbx_endpoint_parse reads it. Returns `text`. */
 char *sbx_endpoint_format(const struct sbx_endpoint *endpoint, char text[SBX_ENDPOINT_TEXT_SIZE]);
 
-/* A loopback address, or localhost. */
+bool sbx_name_is_below(const char *name, const char *parent);
+
+/* A loopback address, localhost, or a name below that. */
 bool sbx_endpoint_is_loopback(const struct sbx_endpoint *endpoint);
 
 #endif

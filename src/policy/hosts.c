@@ -37,12 +37,6 @@ const char *sbx_host_rule_parse(const char *text, bool is_deny, struct sbx_host_
     return !problem && has_star_port && rule->host.port ? "a rule has one port" : problem;
 }
 
-static bool is_below(const char *name, const char *parent)
-{
-    size_t length = strlen(name), suffix = strlen(parent);
-    return length > suffix && name[length - suffix - 1] == '.' && sbx_ends_with(name, parent);
-}
-
 /* A deny rule also covers the addresses that lead to its own. */
 static bool names_host(const struct sbx_host_rule *rule, const struct sbx_endpoint *host)
 {
@@ -54,7 +48,7 @@ static bool names_host(const struct sbx_host_rule *rule, const struct sbx_endpoi
                 (rule->is_deny &&
                  sbx_address_equal(rule->host.address, sbx_address_unwrap(host->address))));
     return ((rule->reach & SBX_HOST_ITSELF) && sbx_equal(host->name, rule->host.name)) ||
-           ((rule->reach & SBX_HOST_BELOW) && is_below(host->name, rule->host.name));
+           ((rule->reach & SBX_HOST_BELOW) && sbx_name_is_below(host->name, rule->host.name));
 }
 
 static bool covers_port(const struct sbx_host_rule *rule, uint16_t port)
