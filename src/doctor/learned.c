@@ -75,6 +75,14 @@ static void put_paths(struct page *page, enum sbx_option_id id, const char *key)
         put(page, sbx_format(arena, "%s = [\n%s\n]", key, sbx_join(arena, lines, "\n")));
 }
 
+static bool offers_hosts(const struct page *page)
+{
+    for (size_t i = 0; i < page->refusals.count; i++)
+        if (sbx_layer_last(&page->refusals.items[i].allow, SBX_OPTION_ALLOW_HOST))
+            return true;
+    return false;
+}
+
 static void put_rest(struct page *page, const struct sbx_denials *denials)
 {
     const char *heading = "\n# No grant is offered for these.";
@@ -98,15 +106,20 @@ const char *sbx_learned_profile(struct sbx_arena *arena, struct sbx_refusals ref
     if (!denials->is_observed[SBX_DENIED_WRITE])
         return "# sbx run --learn observed nothing. That does not mean that nothing was refused.\n";
     put(&page, "# Suggested by sbx run --learn. The command chose what to try, so read each line\n"
-               "# before you use this file with --profile. Grants for credentials and protected\n"
-               "# paths are commented out.\n");
+               "# before you use this file with --profile. Grants for credentials, protected\n"
+               "# paths and this machine's own services are commented out.\n");
     put_switch(&page, SBX_OPTION_READ_ONLY, "sandbox_mode = \"workspace-write\"\n");
     put(&page, "[sandbox_workspace_write]");
-    put_switch(&page, SBX_OPTION_NETWORK, "network_access = true");
+    /* The two do not go together, and the list is the narrower. */
+    put_switch(&page, SBX_OPTION_NETWORK,
+               offers_hosts(&page) ? "# network_access = true" : "network_access = true");
     put_paths(&page, SBX_OPTION_WRITE, "writable_roots");
     put(&page, "\n[sbx]");
     put_switch(&page, SBX_OPTION_GIT, "git = true");
     put_paths(&page, SBX_OPTION_ALLOW_READ, "allow_read");
+    put_paths(&page, SBX_OPTION_ALLOW_HOST, "allow_hosts");
+    put_paths(&page, SBX_OPTION_ALLOW_PORT, "allow_ports");
+    put_paths(&page, SBX_OPTION_ALLOW_SOCKET, "allow_sockets");
     put_rest(&page, denials);
     return page.text.data;
 }

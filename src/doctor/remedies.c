@@ -11,6 +11,8 @@
 
 #include <string.h>
 
+#define SSH_PORT 22
+
 /* A policy, with what it would be after one more switch. Those are resolved on first need. */
 struct view {
     struct sbx_arena *arena;
@@ -256,15 +258,61 @@ static void word_read(const struct view *view, struct sbx_refusal *refusal)
         refusal->is_delicate = offer(view->arena, refusal, SBX_OPTION_ALLOW_READ, target);
 }
 
+/* Beside a flag for a host, --network would be an error. */
+static void word_datagram(const struct view *view, struct sbx_refusal *refusal)
+{
+    bool has_hosts = view->policy->openings.hosts.count;
+    refusal->because = has_hosts ? "only TCP passes the proxy" : "the network is closed";
+    if (!has_hosts)
+        offer(view->arena, refusal, SBX_OPTION_NETWORK, NULL);
+}
+
+static void word_network(const struct view *view, struct sbx_refusal *refusal)
+{
+    const struct sbx_denial *denial = &refusal->denial;
+    struct sbx_host_refusal reason = denial->reason;
+    struct sbx_endpoint host;
+    if (denial->is_hosts_port) {
+        refusal->because = "the sandbox has a loopback of its own";
+        refusal->is_delicate =
+            offer(view->arena, refusal, SBX_OPTION_ALLOW_PORT, strrchr(denial->target, ':') + 1);
+        return;
+    }
+    if (denial->is_datagram ||
+        (!reason.because && sbx_endpoint_parse(denial->target, strlen(denial->target), &host))) {
+        word_datagram(view, refusal);
+        return;
+    }
+    if (!reason.because) {
+        if (!host.port && sbx_equal(denial->program, "ssh"))
+            host.port = SSH_PORT;
+        reason = sbx_host_refusal(view->arena, view->policy->openings.hosts, &host);
+    }
+    refusal->because = reason.because;
+    refusal->is_delicate = reason.is_delicate;
+    if (reason.rule)
+        offer(view->arena, refusal, SBX_OPTION_ALLOW_HOST, reason.rule);
+}
+
+/* An agent's socket is as good as its keys. */
+static void word_socket(const struct view *view, struct sbx_refusal *refusal)
+{
+    const char *path = refusal->denial.target;
+    refusal->because = "the host's Unix sockets are out of reach";
+    if (sbx_socket_runs_commands(view->arena, path))
+        refusal->because = "that socket would run programs outside the sandbox";
+    else
+        refusal->is_delicate = offer(view->arena, refusal, SBX_OPTION_ALLOW_SOCKET, path);
+}
+
 static struct sbx_refusal word(struct view *view, struct sbx_denial denial)
 {
     struct sbx_refusal refusal = {denial,
                                   .is_guarded = sbx_denial_is_guarded(view->policy, &denial)};
     if (denial.kind == SBX_DENIED_NETWORK) {
-        refusal.because = "the network is closed";
-        offer(view->arena, &refusal, SBX_OPTION_NETWORK, NULL);
+        word_network(view, &refusal);
     } else if (denial.kind == SBX_DENIED_SOCKET) {
-        refusal.because = "the host's Unix sockets are out of reach";
+        word_socket(view, &refusal);
     } else if (denial.kind == SBX_DENIED_READ) {
         word_read(view, &refusal);
     } else {
@@ -291,7 +339,7 @@ const char *sbx_refusal_flags(struct sbx_arena *arena, const struct sbx_refusal 
 {
     struct sbx_strings words = sbx_layer_words(arena, &refusal->allow);
     for (size_t i = 0; i < words.count; i++)
-        if (sbx_path_is_absolute(words.items[i]))
+        if (sbx_path_is_absolute(words.items[i]) || *words.items[i] == '[')
             words.items[i] = sbx_native_shell_word(arena, words.items[i]);
     return words.count ? sbx_join(arena, words, " ") : NULL;
 }

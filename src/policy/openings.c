@@ -155,10 +155,8 @@ static bool add_socket(struct sbx_resolver *resolver, struct sbx_rule given)
     }
     if (kind != SBX_FILE_OTHER)
         return refuse(resolver, given, "it is no socket");
-    const struct sbx_rule *hidden = sbx_rules_find(policy->deny_read, path);
-    if (hidden && !hidden->is_default)
-        return refuse(resolver, given,
-                      sbx_format(arena, "%s is unreadable (%s)", hidden->path, hidden->origin));
+    /* It may lie in a credential folder, or under the host's temp folder. */
+    SBX_APPEND(arena, &policy->allow_read, (struct sbx_rule){path, given.origin});
     if (sbx_socket_runs_commands(arena, path))
         warn(resolver, given, "runs programs outside the sandbox for whoever reaches it");
     if (!sbx_paths_contain(policy->openings.sockets, path))

@@ -122,8 +122,8 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
                     sbx_resolve_given(resolver, SBX_PATTERNS) &&
                     check_counts(resolver, 0, given[SBX_OPTION_PROTECT].count,
                                  given[SBX_OPTION_DENY_READ].count) &&
-                    sbx_resolve_cache(resolver) && sbx_resolve_reads(resolver) &&
-                    sbx_resolve_sockets(resolver) && sbx_resolve_repositories(resolver) &&
+                    sbx_resolve_cache(resolver) && sbx_resolve_sockets(resolver) &&
+                    sbx_resolve_reads(resolver) && sbx_resolve_repositories(resolver) &&
                     sbx_resolve_protection(resolver) &&
                     check_counts(resolver, policy->roots.count, policy->protected_paths.count,
                                  policy->deny_read.count) &&

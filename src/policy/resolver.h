@@ -28,8 +28,8 @@ struct sbx_resolver {
 bool sbx_resolve_openings(struct sbx_resolver *resolver);
 bool sbx_resolve_roots(struct sbx_resolver *resolver);
 bool sbx_resolve_cache(struct sbx_resolver *resolver);
-bool sbx_resolve_reads(struct sbx_resolver *resolver);
 bool sbx_resolve_sockets(struct sbx_resolver *resolver);
+bool sbx_resolve_reads(struct sbx_resolver *resolver);
 bool sbx_resolve_repositories(struct sbx_resolver *resolver);
 bool sbx_resolve_protection(struct sbx_resolver *resolver);
 void sbx_resolve_loose_parts(struct sbx_resolver *resolver);

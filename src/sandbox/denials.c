@@ -14,6 +14,19 @@ const char *const sbx_denial_kind_names[SBX_DENIAL_KINDS] = {
     [SBX_DENIED_SOCKET] = "socket",
 };
 
+void sbx_denials_add_proxys(struct sbx_arena *arena, struct sbx_denials *denials,
+                            struct sbx_proxy_refusals refusals)
+{
+    for (size_t i = 0; i < refusals.count; i++) {
+        struct sbx_proxy_refusal refusal = refusals.items[i];
+        SBX_APPEND(arena, denials,
+                   (struct sbx_denial){SBX_DENIED_NETWORK, refusal.target,
+                                       .program = refusal.program, .count = refusal.count,
+                                       .reason = refusal.reason});
+    }
+    denials->dropped += refusals.dropped;
+}
+
 bool sbx_denial_is_noise(struct sbx_arena *arena, const struct sbx_denial *denial,
                          const char *command)
 {

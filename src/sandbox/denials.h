@@ -3,6 +3,7 @@
 #define SBX_SANDBOX_DENIALS_H
 
 #include "policy/ruling.h"
+#include "proxy/refusals.h"
 
 enum sbx_denial_kind {
     SBX_DENIED_WRITE,
@@ -19,7 +20,7 @@ extern const char *const sbx_denial_kind_names[SBX_DENIAL_KINDS];
 
 struct sbx_denial {
     enum sbx_denial_kind kind;
-    const char *target;     /* a resolved path, or ADDRESS:PORT */
+    const char *target;     /* a resolved path, HOST:PORT, or a name that was looked up */
     enum sbx_action action; /* on a path */
     /* The reason, if it lies in what the command did and so is not the plan's to give. */
     const char *objection;
@@ -27,6 +28,9 @@ struct sbx_denial {
     uint64_t count;
     bool makes_folder;
     bool has_way_round; /* a move, whose error tells the program to copy instead */
+    bool is_datagram;
+    bool is_hosts_port;             /* a program of the host listens on this loopback port */
+    struct sbx_host_refusal reason; /* the proxy's, if it was the one to refuse */
 };
 
 struct sbx_denials {
@@ -35,6 +39,9 @@ struct sbx_denials {
     uint64_t dropped; /* refusals that found no room */
     bool is_observed[SBX_DENIAL_KINDS];
 };
+
+void sbx_denials_add_proxys(struct sbx_arena *arena, struct sbx_denials *denials,
+                            struct sbx_proxy_refusals refusals);
 
 /* Whether defaults/noise.txt lists it. `command` is the program with its subcommand, or NULL. */
 bool sbx_denial_is_noise(struct sbx_arena *arena, const struct sbx_denial *denial,

@@ -31,11 +31,9 @@ const char *sbx_stand_in_file(struct sbx_arena *arena, const struct sbx_mount *m
                          sbx_sha256_hex(arena, mount->path, strlen(mount->path)));
 }
 
-static bool add_stand_ins(struct sbx_arena *arena, struct sbx_mounts mounts)
+static bool add_texts(struct sbx_arena *arena, struct sbx_mounts mounts)
 {
-    bool is_made = mkdir(SBX_STAND_INS, 0755) == 0 && mkdir(SBX_EMPTY_FOLDER, 0555) == 0 &&
-                   mkdir(SBX_CLOSED_FOLDER, 0) == 0 &&
-                   mknod(SBX_EMPTY_FILE, S_IFREG | 0444, 0) == 0;
+    bool is_made = true;
     for (size_t i = 0; is_made && i < mounts.count; i++) {
         const char *text = mounts.items[i].stand_in;
         struct sbx_error ignored;
@@ -43,6 +41,13 @@ static bool add_stand_ins(struct sbx_arena *arena, struct sbx_mounts mounts)
                                           strlen(text), &ignored);
     }
     return is_made;
+}
+
+static bool add_stand_ins(struct sbx_arena *arena, const struct sbx_plan *plan)
+{
+    return mkdir(SBX_STAND_INS, 0755) == 0 && mkdir(SBX_EMPTY_FOLDER, 0555) == 0 &&
+           mkdir(SBX_CLOSED_FOLDER, 0) == 0 && mknod(SBX_EMPTY_FILE, S_IFREG | 0444, 0) == 0 &&
+           add_texts(arena, plan->mounts) && add_texts(arena, plan->name_files);
 }
 
 /* A root may lie in the host's shm, which stays until the private one covers it. */
@@ -60,8 +65,8 @@ bool sbx_devices_mount(struct sbx_arena *arena, const struct sbx_plan *plan)
     int host = sbx_fd_keep(arena, open("/dev", O_PATH | O_CLOEXEC));
     int own = sbx_mount_new(arena, "tmpfs", "mode", "0755", MOUNT_ATTR_NODEV);
     mode_t callers_mask = umask(0);
-    bool is_made = host >= 0 && sbx_mount_attach(own, host, "") &&
-                   add_stand_ins(arena, plan->mounts) && add_folders(arena, host, own);
+    bool is_made = host >= 0 && sbx_mount_attach(own, host, "") && add_stand_ins(arena, plan) &&
+                   add_folders(arena, host, own);
     umask(callers_mask);
     for (size_t i = 0; is_made && i < plan->devices.count; i++)
         is_made = add_device(arena, host, own, plan->devices.items[i]);

@@ -7,6 +7,8 @@
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
 #include "sandbox/linux/inheritance.h"
+#include "sandbox/linux/network/listeners.h"
+#include "sandbox/linux/network/stub.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -84,13 +86,21 @@ struct command {
     struct sbx_broker *broker; /* or NULL */
 };
 
+static int stub_socket(const struct sbx_launch *launch)
+{
+    return launch->network.stub ? sbx_stub_socket(launch->network.stub) : -1;
+}
+
 /* The sweep of a killed run takes nothing that was made after its lease. */
-static void serve(int channel, int children, struct command command, struct sbx_hold record,
-                  struct sbx_report *end)
+static void serve(int channel, int children, struct command command,
+                  const struct sbx_launch *launch, struct sbx_report *end)
 {
     struct pollfd events[] = {{.fd = channel, .events = POLLIN},
                               {.fd = children, .events = POLLIN},
-                              {.fd = command.terminal_calls[0], .events = POLLIN}};
+                              {.fd = command.terminal_calls[0], .events = POLLIN},
+                              {.fd = stub_socket(launch), .events = POLLIN},
+                              {.fd = launch->network.hatch, .events = POLLIN}};
+    struct sbx_hold record = launch->record;
     uint64_t call = 0;
     /* The C library's own signals cannot be blocked, and must not hold off the renewal. */
     while (poll(events, SBX_COUNT(events), SBX_LEASE_RENEWAL_MS) >= 0 || errno == EINTR) {
@@ -105,6 +115,10 @@ static void serve(int channel, int children, struct command command, struct sbx_
             sbx_channel_send(channel, &report, sizeof report);
             events[2].fd = -1; /* one at a time */
         }
+        if (events[3].revents)
+            sbx_stub_serve(launch->network.stub);
+        if (events[4].revents && !sbx_inner_socket_give(launch->network.hatch))
+            events[4].fd = -1;
         if (!events[0].revents)
             continue;
         if (!sbx_channel_receive(channel, &order, sizeof order))
@@ -189,12 +203,24 @@ static bool confine_descendants(struct sbx_arena *arena, int channel,
            sbx_filter_load(filter, err);
 }
 
+static bool furnish_network(void *argument)
+{
+    struct sbx_launch *launch = argument;
+    const struct sbx_policy *policy = launch->plan.policy;
+    if (launch->plan.has_broker &&
+        !(launch->network.stub = sbx_stub_make(policy->openings.hosts, launch->denials)))
+        return false;
+    return launch->network.hatch < 0 ||
+           sbx_listeners_send(launch->network.hatch, &policy->openings);
+}
+
 /* Init has sbx's memory, with the secrets that the command must not get. It stays dumpable only
  * until its id maps are written. */
 static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *launch,
                     struct sbx_error *err)
 {
     struct sbx_network_maker *network = sbx_alloc(arena, 1, sizeof *network);
+    *network = (struct sbx_network_maker){furnish_network, launch, launch->network.hatch};
     sbx_forget_command_line(arena, launch);
     bool is_mounted = sbx_take_streams(launch->settings.streams, err) &&
                       sbx_namespaces_enter(arena, &launch->namespaces, network, err) &&
@@ -228,12 +254,13 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
                start_command(arena, &launch, &command, &report.error)) {
         report.kind = SBX_REPORT_STARTED;
         sbx_channel_send(channel, &report, sizeof report);
-        const int own[] = {channel, command.terminal_calls[0], command.terminal_calls[1]};
+        const int own[] = {channel, command.terminal_calls[0], command.terminal_calls[1],
+                           stub_socket(&launch), launch.network.hatch};
         sbx_drop_callers_pipes(arena, own, SBX_COUNT(own));
         if (command.broker)
             sbx_broker_start(command.broker, command.listener);
         report.kind = SBX_REPORT_ENDED;
-        serve(channel, children, command, launch.record, &report);
+        serve(channel, children, command, &launch, &report);
     }
     sbx_channel_send(channel, &report, sizeof report);
     _exit(0); /* the broker's threads use this frame */
@@ -270,7 +297,8 @@ void sbx_init_end(struct sbx_init *init)
 
 bool sbx_init_try(struct sbx_arena *arena, struct sbx_error *err)
 {
-    struct sbx_launch launch = {.settings = {.is_root = geteuid() == 0, .streams = {0, 1, 2}}};
+    struct sbx_launch launch = {.settings = {.is_root = geteuid() == 0, .streams = {0, 1, 2}},
+                                .network = {-1}};
     struct sbx_init init;
     struct sbx_report report;
     if (!sbx_namespaces_choose(arena, false, &launch.namespaces, err) ||

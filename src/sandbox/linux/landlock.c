@@ -33,7 +33,7 @@
     (LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |                              \
      LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |    \
      LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_SYM | LANDLOCK_ACCESS_FS_REFER)
-#define NEVER_GRANTED (LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | RESOLVE_UNIX)
+#define NEVER_GRANTED (LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK)
 
 struct ruleset {
     const struct sbx_launch_settings *settings;
@@ -46,7 +46,7 @@ static uint64_t handled_rights(int abi)
 {
     uint64_t too_new = (abi < SBX_LANDLOCK_TRUNCATE_ABI ? TRUNCATE : 0) |
                        (abi < SBX_LANDLOCK_SOCKET_ABI ? RESOLVE_UNIX : 0);
-    return (READ | WRITE | CHANGE_FOLDER | NEVER_GRANTED) & ~too_new;
+    return (READ | WRITE | CHANGE_FOLDER | RESOLVE_UNIX | NEVER_GRANTED) & ~too_new;
 }
 
 static bool fail(struct sbx_error *err, const char *step, const char *what)
@@ -163,11 +163,23 @@ static void grant_reads_around(struct ruleset *rules, const char *folder, struct
     close(parent);
 }
 
+/* Below that ABI the broker makes these connections. */
+static bool grant_sockets(struct ruleset *rules, const struct sbx_launch_network *network)
+{
+    for (size_t i = 0; i < network->sockets.count; i++)
+        if (rules->settings->landlock_abi >= SBX_LANDLOCK_SOCKET_ABI &&
+            !grant(rules, network->sockets.items[i].fd, RESOLVE_UNIX))
+            return fail(rules->err, "add a Landlock rule for", "an allowed socket");
+    return true;
+}
+
 bool sbx_landlock_grant_reads(struct sbx_arena *arena, const struct sbx_launch *launch,
                               struct sbx_error *err)
 {
     struct ruleset rules = {&launch->settings, arena, err};
     struct sbx_strings denied = launch->plan.unreadable;
+    if (!grant_sockets(&rules, &launch->network))
+        return false;
     if (!denied.count)
         return grant_path(&rules, "/", READ);
     grant_reads_around(&rules, "/", denied);
@@ -209,6 +221,9 @@ bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch
         if (mount->stand_in && !grant_path(&rules, sbx_stand_in_file(arena, mount), READ))
             return false;
     }
+    for (size_t i = 0; i < launch->plan.name_files.count; i++)
+        if (!grant_path(&rules, sbx_stand_in_file(arena, &launch->plan.name_files.items[i]), READ))
+            return false;
     grant_streams(&rules);
     return grant_path(&rules, "/dev", READ | WRITE) && grant_path(&rules, "/proc", READ | WRITE) &&
            grant_path(&rules, SBX_EMPTY_FILE, READ) && enforce(&rules);

@@ -10,6 +10,7 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 struct sbx_launch_settings {
     int landlock_abi;
@@ -21,10 +22,26 @@ struct sbx_launch_settings {
     struct rlimit open_files;
 };
 
+struct sbx_allowed_socket {
+    int fd; /* in sbx */
+    struct stat status;
+};
+
+struct sbx_launch_network {
+    int hatch;           /* init's end of the way that listeners take to the proxy, or -1 */
+    uint16_t proxy_port; /* 0: no host is allowed */
+    struct {
+        struct sbx_allowed_socket *items;
+        size_t count;
+    } sockets;
+    struct sbx_stub *stub; /* in init, if there is a broker and the network is closed */
+};
+
 struct sbx_launch {
     struct sbx_launch_settings settings;
     struct sbx_namespaces namespaces;
     struct sbx_plan plan;
+    struct sbx_launch_network network;
     struct sbx_quota quota;
     struct sbx_hold record;
     struct sbx_denial_table *denials; /* with a broker */

@@ -176,6 +176,9 @@ static bool make_mounts(const struct sbx_plan *plan, struct sources sources, str
                                    : cover(&scratch, mount, shown)) ||
                     fail_at(err, "mount", mount->path);
     }
+    for (size_t i = 0; succeeded && i < plan->name_files.count; i++, sbx_arena_free(&scratch))
+        succeeded = cover(&scratch, &plan->name_files.items[i], shown) ||
+                    fail_at(err, "mount", plan->name_files.items[i].path);
     return succeeded;
 }
 

@@ -35,7 +35,7 @@ bool sbx_namespaces_fail(struct sbx_error *err, const char *step)
 /* Root in a user namespace could not write a workspace that another user owns. */
 static bool needs_user_namespace(void)
 {
-    const uint32_t needed = 1U << CAP_SYS_ADMIN | 1U << CAP_NET_ADMIN;
+    const uint32_t needed = 1U << CAP_SYS_ADMIN | 1U << CAP_NET_ADMIN | 1U << CAP_NET_BIND_SERVICE;
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
     return geteuid() != 0 || syscall(SYS_capget, &header, held) != 0 ||
@@ -107,7 +107,11 @@ static void *make_network(void *argument)
     else if ((fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0 ||
              ioctl(fd, SIOCSIFFLAGS, &link) != 0 || (maker->namespace = ioctl(fd, SIOCGSKNS)) < 0)
         maker->failed_step = "bring up the sandbox's loopback";
+    else if (!maker->furnish(maker->context))
+        maker->failed_step = "listen on the sandbox's loopback";
     maker->code = errno;
+    if (maker->failed_step)
+        shutdown(maker->awaited, SHUT_RDWR);
     if (fd >= 0)
         close(fd);
     return NULL;

@@ -23,6 +23,10 @@ bool sbx_namespaces_fork(const struct sbx_namespaces *namespaces, pid_t *child,
 
 /* The network namespace takes the kernel as long as all the mounts, so a thread makes it. */
 struct sbx_network_maker {
+    /* Called on that thread, once the loopback is up. Sets errno. */
+    bool (*furnish)(void *context);
+    void *context;
+    int awaited; /* a socket that is shut down if the network cannot be made, or -1 */
     bool is_at_work;
     pthread_t thread;
     int namespace;

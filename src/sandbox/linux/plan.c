@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "policy/rules.h"
 #include "policy/ruling.h"
+#include "sandbox/linux/network/name_files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -280,6 +281,18 @@ static struct sbx_devices choose_devices(struct sbx_arena *arena, const char *te
     return devices;
 }
 
+static void choose_name_files(struct sbx_arena *arena, struct sbx_plan *plan)
+{
+    struct sbx_rules files = sbx_name_files(arena, plan->policy->openings.hosts);
+    for (size_t i = 0; i < files.count; i++) {
+        struct sbx_rule file = files.items[i];
+        if (!sbx_plan_find(plan, file.path))
+            SBX_APPEND(
+                arena, &plan->name_files,
+                (struct sbx_mount){SBX_MOUNT_EMPTY, file.path, NULL, file.origin, file.stand_in});
+    }
+}
+
 /* A file that --write names has no names below it to guard. */
 static void mark_watched(const struct sbx_plan *plan)
 {
@@ -313,6 +326,8 @@ struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs in
               compare_mounts);
     choose_mounts(&planner, &plan);
     mark_watched(&plan);
+    if (inputs.has_broker && !inputs.policy->network)
+        choose_name_files(arena, &plan);
     /* The workspace may be /tmp itself. */
     for (size_t i = 0; !plan.temp && i < planner.temps.count; i++) {
         const struct sbx_mount *mount = sbx_plan_find(&plan, planner.temps.items[i]);

@@ -53,6 +53,8 @@ struct sbx_plan {
      * are made or replaced during the run. Sorted like the mounts. */
     struct sbx_strings unreadable;
     struct sbx_devices devices;
+    /* Stand-ins that lead lookups to the stub. They hide nothing, so no decision knows of them. */
+    struct sbx_mounts name_files;
     const char *temp; /* for TMPDIR */
     bool has_broker;
     const struct sbx_names *names; /* in a preview: what the broker would go by */

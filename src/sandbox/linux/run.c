@@ -6,12 +6,14 @@
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
+#include "sandbox/linux/network/gateway.h"
 #include "sandbox/linux/reserve.h"
 #include "sandbox/linux/supervise.h"
 #include "sandbox/linux/support.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,6 +26,7 @@ struct sbx_run {
     struct sbx_denial_table *denials; /* NULL without a broker */
     bool observes_reads;
     struct sbx_quota quota;
+    struct sbx_gateway gateway;
 };
 
 static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
@@ -51,7 +54,7 @@ bool sbx_run_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
     const struct sbx_plan *plan = sbx_plan_preview(arena, policy, err);
     if (plan)
         *added = own_variables(arena, plan, env);
-    return plan;
+    return plan && sbx_gateway_variables(arena, policy, env, added, err);
 }
 
 static bool check_machine(const struct sbx_launch_settings *settings, struct sbx_error *err)
@@ -112,7 +115,8 @@ static bool describe(struct sbx_arena *arena, const struct sbx_reservation *rese
     launch->workspace = reserved->policy.workspace;
     launch->env = reserved->env;
     sbx_environment_merge(arena, &launch->env, own_variables(arena, &launch->plan, reserved->env));
-    return sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err);
+    return sbx_gateway_variables(arena, &reserved->policy, reserved->env, &launch->env, err) &&
+           sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err);
 }
 
 static bool start(struct sbx_run *run, const struct sbx_run_request *request, struct sbx_error *err)
@@ -138,12 +142,20 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
         launch.record = request->begin(request->events.context, has_broker);
     if (!sbx_reserve(arena, request, has_broker, &reserved, err) ||
         !describe(arena, &reserved, has_broker, request->events, &launch, err) ||
-        !sbx_init_start(arena, &launch, &supervisor->init, err) ||
-        !sbx_landlock_grant_reads(arena, &launch, err) ||
-        !sbx_filter_compile(arena, &launch, &filter, err))
+        !sbx_gateway_prepare(arena, &launch, &run->gateway, err))
         return false;
-    /* If init is gone already, its report says why. */
-    sbx_channel_send_buffer(supervisor->init.channel, filter);
+    bool has_init = sbx_init_start(arena, &launch, &supervisor->init, err), is_ready;
+    if (launch.network.hatch >= 0)
+        close(launch.network.hatch);
+    if (!has_init || !sbx_landlock_grant_reads(arena, &launch, err) ||
+        !sbx_filter_compile(arena, &launch, &filter, err) ||
+        !sbx_gateway_open(arena, &launch, &run->gateway, &is_ready, err))
+        return false;
+    /* If init has failed already, its report says why. */
+    if (is_ready)
+        sbx_channel_send_buffer(supervisor->init.channel, filter);
+    else
+        shutdown(supervisor->init.channel, SHUT_WR);
     return true;
 }
 
@@ -186,6 +198,9 @@ bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx
 struct sbx_denials sbx_run_denials(struct sbx_arena *arena, const struct sbx_run *run)
 {
     struct sbx_denials denials = {0};
+    if (run->gateway.proxy)
+        sbx_denials_add_proxys(arena, &denials, sbx_proxy_refusals(arena, run->gateway.proxy));
+    /* Without a broker, what goes round the proxy is refused unseen. */
     if (!run->denials)
         return denials;
     for (enum sbx_denial_kind kind = 0; kind < SBX_DENIAL_KINDS; kind++)

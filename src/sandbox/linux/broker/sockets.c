@@ -5,23 +5,23 @@
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/caller.h"
+#include "sandbox/linux/broker/connections.h"
 #include "sandbox/linux/broker/judge.h"
 #include "sandbox/linux/broker/notes.h"
 #include "sandbox/linux/broker/own_files.h"
 #include "sandbox/linux/broker/waiting.h"
 #include "sandbox/linux/support.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/net.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #define NAME_START offsetof(struct sockaddr_un, sun_path)
-#define DNS_PORT 53
 
 struct request {
     int socket;
@@ -29,8 +29,6 @@ struct request {
     union {
         struct sockaddr any;
         struct sockaddr_un local;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
         char bytes[sizeof(struct sockaddr_storage) + 1]; /* so that a name ends */
     } address;
 };
@@ -111,6 +109,7 @@ long sbx_serve_bind(struct sbx_job *job)
     struct sbx_walk walk;
     struct sbx_spot spot;
     const char *path = read_request(job, &request) == 0 ? path_in(&request) : NULL;
+    sbx_note_ip_bind(job, &request.address.any);
     if (!path || !*path)
         return SBX_LEAVE_TO_KERNEL;
     int socket = sbx_caller_file(job, job->call.paths[0].at);
@@ -137,26 +136,6 @@ long sbx_serve_bind(struct sbx_job *job)
     return 0;
 }
 
-static void note_address(struct sbx_job *job, const struct request *request)
-{
-    const struct sockaddr_in6 *v6 = &request->address.v6;
-    const uint8_t *v4 = request->address.any.sa_family == AF_INET
-                            ? (const uint8_t *)&request->address.v4.sin_addr
-                        : IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr) ? &v6->sin6_addr.s6_addr[12]
-                                                               : NULL;
-    bool is_own =
-        v4 ? *v4 == IN_LOOPBACKNET || *v4 == 0
-           : IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr) || IN6_IS_ADDR_UNSPECIFIED(&v6->sin6_addr);
-    unsigned port = ntohs(v6->sin6_port);
-    char text[INET6_ADDRSTRLEN];
-    if ((is_own && port != DNS_PORT) ||
-        !inet_ntop(v4 ? AF_INET : AF_INET6, v4 ? v4 : v6->sin6_addr.s6_addr, text, sizeof text))
-        return;
-    sbx_broker_note(
-        job, (struct sbx_denial){SBX_DENIED_NETWORK,
-                                 sbx_format(job->arena, v4 ? "%s:%u" : "[%s]:%u", text, port)});
-}
-
 static int refuse_non_socket(int file)
 {
     return faccessat(file, "", W_OK, AT_EMPTY_PATH | AT_EACCESS) != 0 && errno == EACCES
@@ -174,6 +153,17 @@ static bool is_stale(struct sbx_job *job, const struct request *request)
     sbx_fd_keep(job->arena, ends[1]);
     return connect(sbx_fd_keep(job->arena, ends[0]), &request->address.any, request->size) != 0 &&
            errno == ECONNREFUSED;
+}
+
+static bool is_allowed(const struct sbx_launch *launch, struct statx found)
+{
+    for (size_t i = 0; i < launch->network.sockets.count; i++) {
+        const struct stat *allowed = &launch->network.sockets.items[i].status;
+        if (allowed->st_ino == found.stx_ino &&
+            allowed->st_dev == makedev(found.stx_dev_major, found.stx_dev_minor))
+            return true;
+    }
+    return false;
 }
 
 /* Aims the request at the socket itself, so that its name no longer matters. */
@@ -196,7 +186,8 @@ static int find_own_socket(struct sbx_job *job, struct request *request)
     if (!S_ISSOCK(found.stx_mode))
         return refuse_non_socket(fd);
     aim_at(request, sbx_format(job->arena, "/proc/self/fd/%d", fd));
-    if (!is_in_private_temp(&spot, found) && !sbx_own_files_have(job, &found)) {
+    if (!is_in_private_temp(&spot, found) && !sbx_own_files_have(job, &found) &&
+        !is_allowed(job->broker->launch, found)) {
         if (is_stale(job, request))
             return -ECONNREFUSED;
         if (spot.standing.zone != SBX_ZONE_DIRECT || !has_socket_right(job))
@@ -218,10 +209,11 @@ long sbx_serve_connect(struct sbx_job *job)
     const struct sbx_launch *launch = job->broker->launch;
     struct request request;
     int code = read_request(job, &request);
-    sa_family_t family = request.address.any.sa_family;
     const char *path = path_in(&request);
-    if (!code && (family == AF_INET || family == AF_INET6) && !launch->plan.policy->network)
-        note_address(job, &request);
+    long result =
+        code ? SBX_LEAVE_TO_KERNEL : sbx_serve_ip_connect(job, &request.address.any, request.size);
+    if (result != SBX_LEAVE_TO_KERNEL)
+        return result;
     if (!code && path && *path)
         code = find_own_socket(job, &request);
     if (has_socket_right(job))

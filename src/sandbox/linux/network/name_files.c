@@ -1,0 +1,63 @@
+#include "sandbox/linux/network/name_files.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "sandbox/linux/network/stub.h"
+
+#include <string.h>
+
+#define LARGEST_HOSTS_FILE (64 << 20)
+#define BLANKS " \t\r"
+
+static void add(struct sbx_arena *arena, struct sbx_rules *files, const char *path,
+                const char *text)
+{
+    struct sbx_error ignored;
+    enum sbx_file_kind kind = sbx_file_kind(path);
+    if (kind == SBX_FILE_LINK && sbx_path_resolve(arena, path, &path, &ignored))
+        kind = sbx_file_kind(path);
+    if (kind == SBX_FILE_REGULAR)
+        SBX_APPEND(arena, files, (struct sbx_rule){path, "default: name lookups", true, text});
+}
+
+/* A name of the sandbox's own loopback stays, unless it is allowed. */
+static bool belongs_to_stub(struct sbx_host_rules rules, const struct sbx_endpoint *name,
+                            const struct sbx_endpoint *address)
+{
+    return !sbx_endpoint_is_loopback(name) &&
+           (sbx_host_judge(rules, name).ground == SBX_HOST_ALLOWED ||
+            sbx_address_classify(address->address) <= SBX_ADDRESS_PRIVATE);
+}
+
+/* Whether it found any. A line with no name left is one that every reader skips. */
+static bool blank_names(struct sbx_host_rules rules, char *text)
+{
+    bool has_found = false;
+    struct sbx_endpoint word, address = {0};
+    while (*(text += strspn(text, BLANKS "\n"))) {
+        size_t length = strcspn(text, *text == '#' ? "\n" : BLANKS "\n#");
+        bool is_host = !sbx_host_parse(text, length, &word);
+        if (is_host && word.is_address) {
+            address = word;
+        } else if (is_host && belongs_to_stub(rules, &word, &address)) {
+            memset(text, ' ', length);
+            has_found = true;
+        }
+        text += length;
+    }
+    return has_found;
+}
+
+struct sbx_rules sbx_name_files(struct sbx_arena *arena, struct sbx_host_rules rules)
+{
+    struct sbx_rules files = {0};
+    struct sbx_buffer hosts;
+    struct sbx_error ignored;
+    /* The dot keeps the machine's own domain from being tried behind each name. */
+    add(arena, &files, "/etc/resolv.conf", "nameserver " SBX_STUB_ADDRESS "\nsearch .\n");
+    if (sbx_host_rules_allow_any(rules) &&
+        sbx_file_read(arena, "/etc/hosts", LARGEST_HOSTS_FILE, &hosts, &ignored) && hosts.size &&
+        blank_names(rules, hosts.data))
+        add(arena, &files, "/etc/hosts", hosts.data);
+    return files;
+}
