@@ -94,8 +94,13 @@ bool sbx_explain_log(struct sbx_arena *arena, const struct sbx_policy *policy,
                                             sbx_expand_path(&scratch, word, policy->workspace)))
                 judge_path(&reader, &scratch, &line, word);
         }
-        for (size_t i = 0; !policy->network && i < line.hosts.count; i++)
-            add(&reader, (struct sbx_denial){SBX_DENIED_NETWORK, line.hosts.items[i]});
+        for (size_t i = 0; !policy->network && i < line.hosts.count; i++) {
+            const char *word = line.hosts.items[i];
+            struct sbx_endpoint host;
+            if (!sbx_endpoint_parse(word, strlen(word), &host) &&
+                sbx_host_judge(policy->openings.hosts, &host).ground != SBX_HOST_ALLOWED)
+                add(&reader, (struct sbx_denial){SBX_DENIED_NETWORK, word});
+        }
         sbx_arena_free(&scratch);
     }
     return reader.plan != NULL;

@@ -222,7 +222,7 @@ def test_a_socket_of_the_hosts_is_named(box):
         script = f"import socket; socket.socket(socket.AF_UNIX).connect({str(path)!r})"
         result, status = run(box, f"python3 -ISc {shlex.quote(script)}")
     assert [(d["kind"], d["target"], d["allow"]) for d in status["denials"]] == [
-        ("socket", str(path), [])
+        ("socket", str(path), ["--allow-socket", str(path)])
     ]
     assert f"connect to {path}" in report(result)[0]
 

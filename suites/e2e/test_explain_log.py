@@ -53,10 +53,11 @@ def test_the_flags_found_in_a_real_log_work(box, script, target):
         ("curl: (7) Failed to connect to 192.0.2.1 port 80", "192.0.2.1"),
     ],
 )
-def test_a_host_is_answered_with_the_network(box, line, host):
+def test_a_host_is_answered_with_its_flag(box, line, host):
     assert [(d["kind"], d["target"], d["allow"]) for d in denials(box, line)] == [
-        ("network", host, ["--network"])
+        ("network", host, ["--allow-host", host])
     ]
+    assert denials(box, line, "--allow-host", host) == []
     assert denials(box, line, "--network") == []
 
 

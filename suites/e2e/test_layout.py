@@ -15,6 +15,7 @@ LAYERS = [
     "setup",
     "runner",
     "sandbox",
+    "proxy",
     "windows_launch",
     "windows_grants",
     "access",
