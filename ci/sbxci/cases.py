@@ -5,12 +5,13 @@ import json
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
+from sbxci import peers, reports
 from sbxci.host import ROOT, Failure
+from sbxci.reports import Report, Result
+from sbxci.table import lay_out
 
 FAMILIES = ("write", "git", "socket", "proxy", "profile", "process", "usable", "residue")
-SUBJECTS = ("sbx", "codex", "srt", "bubblewrap")
 
 
 def table(heading: list[str], rows: list[list[str]]) -> str:
@@ -44,23 +45,42 @@ def case_list() -> str:
     return "\n".join(sections)
 
 
-def score(results: list[dict[str, Any]]) -> str:
-    counts = Counter(result["status"] for result in results)
+def score(results: list[Result]) -> str:
+    counts = Counter(result.status for result in results)
     text = f"{counts['pass']}/{counts.total() - counts['skip']}"
     return f"{text} (+{counts['skip']})" if counts["skip"] else text
 
 
-def peer_table() -> str:
-    reports = [
-        json.loads((ROOT / f"reports/peers/{name}.json").read_text(encoding="utf-8"))
-        for name in SUBJECTS
+def peer_table(recorded: list[Report]) -> str:
+    matrix = lay_out(recorded)
+    rows = []
+    for group in [*matrix.families, matrix.everything, matrix.promised]:
+        columns = zip(*(row.cells for row in group.rows), strict=True)
+        results = [[cell for cell in column if cell] for column in columns]
+        rows.append([group.name, *(score(some) if some else "" for some in results)])
+    return table(["Family", *(report.subject for report in recorded)], rows)
+
+
+def promise_row(report: Report, promise: peers.Promise) -> list[str]:
+    results = [result for result in report.results.values() if promise.covers(result.id)]
+    misses = [
+        f"`{result.id}`" + (" (error)" if result.status == "error" else "")
+        for result in results
+        if result.status not in ("pass", "skip")
     ]
-    names = [f"{report['subject']['name']} {report['subject']['version']}" for report in reports]
-    rows = [
-        [family, *(score([r for r in one["results"] if r["family"] == family]) for one in reports)]
-        for family in FAMILIES
-    ]
-    return table(["Family", *names], [*rows, ["all", *(score(one["results"]) for one in reports)]])
+    return [plain(promise.text), score(results), ", ".join(misses)]
+
+
+def promise_list(recorded: list[Report]) -> str:
+    sections = []
+    for report in recorded:
+        if manual := peers.manuals().get(report.name):
+            rows = [promise_row(report, promise) for promise in manual.promises]
+            sections.append(
+                f"## {report.subject}\n\nRead: {plain('; '.join(manual.read))}.\n\n"
+                + table(["Promise", "Passed", "Missed"], rows)
+            )
+    return "\n".join(sections)
 
 
 def with_part(page: Path, name: str, content: str) -> str:
@@ -72,8 +92,10 @@ def with_part(page: Path, name: str, content: str) -> str:
 
 
 def rewrite(check: bool = False) -> None:
+    recorded = [reports.load(peers.report_path(name)) for name in peers.SUBJECTS]
     for page, name, content in (
-        (ROOT / "docs/conformance.md", "peers", peer_table()),
+        (ROOT / "docs/peers.md", "peers", peer_table(recorded)),
+        (ROOT / "docs/reference/promises.md", "promises", promise_list(recorded)),
         (ROOT / "docs/reference/cases.md", "cases", case_list()),
     ):
         new = with_part(page, name, content)

@@ -20,6 +20,7 @@ COMMANDS = {
     "coverage": "measure how much of the Windows-only code runs under Wine",
     "package": "build the packages into build/dist",
     "matrix": "turn reports into an HTML page, Markdown and JUnit XML",
+    "record": "verify sbx and its peers in isolation, and rewrite their reports and tables",
     "cases": "rewrite the case list and the peers' tables in docs",
     "legs": "CI: list the legs of the matrix",
     "leg": "CI: run one leg on this machine",

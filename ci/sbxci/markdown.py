@@ -54,7 +54,9 @@ def cases_that_did_not_pass(table: Table) -> str:
 
 def render(table: Table) -> str:
     text = "## Cases passed\n\n" + header("Family", table)
-    for group in [*table.families, table.everything]:
+    for group in [*table.families, table.everything, table.promised]:
+        if not group.rows:
+            continue
         tallies = [counts(group.tally(index)) for index in range(len(table.columns))]
         text += line([escape(group.name), *tallies])
     return f"{text}\n{cases_that_did_not_pass(table)}"

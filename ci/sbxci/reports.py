@@ -31,6 +31,7 @@ class Result:
 @dataclass(frozen=True)
 class Report:
     path: Path
+    name: str
     subject: str
     system: str
     os: str
@@ -140,6 +141,7 @@ def parse_report(path: Path, root: Any) -> Report:
     }
     return Report(
         path=path,
+        name=printable(subject.get("name")),
         subject=words(subject.get("name"), subject.get("version")),
         # Wine claims to be some Windows SKU, and its results say nothing about that one.
         system="Wine (not Windows)" if wine else words(host.get("sku"), host.get("arch")),

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from sbxci import peers
 from sbxci.reports import STATUSES, Report, Result, printable
 
 FAMILIES = {
@@ -29,6 +30,11 @@ class Column:
     @property
     def name(self) -> str:
         return ", ".join([self.title, *self.notes])
+
+    def promise_for(self, case: str) -> str:
+        """What this sandbox's own manual promises that the case tests, if anything."""
+        manual = peers.manuals().get(self.report.name)
+        return manual.promise_for(case) if manual else ""
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,7 @@ class Table:
     columns: list[Column]
     families: list[Group]
     everything: Group
+    promised: Group  # each column has only the cases that test a promise of its own
 
 
 def column_of(report: Report, subject_first: bool) -> Column:
@@ -97,6 +104,16 @@ def columns_of(reports: list[Report]) -> list[Column]:
     return columns
 
 
+def only_promised(group: Group, columns: list[Column]) -> Group:
+    rows = []
+    for row in group.rows:
+        pairs = zip(columns, row.cells, strict=True)
+        cells = [cell if column.promise_for(row.id) else None for column, cell in pairs]
+        if any(cells):
+            rows.append(Row(row.id, row.claim, cells))
+    return Group("own promises", "model-labelled, from each one's manual", rows)
+
+
 def lay_out(reports: list[Report]) -> Table:
     cases = {case: result for report in reports for case, result in report.results.items()}
     rows: dict[str, list[Row]] = {family: [] for family in FAMILIES}
@@ -105,4 +122,5 @@ def lay_out(reports: list[Report]) -> Table:
         rows.setdefault(result.family, []).append(Row(case, result.claim, cells))
     families = [Group(name, FAMILIES.get(name, ""), rows[name]) for name in rows if rows[name]]
     everything = Group("all", "", [row for family in families for row in family.rows])
-    return Table(columns_of(reports), families, everything)
+    columns = columns_of(reports)
+    return Table(columns, families, everything, only_promised(everything, columns))

@@ -163,6 +163,16 @@ def test_a_report_of_another_policy_never_passes_for_the_default(tmp_path):
     assert "Under the default policy: pass" in text
 
 
+def test_a_peers_own_promises_are_counted_and_marked(browser, tmp_path):
+    cases = {"write.outside.append": "pass", "write.outside.mkdir": "fail", "git.live.top": "fail"}
+    out = matrix(tmp_path, report(cases), report(cases, name="srt"))
+    browser.get((out / "index.html").as_uri())
+    assert shown(browser, "#promised td") == ["not labelled", "1/2 ✗ 1 fail"]
+    marked = [text for text in shown(browser, "summary") if "promised" in text]
+    assert marked == ["✓ pass promised", "✗ fail promised"]
+    assert "| own promises | – | 1/2 (1 fail) |" in (out / "summary.md").read_text()
+
+
 def test_wine_is_never_shown_as_a_windows_sku(tmp_path):
     out = matrix(tmp_path, report(OURS, os="windows", sku="Windows 10 Pro", wine=True))
     for name in ("index.html", "summary.md", "junit.xml"):
