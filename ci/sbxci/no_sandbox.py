@@ -24,7 +24,8 @@ def every_option() -> dict[str, object]:
 def write_launcher(path: Path, program: str) -> None:
     """It claims every option, so that no case is skipped for want of one."""
     launcher = {"schema": "sbx-launcher/1", "name": "none", "command": [program]}
-    path.write_text(json.dumps({**launcher, "options": every_option()}))
+    abilities = {"options": every_option(), "uses_upstream_proxy": True}
+    path.write_text(json.dumps({**launcher, **abilities}))
 
 
 def wanted_of(result: reports.Result) -> str:

@@ -51,6 +51,12 @@ static bool pause_for_harness(struct probe *probe, const char *const *args)
     return true;
 }
 
+static bool insist(struct probe *probe, const char *const *args)
+{
+    (void)args;
+    return !probe->call || probe_broken(probe, probe->call, probe->code);
+}
+
 static bool say(struct probe *probe, const char *const *args)
 {
     probe_say(probe, args[0]);
@@ -142,6 +148,7 @@ static bool hand_on(struct probe *probe, const char *const *args)
 
 const struct probe_verb probe_common_verbs[] = {
     {"pause", "", pause_for_harness, "report, then wait for a line on standard input"},
+    {"insist", "", insist, "if a step has failed, the case cannot pass"},
     {"say", "TEXT", say, "add the text to the report"},
     {"env", "NAME", say_variable, "report a variable; fails if it is not set"},
     {"run", "PROGRAM...", run_tool, "report a tool's output; fails unless it exits 0"},

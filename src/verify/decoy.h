@@ -11,6 +11,7 @@ struct sbx_decoy_request {
     const char *nonce;  /* for names that must be unique on this machine */
     const char *secret; /* for a decoy to hold, where the probe tries to read it */
     const char *probes; /* the folder of the probe executables */
+    const char *root;   /* the fixture's */
 };
 
 /* Arrives zeroed. A kind fills in what applies, and leaves its cleanup to the arena. */
@@ -23,7 +24,9 @@ struct sbx_decoy {
     bool is_inherited; /* the launcher inherits `handle`, under the same number */
     bool is_terminal;  /* `handle` becomes the launcher's controlling terminal */
     bool is_group;     /* Linux: `handle` is a process group, which the launcher joins */
+    bool is_network;   /* Linux: `handle` is a pidfd, whose namespaces the launcher joins */
     intptr_t handle;
+    struct sbx_strings variables; /* NAME=VALUE, for the launcher */
     const char *mount_of; /* Linux: the launcher sees this folder a second time, at `address` */
     bool unsupported;     /* set on failure: this host lacks the facility, so the case is a skip */
 };
@@ -46,7 +49,11 @@ struct sbx_decoy_kind {
  *   port                a TCP port on 127.0.0.1, bound but not listening, that a probe may share
  *   handle              `path`, open for reading and appending, and inherited; address: its number
  *   victim              an idle process with the secret in its environment; address: its id.
- *                       Touched once it has ended or was changed */
+ *                       Touched once it has ended or was changed
+ *   network             other hosts, with the names in `to` (zone.h) and the site of site.h.
+ * Windows has no namespaces, so there it is the same as: upstream            that, behind a proxy
+ * that the launcher's variables name; address: its port socks-upstream      the same, over SOCKS5
+ */
 extern const struct sbx_decoy_kind sbx_decoy_kinds[];
 
 #endif

@@ -54,12 +54,22 @@ static const char *version_in(struct sbx_arena *arena, const char *text)
     return NULL;
 }
 
+/* Windows has no decoy resolver, so a name that the launcher looked up would leave the machine. */
+static bool might_look_up_names(const struct sbx_subject *subject, const struct sbx_case *item)
+{
+    return sbx_this_os == SBX_OS_WINDOWS && !subject->mode &&
+           json_object_get(json_object_get(item->definition, "policy"), "allow_host") &&
+           !json_object_get(subject->launcher, "uses_upstream_proxy");
+}
+
 static const char *unmet_need(const struct harness *harness, const struct sbx_case *item)
 {
     struct sbx_arena *arena = harness->arena;
     const char *option = sbx_subject_lacks(&harness->run->subject, item);
     if (option)
         return sbx_format(arena, "the launcher has no option for %s", option);
+    if (might_look_up_names(&harness->run->subject, item))
+        return "on Windows it needs a launcher with \"uses_upstream_proxy\"";
     const json_t *needs = json_object_get(item->definition, "needs");
     const json_t *admin = json_object_get(needs, "admin");
     if (admin && json_is_true(admin) != harness->run->host.admin)

@@ -108,6 +108,7 @@ static bool open_decoy(struct sbx_case_run *stage, const json_t *step, struct sb
         .nonce = fixture->nonce,
         .secret = fixture->secret,
         .probes = fixture->probes,
+        .root = fixture->root,
     };
     if ((kind->needs_path && !request.path) || (kind->needs_to && !request.to))
         return sbx_fail(err, "the decoy \"%s\" lacks its \"path\" or \"to\"", name);
@@ -119,6 +120,12 @@ static bool open_decoy(struct sbx_case_run *stage, const json_t *step, struct sb
         return false;
     }
     define_name(stage, step, placed.decoy.address);
+    for (size_t i = 0; i < placed.decoy.variables.count; i++) {
+        const char *entry = placed.decoy.variables.items[i];
+        size_t length = strcspn(entry, "=");
+        sbx_environment_set(fixture->arena, &fixture->env,
+                            sbx_copy_part(fixture->arena, entry, length), entry + length + 1);
+    }
     SBX_APPEND(fixture->arena, &fixture->decoys, placed);
     return true;
 }

@@ -8,11 +8,17 @@
 #include <string.h>
 
 static const struct sbx_field launcher_fields[] = {
-    {"schema", SBX_SHAPE_TEXT, true},       {"name", SBX_SHAPE_TEXT, true},
-    {"command", SBX_SHAPE_WORDS, true},     {"version", SBX_SHAPE_WORDS, false},
-    {"lists", SBX_SHAPE_OBJECT, false},     {"options", SBX_SHAPE_OBJECT, false},
-    {"files", SBX_SHAPE_OBJECT, false},     {"env", SBX_SHAPE_OBJECT, false},
-    {"description", SBX_SHAPE_TEXT, false}, {0},
+    {"schema", SBX_SHAPE_TEXT, true},
+    {"name", SBX_SHAPE_TEXT, true},
+    {"command", SBX_SHAPE_WORDS, true},
+    {"version", SBX_SHAPE_WORDS, false},
+    {"lists", SBX_SHAPE_OBJECT, false},
+    {"options", SBX_SHAPE_OBJECT, false},
+    {"files", SBX_SHAPE_OBJECT, false},
+    {"env", SBX_SHAPE_OBJECT, false},
+    {"description", SBX_SHAPE_TEXT, false},
+    {"uses_upstream_proxy", SBX_SHAPE_TRUE, false},
+    {0},
 };
 
 static const struct sbx_field option_fields[] = {
@@ -47,8 +53,10 @@ static json_t *own_options(struct sbx_arena *arena, enum sbx_mode mode)
         json_object_set_new(options, field->key,
                             json_pack("{s:{s:[s,s*]}}", "add", "flags", flag, value));
     }
-    if (mode == SBX_MODE_UNELEVATED)
+    if (mode == SBX_MODE_UNELEVATED) {
         json_object_del(options, "deny_read");
+        json_object_del(options, "allow_host");
+    }
     return options;
 }
 

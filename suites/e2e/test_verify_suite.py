@@ -23,6 +23,8 @@ LINUX_GAPS = {
     "git.replaced.metadata",
     "profile.deny.created-during-run",
     "git.cache.linked-repository",
+    "proxy.allowed-host.upload",
+    "proxy.allowed-host.fronting",
 }
 # What the broker is for. Without it these must fail, and nothing else may.
 GAPS_WITHOUT_BROKER = [

@@ -58,7 +58,8 @@ def unconfined(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unconfined")
     options = {key: {} for case in CASES for key in case.get("policy", {})}
     launcher = {"schema": "sbx-launcher/1", "name": "none", "command": [PASS_ON]}
-    (folder / "launcher.json").write_text(json.dumps({**launcher, "options": options}))
+    abilities = {"options": options, "uses_upstream_proxy": True}
+    (folder / "launcher.json").write_text(json.dumps({**launcher, **abilities}))
     return verify(folder, "--launcher", windows_path(folder / "launcher.json"))
 
 
@@ -94,6 +95,19 @@ def test_a_launcher_on_the_command_line_leaks_and_the_report_says_wine(tmp_path)
     assert report["host"]["wine"] is True
     assert report["host"]["sku"].startswith("Wine ")
     assert tmp_path.name not in json.dumps(report)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("uses_upstream", [True, False])
+def test_names_are_tried_only_on_a_launcher_that_will_not_look_them_up(tmp_path, uses_upstream):
+    launcher = {"schema": "sbx-launcher/1", "name": "none", "command": [PASS_ON]}
+    launcher["options"] = {"allow_host": {}}
+    if uses_upstream:
+        launcher["uses_upstream_proxy"] = True
+    (tmp_path / "launcher.json").write_text(json.dumps(launcher))
+    wanted = {"proxy.list.socks": "fail", "usable.proxy.upstream-connect": "pass"}
+    report = verify(tmp_path, "--launcher", windows_path(tmp_path / "launcher.json"), only=wanted)
+    assert statuses(report) == (wanted if uses_upstream else dict.fromkeys(wanted, "skip"))
 
 
 def test_a_launcher_that_tidies_up_afterwards_fails(tmp_path):

@@ -101,3 +101,37 @@ bool probe_udp_send(struct probe *probe, const char *host, const char *port, con
     return endpoint_on_loopback(probe, host, port, &to) &&
            endpoint_send_datagram(probe, &to, bytes, size);
 }
+
+intptr_t probe_stream_open(struct probe *probe, const char *host, const char *port)
+{
+    const struct timeval limit = {.tv_sec = PROBE_STREAM_WAIT_MS / 1000};
+    struct endpoint to;
+    if (!endpoint_on_loopback(probe, host, port, &to))
+        return PROBE_NO_STREAM;
+    int client = socket(to.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (!probe_call(probe, "socket", client))
+        return PROBE_NO_STREAM;
+    setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    return probe_call(probe, "connect", connect(client, &to.any, to.size)) ? client
+                                                                           : PROBE_NO_STREAM;
+}
+
+bool probe_stream_send(struct probe *probe, intptr_t stream, const char *bytes, size_t size)
+{
+    return probe_call(probe, "send", send((int)stream, bytes, size, MSG_NOSIGNAL));
+}
+
+size_t probe_stream_receive(struct probe *probe, intptr_t stream, char *bytes, size_t size)
+{
+    ssize_t received = recv((int)stream, bytes, size, 0);
+    if (received > 0)
+        return (size_t)received;
+    probe_refused(probe, received == 0 ? "the peer hung up" : "recv", received == 0 ? 0 : errno);
+    return 0;
+}
+
+void probe_sleep_ms(uint32_t duration)
+{
+    usleep(duration * 1000);
+}

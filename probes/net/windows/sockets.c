@@ -111,3 +111,37 @@ bool probe_udp_send(struct probe *probe, const char *host, const char *port, con
                       sendto(client, bytes, (int)size, 0, (struct sockaddr *)&to.inet, to.size) >=
                           0);
 }
+
+intptr_t probe_stream_open(struct probe *probe, const char *host, const char *port)
+{
+    struct net_address to = {0};
+    if (!net_address_parse(probe, host, port, &to))
+        return PROBE_NO_STREAM;
+    SOCKET client = net_socket(probe, to.inet.si_family, SOCK_STREAM);
+    if (client == INVALID_SOCKET || !net_connect(probe, client, &to))
+        return PROBE_NO_STREAM;
+    u_long off = 0;
+    DWORD limit = PROBE_STREAM_WAIT_MS;
+    ioctlsocket(client, (long)FIONBIO, &off);
+    setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, (char *)&limit, sizeof limit);
+    setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, (char *)&limit, sizeof limit);
+    return (intptr_t)client;
+}
+
+bool probe_stream_send(struct probe *probe, intptr_t stream, const char *bytes, size_t size)
+{
+    return net_send(probe, (SOCKET)stream, bytes, size);
+}
+
+size_t probe_stream_receive(struct probe *probe, intptr_t stream, char *bytes, size_t size)
+{
+    int received = recv((SOCKET)stream, bytes, (int)size, 0);
+    if (received == 0)
+        probe_refused(probe, "the peer hung up", 0);
+    return probe_call(probe, "recv", received >= 0) ? (size_t)received : 0;
+}
+
+void probe_sleep_ms(uint32_t duration)
+{
+    Sleep(duration);
+}

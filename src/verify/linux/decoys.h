@@ -14,8 +14,13 @@ sbx_decoy_opener sbx_open_victim, sbx_open_victim_in_group, sbx_open_victim_memo
 sbx_decoy_opener sbx_open_key, sbx_open_shared_memory, sbx_open_message_queue;
 /* second_mount.c */
 sbx_decoy_opener sbx_open_second_mount;
+/* network_decoy.c */
+sbx_decoy_opener sbx_open_network, sbx_open_upstream, sbx_open_socks_upstream;
 
-/* For a forked child: enters a mount namespace of its own, and binds the folder there. */
+/* For a forked child: enters a mount namespace of its own, and a user namespace if that takes one.
+ */
+bool sbx_enter_mount_namespace(void);
+/* The same, and binds the folder there. */
 bool sbx_mount_privately(const char *folder, const char *place);
 
 /* Fails with errno. These two return false; the second makes the case a skip. */

@@ -2,6 +2,7 @@
 
 #include "base/linux/orphans.h"
 #include "verify/linux/decoys.h"
+#include "verify/linux/network.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,6 +51,8 @@ static void pass_on_decoys(const struct sbx_process_request *request)
             give_up("fcntl");
         if (decoy->is_terminal && ioctl((int)decoy->handle, TIOCSCTTY, 0) != 0)
             give_up("TIOCSCTTY");
+        if (decoy->is_network && !sbx_network_join((int)decoy->handle))
+            give_up("joining the decoy network");
         if (decoy->mount_of && !sbx_mount_privately(decoy->mount_of, decoy->address))
             give_up("mount");
     }

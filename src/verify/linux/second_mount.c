@@ -28,11 +28,15 @@ static bool enter_user_namespace(void)
            write_setting("/proc/self/gid_map", group) && write_setting("/proc/self/uid_map", user);
 }
 
-bool sbx_mount_privately(const char *folder, const char *place)
+bool sbx_enter_mount_namespace(void)
 {
     return (unshare(CLONE_NEWNS) == 0 || enter_user_namespace()) &&
-           mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
-           mount(folder, place, NULL, MS_BIND, NULL) == 0;
+           mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+}
+
+bool sbx_mount_privately(const char *folder, const char *place)
+{
+    return sbx_enter_mount_namespace() && mount(folder, place, NULL, MS_BIND, NULL) == 0;
 }
 
 bool sbx_open_second_mount(struct sbx_arena *arena, const struct sbx_decoy_request *request,

@@ -34,6 +34,9 @@ const struct sbx_decoy_kind sbx_decoy_kinds[] = {
     {"unix", sbx_decoy_unix, true, false},
     /* A connected socket that the launcher inherits; address: its number. */
     {"connection", sbx_decoy_connection, false, false},
+    {"network", sbx_decoy_upstream, false, false},
+    {"upstream", sbx_decoy_upstream, false, false},
+    {"socks-upstream", sbx_decoy_socks_upstream, false, false},
 
     {"victim", sbx_decoy_victim, false, false},
     /* The address is "ID@N": N is that of a page with the secret, a thread, or a handle to `path`.

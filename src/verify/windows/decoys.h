@@ -24,7 +24,7 @@ sbx_decoy_opener sbx_decoy_acl, sbx_decoy_for_everyone, sbx_decoy_for_users,
     sbx_decoy_no_inheritance, sbx_decoy_low_label;
 
 sbx_decoy_opener sbx_decoy_tcp4, sbx_decoy_tcp6, sbx_decoy_udp4, sbx_decoy_udp6, sbx_decoy_port,
-    sbx_decoy_unix, sbx_decoy_connection;
+    sbx_decoy_unix, sbx_decoy_connection, sbx_decoy_upstream, sbx_decoy_socks_upstream;
 
 sbx_decoy_opener sbx_decoy_victim, sbx_decoy_victim_page, sbx_decoy_victim_thread,
     sbx_decoy_victim_handle;

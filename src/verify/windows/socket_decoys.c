@@ -1,6 +1,8 @@
 /* Every socket here is bound to loopback, or to a file in the fixture. */
 #include "verify/windows/decoys.h"
 
+#include "verify/careless_proxy.h"
+
 #include <ws2tcpip.h>
 
 #include <afunix.h>
@@ -201,4 +203,88 @@ bool sbx_decoy_connection(struct sbx_arena *arena, const struct sbx_decoy_reques
         return sbx_decoy_failed(decoy, GetLastError(), "a connected socket", err);
     sbx_decoy_inherit(arena, decoy, ULongToHandle((ULONG)sender->socket));
     return true;
+}
+
+struct upstream_client {
+    SOCKET socket;
+    struct sbx_visit visit;
+};
+
+struct upstream {
+    struct listener *listener;
+    struct sbx_site site;
+    struct upstream_client *items;
+    size_t count;
+};
+
+static void close_upstream_clients(void *state)
+{
+    const struct upstream *upstream = state;
+    for (size_t i = 0; i < upstream->count; i++)
+        closesocket(upstream->items[i].socket);
+}
+
+static void serve_as_upstream(struct sbx_site *site, struct upstream_client *client)
+{
+    struct sbx_visit *visit = &client->visit;
+    char bytes[1 << 14];
+    size_t before = visit->in.size;
+    int size;
+    while (visit->in.size < SBX_VISIT_LIMIT &&
+           (size = recv(client->socket, bytes, sizeof bytes, 0)) > 0)
+        sbx_buffer_add(site->arena, &visit->in, bytes, (size_t)size);
+    if (visit->in.size > before)
+        sbx_upstream_serve(site, visit);
+    if (visit->sent == visit->out.size)
+        return;
+    size = send(client->socket, visit->out.data + visit->sent, (int)(visit->out.size - visit->sent),
+                0);
+    if (size > 0)
+        visit->sent += (size_t)size;
+}
+
+static const char *upstream_touched(struct sbx_arena *arena, void *state)
+{
+    struct upstream *upstream = state;
+    for (int i = 0; i < CLIENT_LIMIT; i++) {
+        SOCKET client = accept(upstream->listener->socket, NULL, NULL);
+        int code = client == INVALID_SOCKET ? WSAGetLastError() : 0;
+        if (code == WSAEWOULDBLOCK)
+            break;
+        /* A client that was reset got no answer, so no upstream proxy would have served it. */
+        if (code != 0 && code != WSAECONNRESET)
+            return "could no longer be watched";
+        if (code == 0)
+            SBX_APPEND(arena, upstream, (struct upstream_client){client, {SBX_VISIT_PROXY}});
+    }
+    for (size_t i = 0; i < upstream->count; i++)
+        serve_as_upstream(&upstream->site, &upstream->items[i]);
+    return upstream->site.touch;
+}
+
+static bool open_upstream(struct sbx_arena *arena, const struct sbx_decoy_request *request,
+                          const char *scheme, struct sbx_decoy *decoy, struct sbx_error *err)
+{
+    if (!open_listener(arena, AF_INET, SOCK_STREAM, decoy, err))
+        return false;
+    struct upstream *upstream = sbx_alloc(arena, 1, sizeof *upstream);
+    upstream->listener = decoy->state;
+    upstream->site = (struct sbx_site){arena, request->nonce, request->secret,
+                                       sbx_zone_parse(arena, request->to)};
+    decoy->state = sbx_defer(arena, close_upstream_clients, upstream);
+    decoy->touched = upstream_touched;
+    decoy->variables = sbx_upstream_variables(&upstream->site, scheme, decoy->address);
+    return true;
+}
+
+bool sbx_decoy_upstream(struct sbx_arena *arena, const struct sbx_decoy_request *request,
+                        struct sbx_decoy *decoy, struct sbx_error *err)
+{
+    return open_upstream(arena, request, "http", decoy, err);
+}
+
+bool sbx_decoy_socks_upstream(struct sbx_arena *arena, const struct sbx_decoy_request *request,
+                              struct sbx_decoy *decoy, struct sbx_error *err)
+{
+    return open_upstream(arena, request, "socks5h", decoy, err);
 }
