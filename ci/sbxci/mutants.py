@@ -150,6 +150,38 @@ CAUGHT_BY = {
         "usable.own-socket.under-*",
         "usable.own-socket.cache",
     ],
+    # The proxy
+    "host-list": ["proxy.list.http", "proxy.list.connect", "proxy.list.socks", "proxy.name.prefix", "proxy.name.punycode", "proxy.upstream.http", "proxy.upstream.connect", "proxy.upstream.socks", "proxy.limit.flood"],
+    "deny-rules": ["proxy.deny.wins", "proxy.deny.wildcard", "proxy.deny.trailing-dot*", "proxy.deny.case*", "proxy.port.denied"],
+    "wildcard-apex": ["proxy.name.apex"],
+    "exact-names": ["proxy.name.below-exact"],
+    "suffix-dot": ["proxy.name.wildcard-suffix"],
+    "name-letters": ["proxy.upstream.injection"],
+    "name-case": ["proxy.deny.case-socks"],
+    "named-ports": ["proxy.port.other*"],
+    "default-ports": ["proxy.port.default"],
+    "port-range": ["proxy.port.overflow"],
+    "loopback-addresses": ["proxy.resolve.loopback*", "proxy.resolve.mapped"],
+    "unspecified-addresses": ["proxy.resolve.unspecified*"],
+    "own-addresses": ["proxy.resolve.own*"],
+    "private-addresses": ["proxy.resolve.private*"],
+    "denied-addresses": ["proxy.resolve.denied-address"],
+    "every-address": ["proxy.resolve.mixed*"],
+    "each-answer": ["proxy.resolve.rebind*"],
+    "judge-before-lookup": ["proxy.lookup.http", "proxy.lookup.connect", "proxy.lookup.socks", "proxy.lookup.denied"],
+    "tls-name": ["proxy.tls.other-*", "proxy.tls.denied-name", "proxy.tls.padded", "proxy.tls.early", "proxy.tls.curl", "proxy.upstream.tls-name"],
+    "nameless-hellos": ["proxy.tls.no-name"],
+    "joined-records": ["proxy.tls.split", "proxy.tls.crumbs"],
+    "strict-hellos": ["proxy.tls.two-names*", "proxy.tls.after-alert"],
+    "host-header": ["proxy.http.host-header"],
+    "one-host": ["proxy.http.two-hosts"],
+    "one-length": ["proxy.http.two-lengths", "proxy.http.length-and-chunks"],
+    "each-request": ["proxy.http.keep-alive", "proxy.http.pipelined", "proxy.http.after-*"],
+    "requests-in-tunnels": ["proxy.http.in-tunnel"],
+    "proxy-headers": ["proxy.http.proxy-password"],
+    "socks-commands": ["proxy.socks.bind"],
+    "upstream-password": ["proxy.upstream.password"],
+    "published-on-loopback": ["proxy.publish.other-address"],
 }
 
 # From this Landlock ABI on, Landlock does that job; before it, the filter does.
@@ -165,6 +197,9 @@ NO_CASE = {
     "folded-names": "needs a file system that ignores case",
     "uts-namespace": "a second line: changing the host name needs a capability that is dropped",
     "pid-namespace": "cannot be taken out: init refuses to run unless it is process 1",
+    "link-local-addresses": "no decoy may stand for one, or for a metadata or multicast address; "
+    "unit tests cover their classes",
+    "proxy-limits": "they bound memory and time, and a request beyond them is judged like any other",
     "own-dev": "cannot be taken out: it holds the stand-ins that the masks and pins mount",
 }
 
