@@ -1,5 +1,6 @@
 #include "proxy/upstream.h"
 
+#include "base/base64.h"
 #include "base/environment.h"
 #include "proxy/parse.h"
 
@@ -12,19 +13,8 @@
 
 const char *sbx_basic_login(struct sbx_arena *arena, const char *user, const char *password)
 {
-    static const char letters[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const char *plain = sbx_format(arena, "%s:%s", user, password);
-    size_t size = strlen(plain);
-    char *word = sbx_alloc(arena, size / 3 * 4 + 5, 1), *end = word;
-    for (size_t at = 0; at < size; at += 3) {
-        uint32_t group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (at + i < size ? (uint8_t)plain[at + i] : 0U);
-        for (size_t i = 0; i < 4; i++)
-            *end++ = (char)(at + i <= size ? letters[group >> (18 - 6 * i) & 63] : '=');
-    }
-    return word;
+    return sbx_base64(arena, plain, strlen(plain));
 }
 
 static const char *unescape(struct sbx_arena *arena, const char *text, const char *end)

@@ -29,6 +29,7 @@ struct sbx_level {
     const char *name;        /* "broker" or "sweep"; NULL on a system that has no choice */
     const char *reason;      /* why it is not the broker, or NULL */
     struct sbx_strings gaps; /* the built-in gaps files that add to the mode's */
+    bool lacks_sockets;      /* --allow-socket is refused */
 };
 
 struct sbx_level sbx_level_here(struct sbx_arena *arena);

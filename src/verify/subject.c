@@ -43,7 +43,7 @@ static void adopt(struct sbx_arena *arena, json_t *launcher, struct sbx_strings 
 }
 
 /* Each policy key is sbx's flag of that name. */
-static json_t *own_options(struct sbx_arena *arena, enum sbx_mode mode)
+static json_t *own_options(struct sbx_arena *arena, enum sbx_mode mode, struct sbx_level level)
 {
     json_t *options = json_object();
     const struct sbx_policy_keys keys = sbx_policy_keys();
@@ -57,23 +57,26 @@ static json_t *own_options(struct sbx_arena *arena, enum sbx_mode mode)
         json_object_del(options, "deny_read");
         json_object_del(options, "allow_host");
     }
+    if (level.lacks_sockets)
+        json_object_del(options, "allow_socket");
     return options;
 }
 
 bool sbx_subject_self(struct sbx_arena *arena, enum sbx_mode mode, struct sbx_subject *subject,
                       struct sbx_error *err)
 {
+    struct sbx_level level = sbx_level_here(arena);
     const char *mode_name = sbx_mode_name(mode);
     const char *mode_flag = sbx_this_os == SBX_OS_WINDOWS ? "--mode" : NULL;
     json_t *launcher =
         json_pack("{s:s, s:[s,s,s*,s*,s,s], s:{s:[]}, s:o}", "name", "sbx", "command", "sbx", "run",
                   mode_flag, mode_flag ? mode_name : NULL, "{@flags}", "--", "lists", "flags",
-                  "options", own_options(arena, mode));
+                  "options", own_options(arena, mode, level));
     sbx_json_keep(arena, launcher);
     adopt(arena, launcher, sbx_shape_words(arena, json_object_get(launcher, "command")), subject);
     subject->version = SBX_VERSION;
     subject->mode = mode_name;
-    subject->level = sbx_level_here(arena);
+    subject->level = level;
     return sbx_own_path(arena, &subject->program, err);
 }
 

@@ -38,6 +38,7 @@ GAPS_WITHOUT_BROKER = [
     "git.new-name.*",
     "git.live.*",
     "usable.file.nothing-added",
+    "usable.proxy.unaware",
     "residue.workspace.while-running",
 ]
 NEED_OWN_SOCKET = ["usable.loopback.unix", "usable.own-socket.*", "usable.python.forkserver"]

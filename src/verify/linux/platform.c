@@ -134,7 +134,8 @@ struct sbx_level sbx_level_here(struct sbx_arena *arena)
     if (!level.reason)
         return (struct sbx_level){"broker"};
     sbx_strings_add(arena, &level.gaps, "linux-without-broker");
-    if (sbx_landlock_abi() < SBX_LANDLOCK_SOCKET_ABI)
+    level.lacks_sockets = sbx_landlock_abi() < SBX_LANDLOCK_SOCKET_ABI;
+    if (level.lacks_sockets)
         sbx_strings_add(arena, &level.gaps, "linux-older-landlock");
     return level;
 }
