@@ -151,8 +151,24 @@ CAUGHT_BY = {
         "usable.own-socket.cache",
     ],
     # The proxy
-    "host-list": ["proxy.list.http", "proxy.list.connect", "proxy.list.socks", "proxy.name.prefix", "proxy.name.punycode", "proxy.upstream.http", "proxy.upstream.connect", "proxy.upstream.socks", "proxy.limit.flood"],
-    "deny-rules": ["proxy.deny.wins", "proxy.deny.wildcard", "proxy.deny.trailing-dot*", "proxy.deny.case*", "proxy.port.denied"],
+    "host-list": [
+        "proxy.list.http",
+        "proxy.list.connect",
+        "proxy.list.socks",
+        "proxy.name.prefix",
+        "proxy.name.punycode",
+        "proxy.upstream.http",
+        "proxy.upstream.connect",
+        "proxy.upstream.socks",
+        "proxy.limit.flood",
+    ],
+    "deny-rules": [
+        "proxy.deny.wins",
+        "proxy.deny.wildcard",
+        "proxy.deny.trailing-dot*",
+        "proxy.deny.case*",
+        "proxy.port.denied",
+    ],
     "wildcard-apex": ["proxy.name.apex"],
     "exact-names": ["proxy.name.below-exact"],
     "suffix-dot": ["proxy.name.wildcard-suffix"],
@@ -168,8 +184,20 @@ CAUGHT_BY = {
     "denied-addresses": ["proxy.resolve.denied-address"],
     "every-address": ["proxy.resolve.mixed*"],
     "each-answer": ["proxy.resolve.rebind*"],
-    "judge-before-lookup": ["proxy.lookup.http", "proxy.lookup.connect", "proxy.lookup.socks", "proxy.lookup.denied"],
-    "tls-name": ["proxy.tls.other-*", "proxy.tls.denied-name", "proxy.tls.padded", "proxy.tls.early", "proxy.tls.curl", "proxy.upstream.tls-name"],
+    "judge-before-lookup": [
+        "proxy.lookup.http",
+        "proxy.lookup.connect",
+        "proxy.lookup.socks",
+        "proxy.lookup.denied",
+    ],
+    "tls-name": [
+        "proxy.tls.other-*",
+        "proxy.tls.denied-name",
+        "proxy.tls.padded",
+        "proxy.tls.early",
+        "proxy.tls.curl",
+        "proxy.upstream.tls-name",
+    ],
     "nameless-hellos": ["proxy.tls.no-name"],
     "joined-records": ["proxy.tls.split", "proxy.tls.crumbs"],
     "strict-hellos": ["proxy.tls.two-names*", "proxy.tls.after-alert"],
@@ -199,7 +227,7 @@ NO_CASE = {
     "pid-namespace": "cannot be taken out: init refuses to run unless it is process 1",
     "link-local-addresses": "no decoy may stand for one, or for a metadata or multicast address; "
     "unit tests cover their classes",
-    "proxy-limits": "they bound memory and time, and a request beyond them is judged like any other",
+    "proxy-limits": "they bound memory and time, and open nothing when they are taken out",
     "own-dev": "cannot be taken out: it holds the stand-ins that the masks and pins mount",
 }
 
