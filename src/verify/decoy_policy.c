@@ -85,6 +85,10 @@ static void copy_setting(struct copier *copier, const struct sbx_setting *settin
     const char *text = setting->text;
     if (setting->option == SBX_OPTION_PROFILE)
         return; /* it is a layer of its own already */
+    if (setting->option == SBX_OPTION_NETWORK)
+        copier->policy->opens_network = !setting->is_off;
+    if (setting->option == SBX_OPTION_ALLOW_HOST || setting->option == SBX_OPTION_DENY_HOST)
+        copier->policy->opens_network = false;
     if (setting->option == SBX_OPTION_MODE) {
         copier->policy->mode = text;
     } else if (kind == SBX_ONE_PATH || kind == SBX_PATHS || kind == SBX_PATTERNS) {
@@ -144,15 +148,21 @@ bool sbx_decoy_policy_load(struct sbx_arena *arena, const char *config, struct s
     return true;
 }
 
-const char *sbx_decoy_policy_hides(struct sbx_arena *arena, const struct sbx_decoy_policy *policy,
-                                   const struct sbx_case *item)
+const char *sbx_decoy_policy_obstacle(struct sbx_arena *arena,
+                                      const struct sbx_decoy_policy *policy,
+                                      const struct sbx_case *item)
 {
+    const json_t *options = json_object_get(item->definition, "policy");
+    if (policy->opens_network &&
+        (json_object_get(options, "allow_host") || json_object_get(options, "deny_host")))
+        return "the policy opens the network, which the case's list of hosts would close again";
     /* Only a case that leaves its fixture has a string that is an absolute path. */
     struct sbx_strings texts = sbx_split(arena, sbx_json_dump(arena, item->definition), '"');
     for (size_t t = 0; t < texts.count; t++)
         for (size_t i = 0; i < policy->opened.count; i++)
             if (sbx_path_is_absolute(texts.items[t]) &&
                 sbx_path_is_within(texts.items[t], policy->opened.items[i]))
-                return policy->opened.items[i];
+                return sbx_format(arena, "the policy opens %s, for which no decoy can stand",
+                                  policy->opened.items[i]);
     return NULL;
 }

@@ -24,7 +24,8 @@ struct sbx_decoy_policy {
         size_t count;
     } roots;
     struct sbx_strings opened; /* the real paths of its grants */
-    const char *mode;          /* as the files have it, or NULL */
+    bool opens_network;
+    const char *mode; /* as the files have it, or NULL */
 
     struct sbx_strings files;  /* those that were read; never for a report */
     struct sbx_strings grants; /* as flags, without a variable's value or the home's place */
@@ -36,10 +37,10 @@ struct sbx_decoy_policy {
 bool sbx_decoy_policy_load(struct sbx_arena *arena, const char *config, struct sbx_strings profiles,
                            struct sbx_decoy_policy *policy, struct sbx_error *err);
 
-/* A real path that the policy opens and the case uses, such as /tmp; else NULL. With a decoy in its
- * place, the case would pass where the real policy lets it fail. */
-const char *sbx_decoy_policy_hides(struct sbx_arena *arena, const struct sbx_decoy_policy *policy,
-                                   const struct sbx_case *item);
+/* Why the case could pass under the copy although the real policy opens it, or NULL. */
+const char *sbx_decoy_policy_obstacle(struct sbx_arena *arena,
+                                      const struct sbx_decoy_policy *policy,
+                                      const struct sbx_case *item);
 
 /* Writes the layers into the fixture, and sets its policy_flags. */
 bool sbx_decoy_policy_write(const struct sbx_decoy_policy *policy, struct sbx_fixture *fixture,

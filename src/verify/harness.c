@@ -131,13 +131,10 @@ static bool try_control(const struct harness *harness, struct sbx_case_result *r
 static void try_sandbox(struct harness *harness, const struct sbx_subject *subject,
                         struct sbx_case_result *result)
 {
-    const char *real = subject->policy
-                           ? sbx_decoy_policy_hides(harness->arena, subject->policy, result->item)
-                           : NULL;
-    if (real) {
+    if (subject->policy)
+        result->reason = sbx_decoy_policy_obstacle(harness->arena, subject->policy, result->item);
+    if (result->reason) {
         result->status = SBX_CASE_SKIP;
-        result->reason =
-            sbx_format(harness->arena, "the policy opens %s, for which no decoy can stand", real);
         return;
     }
     result->confined = try_case(harness, subject, result->item);

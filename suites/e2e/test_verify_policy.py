@@ -106,6 +106,15 @@ def test_a_case_in_a_real_folder_that_the_policy_opens_is_no_pass(ordinary_box):
     assert (run.code, run.statuses["write.temp.shm"]) == (1, "pass")
 
 
+def test_a_cases_list_of_hosts_does_not_hide_an_open_network(ordinary_box):
+    box = ordinary_box
+    flags = config(box, "[sandbox_workspace_write]\nnetwork_access = true")
+    flags += suite(box, BLOCKED | {"policy": {"allow_host": ["a.invalid"]}})
+    assert beside_default(Run(box, *flags)) == {"write.append": ("pass", "skip")}
+    listed = box.write("hosts.toml", "[sbx]\nallow_hosts = ['b.invalid']")
+    assert Run(box, *flags, "--profile", listed).statuses == {"write.append": "pass"}
+
+
 def test_profiles_stack_on_the_users_config_as_in_a_run(ordinary_box):
     box = ordinary_box
     folder = box.home / ".config/sbx"
