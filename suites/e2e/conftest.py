@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from box import ROOT, Box, remove
+from own_network import OwnNetwork
 from registries import Registries
 from sbxci import host, real_tools
 from tool_user import ToolUser
@@ -106,3 +107,9 @@ def box(request, has_broker):
 def user(box, real_tool):
     with Registries() as registries:
         yield ToolUser(box, registries, real_tool)
+
+
+@pytest.fixture
+def network(box):
+    with OwnNetwork(box) as own:
+        yield own

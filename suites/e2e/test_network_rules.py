@@ -1,0 +1,204 @@
+"""Which hosts and addresses the proxy dials, by what the servers and the resolver see."""
+
+import errno
+import json
+import socket
+
+import pytest
+
+from box import at_both_levels
+from brokered import use_abi
+from denial_runs import report, run
+from own_network import (
+    OTHER_PUBLIC,
+    OWN,
+    PRIVATE,
+    PUBLIC,
+    PUBLIC_V6,
+    Command,
+    accept,
+    read_all,
+    read_until,
+    was_reached,
+)
+
+
+@pytest.fixture
+def box(ordinary_box):
+    return ordinary_box
+
+
+def ask_for_tunnel(command, target):
+    client = command.connect(command.proxy)
+    client.sendall(f"CONNECT {target} HTTP/1.1\r\n\r\n".encode())
+    return read_until(client).decode()
+
+
+@at_both_levels
+@pytest.mark.parametrize(
+    ("rule", "address", "remedy"),
+    [
+        ("b.test", PUBLIC, "a.b.test"),
+        ("*.a.b.test", PUBLIC, "a.b.test"),
+        ("a.b.test:80", PUBLIC, "a.b.test"),
+        ("*.b.test", PRIVATE, "a.b.test"),
+        ("a.b.test", "127.0.0.1", "127.0.0.1:443"),
+        ("a.b.test", OWN, f"{OWN}:443"),
+    ],
+)
+@pytest.mark.sampled
+def test_a_refusal_names_the_flag_that_lifts_it(box, network, rule, address, remedy):
+    network.names["a.b.test"] = [address]
+    server = network.listen(address, 443)
+    with Command(box, "--allow-host", rule) as command:
+        answer = ask_for_tunnel(command, "a.b.test:443")
+        (denial,) = command.end()
+    assert answer.startswith("HTTP/1.1 403 ") and f"--allow-host {remedy})" in answer
+    assert (denial["target"], denial["allow"]) == ("a.b.test:443", ["--allow-host", remedy])
+    assert not was_reached(server)
+    with Command(box, "--allow-host", rule, *denial["allow"]) as command:
+        assert ask_for_tunnel(command, "a.b.test:443").startswith("HTTP/1.1 200 ")
+        assert command.end() == []
+    assert was_reached(server)
+
+
+@pytest.mark.parametrize("deny", ["A.test.", "**.test", "*", "*:443", PUBLIC, f"::ffff:{PUBLIC}"])
+@pytest.mark.sampled
+def test_a_deny_rule_wins_and_no_flag_is_offered(box, network, deny):
+    network.names["a.test"] = [PUBLIC]
+    server = network.listen(PUBLIC, 443)
+    with Command(box, "--deny-host", deny, "--allow-host", "a.test") as command:
+        assert "403" in ask_for_tunnel(command, "a.test:443")
+        (denial,) = command.end()
+    assert denial["allow"] == [] and f"the rule {deny} (--deny-host)" in denial["because"]
+    assert not was_reached(server)
+
+
+def test_only_the_allowed_name_is_looked_up_and_no_search_domain_behind_it(box, network):
+    network.names |= {"a.test": [PUBLIC], "b.test": [PUBLIC], "gone.test.corp.test": [PUBLIC]}
+    server = network.listen(PUBLIC, 443)
+    with Command(box, "--allow-host", "a.test", "--allow-host", "gone.test") as command:
+        assert "403" in ask_for_tunnel(command, "b.test:443")
+        with pytest.raises(OSError):
+            command.connect(("b.test", 443))
+        assert "502" in ask_for_tunnel(command, "gone.test:443")
+        assert not was_reached(server)
+        assert "200" in ask_for_tunnel(command, "a.test:443")
+    assert sorted(network.asked) == ["a.test"] * 2 + ["gone.test"] * 2  # IPv4 and IPv6
+
+
+def test_a_name_with_no_dot_is_found_by_the_search_list(box, network):
+    network.names["db.corp.test"] = [PRIVATE]
+    server = network.listen(PRIVATE, 5432)
+    with Command(box, "--allow-host", "db:5432") as command:
+        command.connect(("db", 5432)).sendall(b"query")
+        assert accept(server).recv(5) == b"query"
+
+
+@pytest.mark.parametrize("inward", ["127.0.0.1", "::1", "0.0.0.0", "64:ff9b::7f00:1"])
+@pytest.mark.sampled
+def test_one_inward_address_refuses_the_name(box, network, inward):
+    network.names["a.test"] = [PUBLIC, inward]
+    servers = [network.listen(PUBLIC, 443), network.listen("127.0.0.1", 443)]
+    with Command(box, "--allow-host", "a.test") as command:
+        assert "403" in ask_for_tunnel(command, "a.test:443")
+    assert not any(map(was_reached, servers))
+
+
+@pytest.mark.parametrize("alive", [OTHER_PUBLIC, PUBLIC_V6])
+def test_the_next_address_is_tried(box, network, alive):
+    network.names["a.test"] = [PUBLIC, alive]
+    server = network.listen(alive, 443)
+    with Command(box, "--allow-host", "a.test") as command:
+        assert "200" in ask_for_tunnel(command, "a.test:443")
+    assert was_reached(server)
+
+
+@pytest.mark.parametrize("abi", ["newest", "abi-2"])
+def test_a_program_that_knows_nothing_of_proxies_reaches_what_is_allowed(box, network, abi):
+    use_abi(box, abi)
+    network.names["a.test"] = [PUBLIC]
+    network.hosts_file.write_text(f"{OTHER_PUBLIC} other.test filed.test # a.test\n")
+    servers = [network.listen(address, 22) for address in (PUBLIC, OTHER_PUBLIC, PUBLIC_V6)]
+    rules = ["a.test:22", "filed.test:22", f"[{PUBLIC_V6}]:22"]
+    with Command(box, *(f"--allow-host={rule}" for rule in rules)) as command:
+        for server, host in zip(servers, ["A.test.", "filed.test", PUBLIC_V6], strict=True):
+            client, peer = command.connect((host, 22)), accept(server)
+            peer.sendall(b"the server speaks first\n")
+            assert read_until(client, b"\n") == b"the server speaks first\n"
+            client.sendall(b"all of it")
+            client.shutdown(socket.SHUT_WR)
+            assert read_all(peer) == b"all of it"
+        for address in [("other.test", 22), ("a.test", 23), (PUBLIC, 22)]:
+            with pytest.raises(OSError):
+                command.connect(address)
+        denials = command.end()
+    assert [(d["program"], d["allow"][1]) for d in denials] == [
+        ("python3", rule) for rule in ("other.test", "a.test:23", f"{PUBLIC}:22")
+    ]
+    assert not any(map(was_reached, servers))
+
+
+def test_the_command_can_listen_on_a_port_that_it_also_reaches_outside(box, network):
+    network.names["a.test"] = [PUBLIC]
+    outer = network.listen(PUBLIC, 8080)
+    with Command(box, "--allow-host", "a.test:8080") as command:
+        own = command.socket()
+        own.bind(("0.0.0.0", 8080))
+        own.listen()
+        command.connect(("a.test", 8080))
+        accept(outer).close()
+        assert not was_reached(own)
+        command.connect(("localhost", 8080))
+        assert was_reached(own)
+
+
+def test_udp_reaches_no_allowed_host(box, network):
+    network.names["a.test"] = [PUBLIC]
+    with Command(box, "--allow-host", "a.test") as command:
+        with pytest.raises(OSError) as refusal:
+            command.socket(kind=socket.SOCK_DGRAM, address=("a.test", 443))
+        (denial,) = command.end()
+    assert refusal.value.errno == errno.ENETUNREACH
+    assert (denial["because"], denial["allow"]) == ("only TCP passes the proxy", [])
+
+
+def test_with_no_list_a_refusal_names_the_host_and_learn_gives_a_profile_that_works(box, network):
+    network.names["a.test"] = [PUBLIC]
+    network.serve(PUBLIC, 80, lambda p: read_until(p) and p.sendall(b"HTTP/1.0 200 OK\r\n\r\nhi"))
+    script, profile = "curl -fsS http://a.test/", box.outside / "learned.toml"
+    result, _ = run(box, script, "--learn", profile)
+    assert (
+        "sbx: refused to let curl connect to a.test: the network is closed; "
+        "to allow: --allow-host a.test"
+    ) in report(result)
+    assert network.asked == []
+    assert box.succeeds(script, "--profile", profile) == "hi"
+
+
+def test_a_flood_of_refused_names_is_counted(box, network):
+    with Command(box, "--allow-host", "a.test") as command:
+        for number in range(130):
+            assert "403" in ask_for_tunnel(command, f"n{number % 120}.test:443")
+        denials = command.end()
+    dropped = json.loads(command.status_file.read_text())["denials_dropped"]
+    assert len(denials) < 120 and sum(d["count"] for d in denials) + dropped == 130
+
+
+def test_when_sbx_is_killed_its_tunnels_close(box, network):
+    server = network.listen(PUBLIC, 443)
+    with Command(box, "--allow-host", PUBLIC) as command:
+        assert "200" in ask_for_tunnel(command, f"{PUBLIC}:443")
+        spare, peer = command.socket(), accept(server)
+        command.process.kill()
+        assert peer.recv(1) == b""
+        command.process.wait()
+        with pytest.raises(ConnectionRefusedError):
+            spare.connect(command.proxy)
+
+
+def test_the_host_cannot_reach_a_runs_proxy(box, network):
+    with Command(box, "--allow-host", "a.test") as command:
+        command.connect(command.proxy)
+        with pytest.raises(ConnectionRefusedError):
+            network.connect(command.proxy)
