@@ -20,6 +20,8 @@ _sbx() {
         choices="$("$sbx" --help | sed -nE 's/^  ([a-z]+)  .*/\1/p') --help --version"
     elif [[ $previous == --mode ]]; then
         choices="elevated unelevated"
+    elif [[ $word != -* && ($previous == --profile || $previous == profiles) ]]; then
+        choices=$("$sbx" profiles | cut -d ' ' -f 1)
     elif [[ $word == -* ]]; then
         choices=$("$sbx" "${COMP_WORDS[1]}" --help 2>/dev/null |
             sed -nE 's/^ +(-[a-zA-Z], )?(--[a-z-]+).*/\2/p')

@@ -55,7 +55,7 @@ END_TO_END = [
     "python3-yaml",
     "strace",
 ]
-REAL_TOOLS = ["ccache", "default-jdk-headless", "maven", "openssh-client"]
+REAL_TOOLS = ["ccache", "default-jdk-headless", "gh", "maven", "openssh-client"]
 
 # People often have these from their makers, and Debian's package would conflict with that one.
 PROGRAM_SUFFICES = {"cargo": "cargo", "nodejs": "node", "npm": "npm"}

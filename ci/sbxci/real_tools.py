@@ -7,6 +7,10 @@ from sbxci import host, packages
 
 # Each is installed with no scripts, into a folder of its own that has a bin folder.
 FROM_NPM = {
+    "claude": "@anthropic-ai/claude-code@2.1.358",
+    "codex": "@openai/codex@0.177.4",
+    "gemini": "@google/gemini-cli@0.72.0",
+    "opencode": "opencode-ai@1.19.5",
     "playwright": "playwright-core@1.66.1",
     "pnpm": "pnpm@10.34.11",
     "yarn": "yarn@1.22.22",

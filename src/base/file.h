@@ -46,6 +46,14 @@ bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct s
  * since, as a command in another run could put there. */
 bool sbx_file_replace_exactly(const char *path, const void *bytes, size_t size,
                               struct sbx_error *err);
+/* The same for a file that only this user may read. It never writes into a pipe or device. */
+bool sbx_file_replace_secret(const char *path, const void *bytes, size_t size,
+                             struct sbx_error *err);
+/* Reads a regular file at a resolved path, and fails if that is a link or a pipe by now. */
+bool sbx_file_read_exactly(struct sbx_arena *arena, const char *path, size_t limit,
+                           struct sbx_buffer *content, struct sbx_error *err);
+/* Makes a link to a folder: on Windows a junction, which needs no privilege. */
+bool sbx_folder_link(const char *path, const char *target, struct sbx_error *err);
 /* The target as stored, which may be relative. */
 bool sbx_link_read(struct sbx_arena *arena, const char *path, const char **target,
                    struct sbx_error *err);

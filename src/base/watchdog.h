@@ -9,4 +9,8 @@
 bool sbx_watchdog_start(struct sbx_arena *arena, uint64_t timeout_ms, void (*expire)(void *context),
                         void *context, struct sbx_error *err);
 
+/* The same again and again, one call at a time, until the arena is freed. */
+bool sbx_watchdog_repeat(struct sbx_arena *arena, uint64_t period_ms, void (*expire)(void *context),
+                         void *context, struct sbx_error *err);
+
 #endif

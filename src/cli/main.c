@@ -17,6 +17,7 @@ static const struct command commands[] = {
     {"diff", sbx_command_diff, "compare two reports of verify"},
     {"doctor", sbx_command_doctor, "find what keeps the sandbox from working, and the fix"},
     {"explain", sbx_command_explain, "say whether the sandbox may use a path, and why"},
+    {"profiles", sbx_command_profiles, "list the profiles, or print one"},
     {"setup", sbx_command_setup,
      "create, check or remove the Windows accounts, or the AppArmor profile"},
 };

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/process.h"
 #include "cli/status_file.h"
+#include "sandbox/agent_folder.h"
 #include "sweep/runs.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@
 #define LONGEST_TIMEOUT_SECONDS 4000000.0 /* what a 32-bit wait in milliseconds holds */
 #define MOST_TRIES 20                     /* of a launch whose paths change under it */
 #define MOST_LISTED 10                    /* of what a sweep took; the status file has all */
+#define LOGIN_PERIOD_MS 1000
 
 struct run_options {
     struct sbx_policy_flags policy;
@@ -135,15 +137,41 @@ static void on_event(void *context, struct sbx_event event)
         sbx_process_take_terminal();
 }
 
+static void share_logins(void *agents)
+{
+    struct sbx_error ignored; /* the last turn tells */
+    sbx_agents_share_logins(*(const struct sbx_agents *)agents, &ignored);
+}
+
+static bool wait_sharing_logins(struct sbx_run *run, struct sbx_agents agents,
+                                struct sbx_run_result *result, struct sbx_error *err)
+{
+    struct sbx_arena sharing = {0};
+    struct sbx_error why;
+    if (agents.count &&
+        !sbx_watchdog_repeat(&sharing, LOGIN_PERIOD_MS, share_logins, &agents, &why))
+        sbx_print_warning(why.message);
+    bool has_ended = sbx_run_wait(run, result, err);
+    sbx_arena_free(&sharing);
+    if (!sbx_agents_share_logins(agents, &why))
+        sbx_print_warning(
+            sbx_format(&sharing, "the agent's login is not shared with the host: %s", why.message));
+    sbx_arena_free(&sharing);
+    return has_ended;
+}
+
 static bool run_command(struct sbx_arena *arena, struct sbx_run_request *request,
                         struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_run_result *result = &status->result;
+    if (!sbx_agents_prepare(request->policy->agents, err))
+        return false;
     sbx_process_lend(request);
     struct sbx_run *run = sbx_run_start(request, err);
     if (!run)
         return false;
-    bool has_ended = sbx_process_forward_to(run, err) && sbx_run_wait(run, result, err);
+    bool has_ended = sbx_process_forward_to(run, err) &&
+                     wait_sharing_logins(run, request->policy->agents, result, err);
     sbx_process_take_back(request, result->started);
     if (result->started)
         status->denials = sbx_run_denials(arena, run);

@@ -1,6 +1,7 @@
 #include "policy/config.h"
 
 #include "policy/bounds.h"
+#include "policy/codex_permissions.h"
 #include "policy/config_topics.h"
 #include "policy/toml.h"
 
@@ -199,6 +200,13 @@ static bool accept_inherit_all(struct reader *reader, const struct entry *entry)
     return sbx_equal(json_string_value(entry->value), "all") || refuse(reader, entry);
 }
 
+/* As Codex's sample config has them. */
+static bool accept_nothing(struct reader *reader, const struct entry *entry)
+{
+    return json_is_false(entry->value) ||
+           (json_is_array(entry->value) && !json_array_size(entry->value)) || refuse(reader, entry);
+}
+
 static bool read_exclusion(struct reader *reader, const struct entry *entry)
 {
     if (!check_text(reader, entry))
@@ -222,7 +230,6 @@ static bool read_default_excludes(struct reader *reader, const struct entry *ent
 /* The tables, and those of Codex's keys that are not simply an option. */
 static const struct key other_keys[] = {
     {"", "sandbox_mode", read_sandbox_mode, SBX_OPTION_READ_ONLY},
-    {"", "default_permissions", refuse},
     {"", WRITE_TABLE, read_subtable},
     {"", ENV_TABLE, read_subtable},
     {"", "sbx", read_subtable},
@@ -231,6 +238,8 @@ static const struct key other_keys[] = {
     {WRITE_TABLE, "exclude_slash_tmp", check_switch},
     {ENV_TABLE, "exclude", read_exclusions},
     {ENV_TABLE, "inherit", accept_inherit_all},
+    {ENV_TABLE, "include_only", accept_nothing},
+    {ENV_TABLE, "experimental_use_profile", accept_nothing},
     {ENV_TABLE, "ignore_default_excludes", read_default_excludes},
     {ENV_TABLE, "set", read_codex_variables, SBX_OPTION_SET_ENV},
 };
@@ -349,8 +358,13 @@ bool sbx_config_parse(struct sbx_arena *arena, const char *name, const char *tex
     if (document) {
         struct reader reader = {arena, name, config, err};
         list_keys(&reader);
-        const json_t *values = json_object_get(document, "value");
-        return read_table(&reader, "", values) && sbx_config_check_topics(name, values, err);
+        const struct sbx_config_file file = {arena, name, err};
+        struct sbx_codex_nodes codex = sbx_codex_take(&file, document);
+        const json_t *agent = sbx_node_take(&file, sbx_node_child(document, "sbx"), "agent");
+        const json_t *values = sbx_node_value(document);
+        return read_table(&reader, "", values) && sbx_config_check_topics(name, values, err) &&
+               sbx_codex_read(&file, codex, config) &&
+               (!agent || sbx_agent_parse(&file, agent, &config->agent));
     }
     sbx_fail(err, "%s:%u: %s", name, problem.line, problem.text);
     if (strlen(text) != size || !sbx_is_utf8(text))

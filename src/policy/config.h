@@ -15,6 +15,10 @@ struct sbx_config {
     /* Codex's ways to remove variables, which no option has. */
     struct sbx_strings excluded_env; /* globs that ignore case */
     struct sbx_default_excludes default_excludes;
+    /* Paths that Codex's permissions make read-only, which does not bind a workspace below. */
+    struct sbx_layer unless_above_workspace;
+    struct sbx_agent agent; /* with no origin if the file has none */
+    struct sbx_strings warnings;
 };
 
 /* `name` is for messages. `text` ends in a NUL. */

@@ -72,8 +72,10 @@ static bool refuse(const struct scan *scan, const char *table, const char *key, 
              table ? "." : "", key);
     if (!sbx_config_advise_on_hosts(key, scan->err))
         sbx_advise(scan->err, NULL,
-                   "Use a config without it. sbx reads sandbox_mode, [sandbox_workspace_write], "
-                   "[shell_environment_policy] and [sbx].");
+                   "Use a config without it. At the top level sbx reads sandbox_mode, "
+                   "default_permissions, "
+                   "[permissions], [sandbox_workspace_write], [shell_environment_policy], "
+                   "[features.network_proxy] and [sbx].");
     return false;
 }
 

@@ -5,24 +5,62 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/bounds.h"
+#include "policy/builtin_profiles.h"
 #include "policy/user_paths.h"
 
 #include <string.h>
+
+static bool lies_above_workspace(struct sbx_resolver *resolver, const char *text)
+{
+    const char *workspace = resolver->policy->workspace;
+    const char *path = sbx_user_path(resolver->arena, text, workspace, workspace);
+    struct sbx_error ignored;
+    return sbx_path_resolve(resolver->arena, path, &path, &ignored) &&
+           sbx_path_resolve(resolver->arena, workspace, &workspace, &ignored) &&
+           sbx_path_is_within(workspace, path) && !sbx_path_equal(workspace, path);
+}
+
+/* One that a later layer describes again replaces the earlier. */
+static void add_agent(struct sbx_resolver *resolver, struct sbx_agent agent)
+{
+    struct sbx_agents *agents = &resolver->policy->agents;
+    for (size_t i = 0; i < agents->count; i++) {
+        if (sbx_path_equal(strrchr(agents->items[i].usual_folder, '/'),
+                           strrchr(agent.usual_folder, '/'))) {
+            agents->items[i] = agent;
+            return;
+        }
+    }
+    SBX_APPEND(resolver->arena, agents, agent);
+}
+
+static bool add_text(struct sbx_resolver *resolver, const char *name, const char *text, size_t size,
+                     const char *folder, struct sbx_config *merged)
+{
+    struct sbx_arena *arena = resolver->arena;
+    struct sbx_config config;
+    if (!sbx_config_parse(arena, name, text, size, &config, resolver->err))
+        return false;
+    for (size_t i = 0; i < config.unless_above_workspace.count; i++)
+        if (!lies_above_workspace(resolver, config.unless_above_workspace.items[i].text))
+            SBX_APPEND(arena, &config.layer, config.unless_above_workspace.items[i]);
+    config.layer.folder = folder;
+    SBX_APPEND(arena, &resolver->layers, config.layer);
+    sbx_strings_extend(arena, &resolver->policy->warnings, config.warnings);
+    sbx_strings_extend(arena, &merged->excluded_env, config.excluded_env);
+    if (config.default_excludes.origin)
+        merged->default_excludes = config.default_excludes;
+    if (config.agent.origin)
+        add_agent(resolver, config.agent);
+    return true;
+}
 
 static bool add_file(struct sbx_resolver *resolver, const char *path, struct sbx_config *merged)
 {
     struct sbx_arena *arena = resolver->arena;
     struct sbx_buffer text;
-    struct sbx_config config;
-    if (!sbx_file_read_text(arena, path, SBX_MOST_CONFIG_BYTES, &text, resolver->err) ||
-        !sbx_config_parse(arena, path, text.data, text.size, &config, resolver->err))
-        return false;
-    config.layer.folder = sbx_path_parent(arena, path);
-    SBX_APPEND(arena, &resolver->layers, config.layer);
-    sbx_strings_extend(arena, &merged->excluded_env, config.excluded_env);
-    if (config.default_excludes.origin)
-        merged->default_excludes = config.default_excludes;
-    return true;
+    return sbx_file_read_text(arena, path, SBX_MOST_CONFIG_BYTES, &text, resolver->err) &&
+           add_text(resolver, path, text.data, text.size, sbx_path_parent(arena, path), merged);
 }
 
 /* *path is the config's place even if there is none, or NULL if that cannot be known. */
@@ -48,37 +86,58 @@ static bool add_config(struct sbx_resolver *resolver, const char **path, struct 
     return add_file(resolver, *path, merged);
 }
 
-/* A name never means a file in the current folder, which a command may have written. */
+/* A name never means a file in the current folder, which a command may have written. *path is NULL
+ * for a built-in profile. */
 static bool find_profile(struct sbx_resolver *resolver, struct sbx_setting setting,
                          const char *folder, const char *config, const char **path)
 {
     struct sbx_arena *arena = resolver->arena;
-    if (strpbrk(setting.text, "./\\:")) {
+    if (!sbx_is_profile_name(setting.text)) {
         *path = sbx_user_path(arena, setting.text, folder, resolver->policy->workspace);
         return true;
     }
     const char *file = sbx_format(arena, "profiles/%s.toml", setting.text);
-    *path = config ? sbx_path_join(arena, sbx_path_parent(arena, config), file) : file;
-    if (config && sbx_file_kind(*path) != SBX_FILE_ABSENT)
+    file = config ? sbx_path_join(arena, sbx_path_parent(arena, config), file) : file;
+    *path = config && sbx_file_kind(file) != SBX_FILE_ABSENT ? file : NULL;
+    bool is_builtin = sbx_builtin_profile(arena, setting.text) != NULL;
+    /* Only sbx's own folder is protected in every run. Elsewhere a command may have made it. */
+    if (*path && is_builtin && sbx_layer_text(&resolver->flags->typed, SBX_OPTION_CONFIG)) {
+        sbx_fail(resolver->err, "%s (%s) is both a built-in profile and %s", setting.text,
+                 setting.origin, file);
+        return sbx_advise(resolver->err, NULL, "Name that file by its path, or rename it.");
+    }
+    if (*path || is_builtin)
         return true;
     sbx_fail(resolver->err, "there is no profile called %s (%s): %s does not exist", setting.text,
-             setting.origin, *path);
-    return sbx_advise(resolver->err, NULL, "For a file of that name, write ./%s.", setting.text);
+             setting.origin, file);
+    return sbx_advise(resolver->err, NULL, "Built in are %s. For a file of that name, write ./%s.",
+                      sbx_join(arena, sbx_builtin_profile_names(arena), ", "), setting.text);
+}
+
+static bool add_profile(struct sbx_resolver *resolver, const char *name, const char *path,
+                        struct sbx_config *merged)
+{
+    if (path) {
+        sbx_guard(resolver, (struct sbx_rule){path, "default: a profile in use", true});
+        return add_file(resolver, path, merged);
+    }
+    const char *text = sbx_builtin_profile(resolver->arena, name);
+    return add_text(resolver, sbx_format(resolver->arena, "profile %s", name), text, strlen(text),
+                    resolver->policy->workspace, merged);
 }
 
 static bool add_profiles(struct sbx_resolver *resolver, struct sbx_layer naming, const char *config,
                          struct sbx_config *merged)
 {
     for (size_t i = 0; i < naming.count; i++) {
-        const char *path;
+        const char *path, *name = naming.items[i].text;
         if (naming.items[i].option != SBX_OPTION_PROFILE)
             continue;
         if (!find_profile(resolver, naming.items[i], naming.folder, config, &path) ||
-            !add_file(resolver, path, merged))
+            !add_profile(resolver, name, path, merged))
             return false;
-        sbx_guard(resolver, (struct sbx_rule){path, "default: a profile in use", true});
         SBX_APPEND(resolver->arena, &resolver->policy->given[SBX_OPTION_PROFILE],
-                   (struct sbx_rule){path, naming.items[i].origin, false});
+                   (struct sbx_rule){path ? path : name, naming.items[i].origin, false});
         const struct sbx_setting *inner =
             sbx_layer_last(&resolver->layers.items[resolver->layers.count - 1], SBX_OPTION_PROFILE);
         if (inner)

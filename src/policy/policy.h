@@ -3,6 +3,7 @@
 #define SBX_POLICY_POLICY_H
 
 #include "base/json.h"
+#include "policy/agents.h"
 #include "policy/git_reach.h"
 #include "policy/openings.h"
 #include "policy/options.h"
@@ -58,10 +59,11 @@ struct sbx_policy {
 
     enum sbx_mode mode;
     const char *workspace; /* the command's current folder */
-    bool read_only;        /* then there are no roots and no cache */
+    bool read_only;        /* then there is no cache, and no root but the agents' */
     bool network;          /* the whole of it is open */
     struct sbx_openings openings;
     struct sbx_tree_limits limits;
+    struct sbx_agents agents;
 
     struct sbx_rules roots; /* each exists; a file only where a protected file was lifted */
     /* Each lies inside a root. One that is absent needs a placeholder,

@@ -123,14 +123,15 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
                     check_counts(resolver, 0, given[SBX_OPTION_PROTECT].count,
                                  given[SBX_OPTION_DENY_READ].count) &&
                     sbx_resolve_cache(resolver) && sbx_resolve_sockets(resolver) &&
-                    sbx_resolve_reads(resolver) && sbx_resolve_repositories(resolver) &&
-                    sbx_resolve_protection(resolver) &&
+                    sbx_resolve_agents(resolver) && sbx_resolve_reads(resolver) &&
+                    sbx_resolve_repositories(resolver) && sbx_resolve_protection(resolver) &&
                     check_counts(resolver, policy->roots.count, policy->protected_paths.count,
                                  policy->deny_read.count) &&
                     check_shared_temp(resolver);
     if (resolved) {
         sbx_resolve_loose_parts(resolver);
         sbx_resolve_git_variables(resolver);
+        sbx_open_agents(resolver);
     }
     if (!resolved && !err->check)
         err->check = "workspace.roots";

@@ -29,11 +29,20 @@ bool sbx_resolve_openings(struct sbx_resolver *resolver);
 bool sbx_resolve_roots(struct sbx_resolver *resolver);
 bool sbx_resolve_cache(struct sbx_resolver *resolver);
 bool sbx_resolve_sockets(struct sbx_resolver *resolver);
+bool sbx_resolve_agents(struct sbx_resolver *resolver);
 bool sbx_resolve_reads(struct sbx_resolver *resolver);
 bool sbx_resolve_repositories(struct sbx_resolver *resolver);
 bool sbx_resolve_protection(struct sbx_resolver *resolver);
 void sbx_resolve_loose_parts(struct sbx_resolver *resolver);
 void sbx_resolve_git_variables(struct sbx_resolver *resolver);
+/* Makes their folders roots. That comes last, since they are no projects: no tool looks there. */
+void sbx_open_agents(struct sbx_resolver *resolver);
+
+/* Parts of sbx_resolve_reads. */
+bool sbx_hide_agents(struct sbx_resolver *resolver);
+bool sbx_hide_home(struct sbx_resolver *resolver);
+/* Makes a resolved path unreadable, entry by entry where something spared lies below it. */
+bool sbx_hide_around(struct sbx_resolver *resolver, struct sbx_rule rule, struct sbx_rules spared);
 
 /* Asks for protection of what a path leads to, and of every link on the way. Returns the
  * resolved path, or NULL if there is none, as in a loop of links. */

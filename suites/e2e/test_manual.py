@@ -9,7 +9,7 @@ from box import ROOT
 
 SBX = ROOT / "build" / "native" / "bin" / "sbx"
 PAGE = ROOT / "build" / "native" / "sbx.1"
-COMMANDS = {"run", "verify", "diff", "doctor", "explain", "setup"}
+COMMANDS = {"run", "verify", "diff", "doctor", "explain", "profiles", "setup"}
 
 
 def options_of(*command):
@@ -47,6 +47,7 @@ def test_commands_and_values_complete():
     assert complete("") == COMMANDS | {"--help", "--version"}
     assert complete("d") == {"diff", "doctor"}
     assert complete("run", "--mode", "un") == {"unelevated"}
+    assert complete("run", "--profile", "str") == {"strict"}
     assert complete("run", "--write", "") == set()  # bash then completes a path
 
 

@@ -95,7 +95,7 @@ static int open_stream(const char *path)
     }
 }
 
-static bool replace_in(int folder, const char *path, const void *bytes, size_t size,
+static bool replace_in(int folder, const char *path, const void *bytes, size_t size, mode_t mode,
                        struct sbx_error *err)
 {
     unsigned long long unique;
@@ -103,7 +103,7 @@ static bool replace_in(int folder, const char *path, const void *bytes, size_t s
     if (!sbx_random(&unique, sizeof unique, err))
         return false;
     snprintf(draft, sizeof draft, ".sbx-%016llx", unique);
-    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fill_and_close(fd, bytes, size, true) &&
         renameat(folder, draft, folder, sbx_path_name(path)) == 0)
         return true;
@@ -118,28 +118,54 @@ static int open_following_links(const char *folder)
 }
 
 static bool replace(int (*open_folder)(const char *), const char *path, const void *bytes,
-                    size_t size, struct sbx_error *err)
+                    size_t size, mode_t mode, struct sbx_error *err)
 {
-    if (is_stream(path))
+    if (mode == DEFFILEMODE && is_stream(path))
         return fill_and_close(open_stream(path), bytes, size, false) ||
                sbx_fail_native(err, errno, "cannot write %s", path);
     struct sbx_arena arena = {0};
     int folder = sbx_fd_keep(&arena, open_folder(sbx_path_parent(&arena, path)));
     bool replaced = folder < 0 ? sbx_fail_native(err, errno, "cannot write %s", path)
-                               : replace_in(folder, path, bytes, size, err);
+                               : replace_in(folder, path, bytes, size, mode, err);
     sbx_arena_free(&arena);
     return replaced;
 }
 
 bool sbx_file_replace(const char *path, const void *bytes, size_t size, struct sbx_error *err)
 {
-    return replace(open_following_links, path, bytes, size, err);
+    return replace(open_following_links, path, bytes, size, DEFFILEMODE, err);
 }
 
 bool sbx_file_replace_exactly(const char *path, const void *bytes, size_t size,
                               struct sbx_error *err)
 {
-    return replace(sbx_open_exactly, path, bytes, size, err);
+    return replace(sbx_open_exactly, path, bytes, size, DEFFILEMODE, err);
+}
+
+bool sbx_file_replace_secret(const char *path, const void *bytes, size_t size,
+                             struct sbx_error *err)
+{
+    return replace(sbx_open_exactly, path, bytes, size, S_IRUSR | S_IWUSR, err);
+}
+
+bool sbx_file_read_exactly(struct sbx_arena *arena, const char *path, size_t limit,
+                           struct sbx_buffer *content, struct sbx_error *err)
+{
+    struct sbx_arena scratch = {0};
+    struct stat status;
+    int fd = sbx_fd_keep(&scratch, sbx_open_exactly(path));
+    bool is_read =
+        fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        sbx_file_read(arena, sbx_format(&scratch, "/proc/self/fd/%d", fd), limit, content, err);
+    sbx_arena_free(&scratch);
+    return is_read ||
+           sbx_fail(err, "cannot read %s as a plain file of at most %zu bytes", path, limit);
+}
+
+bool sbx_folder_link(const char *path, const char *target, struct sbx_error *err)
+{
+    return symlink(target, path) == 0 ||
+           sbx_fail_native(err, errno, "cannot make the link %s", path);
 }
 
 bool sbx_link_read(struct sbx_arena *arena, const char *path, const char **target,

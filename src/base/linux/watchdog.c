@@ -3,21 +3,33 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
 struct watchdog {
     void (*expire)(void *context);
     void *context;
-    struct timespec deadline;
+    uint64_t wait_ms;
+    bool repeats;
     sem_t stop;
     pthread_t thread;
 };
 
+static bool is_stopped_in_time(struct watchdog *dog)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    uint64_t ms = dog->wait_ms + (uint64_t)deadline.tv_nsec / 1000000;
+    deadline.tv_sec += (time_t)(ms / 1000);
+    deadline.tv_nsec = (long)(ms % 1000) * 1000000;
+    return TEMP_FAILURE_RETRY(sem_clockwait(&dog->stop, CLOCK_MONOTONIC, &deadline)) == 0;
+}
+
 static void *watch(void *argument)
 {
     struct watchdog *dog = argument;
-    if (TEMP_FAILURE_RETRY(sem_clockwait(&dog->stop, CLOCK_MONOTONIC, &dog->deadline)) != 0)
+    for (bool is_due = true; is_due && !is_stopped_in_time(dog); is_due = dog->repeats)
         dog->expire(dog->context);
     return NULL;
 }
@@ -29,19 +41,31 @@ static void stop(void *argument)
     pthread_join(dog->thread, NULL);
 }
 
+static bool start(struct sbx_arena *arena, struct watchdog wish, struct sbx_error *err)
+{
+    struct watchdog *dog = sbx_alloc(arena, 1, sizeof *dog);
+    *dog = wish;
+    sem_init(&dog->stop, 0, 0);
+    /* Signals are for the caller's thread. */
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    int code = pthread_create(&dog->thread, NULL, watch, dog);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    if (code)
+        return sbx_fail_native(err, (uint32_t)code, "cannot start a thread for a timer");
+    sbx_defer(arena, stop, dog);
+    return true;
+}
+
 bool sbx_watchdog_start(struct sbx_arena *arena, uint64_t timeout_ms, void (*expire)(void *context),
                         void *context, struct sbx_error *err)
 {
-    struct watchdog *dog = sbx_alloc(arena, 1, sizeof *dog);
-    *dog = (struct watchdog){expire, context};
-    clock_gettime(CLOCK_MONOTONIC, &dog->deadline);
-    uint64_t ms = timeout_ms + (uint64_t)dog->deadline.tv_nsec / 1000000;
-    dog->deadline.tv_sec += (time_t)(ms / 1000);
-    dog->deadline.tv_nsec = (long)(ms % 1000) * 1000000;
-    sem_init(&dog->stop, 0, 0);
-    int code = pthread_create(&dog->thread, NULL, watch, dog);
-    if (code)
-        return sbx_fail_native(err, (uint32_t)code, "cannot start a thread for the timeout");
-    sbx_defer(arena, stop, dog);
-    return true;
+    return start(arena, (struct watchdog){expire, context, timeout_ms, false}, err);
+}
+
+bool sbx_watchdog_repeat(struct sbx_arena *arena, uint64_t period_ms, void (*expire)(void *context),
+                         void *context, struct sbx_error *err)
+{
+    return start(arena, (struct watchdog){expire, context, period_ms, true}, err);
 }

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/windows/win32.h"
+#include "base/windows/listing.h"
 
 bool sbx_folder_pin(struct sbx_arena *arena, const char *folder, struct sbx_error *err)
 {
@@ -25,4 +25,33 @@ bool sbx_file_replace_exactly(const char *path, const void *bytes, size_t size,
                        sbx_file_replace(path, bytes, size, err);
     sbx_arena_free(&arena);
     return is_replaced;
+}
+
+/* Here the folder decides who may read. */
+bool sbx_file_replace_secret(const char *path, const void *bytes, size_t size,
+                             struct sbx_error *err)
+{
+    return sbx_file_replace_exactly(path, bytes, size, err);
+}
+
+bool sbx_file_read_exactly(struct sbx_arena *arena, const char *path, size_t limit,
+                           struct sbx_buffer *content, struct sbx_error *err)
+{
+    struct sbx_arena scratch = {0};
+    const char *found;
+    LARGE_INTEGER size;
+    DWORD taken = 0;
+    HANDLE file = sbx_open_path(&scratch, path, GENERIC_READ, FILE_FLAG_OPEN_REPARSE_POINT);
+    bool is_read = file && sbx_handle_kind(file) == SBX_FILE_REGULAR &&
+                   sbx_handle_path(&scratch, file, &found, err) && sbx_path_equal(found, path) &&
+                   GetFileSizeEx(file, &size) && (uint64_t)size.QuadPart <= limit && !size.HighPart;
+    if (is_read) {
+        char *bytes = sbx_alloc(&scratch, (size_t)size.LowPart + 1, 1);
+        is_read = ReadFile(file, bytes, size.LowPart, &taken, NULL);
+        *content = (struct sbx_buffer){0};
+        sbx_buffer_add(arena, content, bytes, taken);
+    }
+    sbx_arena_free(&scratch);
+    return is_read ||
+           sbx_fail(err, "cannot read %s as a plain file of at most %zu bytes", path, limit);
 }

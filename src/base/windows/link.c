@@ -89,6 +89,14 @@ DWORD sbx_junction_make(struct sbx_arena *arena, const char *path, const char *t
     return code;
 }
 
+bool sbx_folder_link(const char *path, const char *target, struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    DWORD code = sbx_junction_make(&arena, path, target);
+    sbx_arena_free(&arena);
+    return !code || sbx_fail_native(err, code, "cannot make the junction %s", path);
+}
+
 DWORD sbx_symlink_make(struct sbx_arena *arena, const char *path, const char *target)
 {
     target = sbx_replace(arena, target, "/", "\\");

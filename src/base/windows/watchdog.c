@@ -5,6 +5,8 @@
 struct watchdog {
     void (*expire)(void *context);
     void *context;
+    uint64_t wait_ms;
+    bool repeats;
     HANDLE timer;
 };
 
@@ -21,14 +23,26 @@ static void stop(void *argument)
     (void)DeleteTimerQueueTimer(NULL, ((struct watchdog *)argument)->timer, INVALID_HANDLE_VALUE);
 }
 
+static bool start(struct sbx_arena *arena, struct watchdog wish, struct sbx_error *err)
+{
+    struct watchdog *dog = sbx_alloc(arena, 1, sizeof *dog);
+    *dog = wish;
+    if (!CreateTimerQueueTimer(&dog->timer, NULL, fire, dog, (DWORD)dog->wait_ms,
+                               dog->repeats ? (DWORD)dog->wait_ms : 0,
+                               dog->repeats ? WT_EXECUTEINTIMERTHREAD : WT_EXECUTEONLYONCE))
+        return sbx_fail_native(err, GetLastError(), "cannot start a timer");
+    sbx_defer(arena, stop, dog);
+    return true;
+}
+
 bool sbx_watchdog_start(struct sbx_arena *arena, uint64_t timeout_ms, void (*expire)(void *context),
                         void *context, struct sbx_error *err)
 {
-    struct watchdog *dog = sbx_alloc(arena, 1, sizeof *dog);
-    *dog = (struct watchdog){expire, context};
-    if (!CreateTimerQueueTimer(&dog->timer, NULL, fire, dog, (DWORD)timeout_ms, 0,
-                               WT_EXECUTEONLYONCE))
-        return sbx_fail_native(err, GetLastError(), "cannot start a timer for the timeout");
-    sbx_defer(arena, stop, dog);
-    return true;
+    return start(arena, (struct watchdog){expire, context, timeout_ms, false}, err);
+}
+
+bool sbx_watchdog_repeat(struct sbx_arena *arena, uint64_t period_ms, void (*expire)(void *context),
+                         void *context, struct sbx_error *err)
+{
+    return start(arena, (struct watchdog){expire, context, period_ms, true}, err);
 }

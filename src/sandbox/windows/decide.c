@@ -51,12 +51,14 @@ static bool has_read_only_attribute(struct sbx_arena *arena, const char *path)
            !(attributes & FILE_ATTRIBUTE_DIRECTORY);
 }
 
-/* The launch itself makes these: the cache folder, and a placeholder for a protected path. */
+/* The launch itself makes these: the cache, an agent's folder, and a placeholder for a protected
+ * path. */
 static bool appears_at_launch(const struct sbx_policy *policy, const char *path)
 {
     const struct sbx_rule *rule = sbx_rules_find(policy->protected_paths, path);
     const char *made = rule ? rule->path : policy->cache;
-    return made && sbx_path_is_within(path, made) && sbx_file_kind(made) == SBX_FILE_ABSENT;
+    return sbx_agents_will_make(policy->agents, path) ||
+           (made && sbx_path_is_within(path, made) && sbx_file_kind(made) == SBX_FILE_ABSENT);
 }
 
 static void decide_write(struct sbx_arena *arena, const struct sbx_view *view,

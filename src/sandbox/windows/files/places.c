@@ -1,5 +1,6 @@
 #include "sandbox/windows/files/places.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "sandbox/windows/files/file_security.h"
@@ -70,7 +71,7 @@ static bool check_volume(struct sbx_arena *arena, const char *path, struct sbx_e
     if (sbx_is_remote(path))
         return refuse(path, "it is a network or WSL path, whose server never sees the token",
                       "workspace.acls", fix, err);
-    struct sbx_object_request request = {path};
+    struct sbx_object_request request = {sbx_nearest_existing(arena, path)};
     struct sbx_object object;
     DWORD flags;
     wchar_t system[MAX_PATH + 1];

@@ -25,6 +25,8 @@ static bool add_planned(struct sbx_survey *survey, const struct sbx_grant *grant
 {
     const struct sbx_grants_request *request = survey->request;
     struct sbx_descriptor descriptor;
+    if (sbx_agents_will_make(request->policy->agents, grant->path))
+        return true;
     if (grant->kind == SBX_GRANT_PROTECT &&
         sbx_paths_contain(survey->reserved->placeholders, grant->path))
         return add_placeholder(survey, *grant, err);
