@@ -135,7 +135,13 @@ CAUGHT_BY = {
     "tied-tops": ["git.live.hook-path-*"],
     "ties": ["git.live.*-then-link", "git.live.hook-path-after-*"],
     "tied-moves": ["git.live.gitfile-then-move"],
-    "moving-ties": ["git.live.hook-path-after-move"],
+    "moving-ties+found-repositories": ["git.live.hook-path-after-move"],
+    # --git
+    "harmless-changes": ["git.opened.config-program"],
+    "fixed-remotes": ["git.opened.remote-url"],
+    "other-worktrees": ["git.opened.other-worktree"],
+    "broker+steering-parts": ["git.opened.hook"],
+    # Older kernels
     "abi-2+finished-truncation": ["git.replaced.*truncat*"],
     "abi-2+finished-connect": ["socket.unix.race"],
     "abi-2+foreign-sockets": [
@@ -221,8 +227,13 @@ AS_ORDINARY_USER = {"filter-group-priority"}
 NO_CASE = {
     "filter-mounts": "a second line: with no capabilities the calls fail anyway. "
     "Taken out together with capability-drop, it is caught",
-    "subvolume-calls": "needs btrfs or bcachefs",
-    "folded-names": "needs a file system that ignores case",
+    "subvolume-calls": "a case needs btrfs or bcachefs; test_broker_faults.py takes it out",
+    "folded-names": "a case needs a mount that ignores case; test_broker_fuse.py takes it out",
+    "loose-ties": "a case needs a repository outside; test_git_refusals.py takes it out",
+    "found-repositories": "the host must clone meanwhile; test_sweep_brokered.py takes it out",
+    "locks": "the race is won only with a signal to start; test_broker_overlap.py takes it out",
+    "turns": "a case has one run; test_broker_overlap.py takes it out",
+    "told-ties": "a case has one run; test_broker_overlap.py takes it out",
     "uts-namespace": "a second line: changing the host name needs a capability that is dropped",
     "pid-namespace": "cannot be taken out: init refuses to run unless it is process 1",
     "link-local-addresses": "no decoy may stand for one, or for a metadata or multicast address; "

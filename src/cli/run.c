@@ -110,6 +110,7 @@ struct attempt {
     struct sbx_arena *arena;
     struct sbx_policy policy;
     struct sbx_swept_run swept;
+    struct sbx_tie_log ties;
 };
 
 static struct sbx_hold begin(void *context, bool has_broker)
@@ -120,7 +121,8 @@ static struct sbx_hold begin(void *context, bool has_broker)
     struct sbx_error why;
     if (has_broker)
         swept.watch.absent = swept.watch.file_placeholders = (struct sbx_strings){0};
-    if (!sbx_swept_run_begin(attempt->arena, &swept, &attempt->swept, &why))
+    if (!sbx_swept_run_begin(attempt->arena, &swept, has_broker, &attempt->ties, &attempt->swept,
+                             &why))
         sbx_print_warning(sbx_format(
             attempt->arena, "if sbx is killed, nothing will sweep this run: %s", why.message));
     return attempt->swept.record;
@@ -190,6 +192,7 @@ static bool run_and_sweep(struct attempt *attempt, const struct run_options *opt
         .timeout_ms = timeout_ms,
         .events = {on_event, attempt},
         .begin = begin,
+        .ties = &attempt->ties,
         .observes_reads = options->learn != NULL,
     };
     const struct sbx_checkouts *checkouts = sbx_checkouts_note(arena, &attempt->policy);
@@ -235,8 +238,10 @@ static bool resolve(struct attempt *attempt, const struct run_options *options,
     if (*timeout_ms &&
         !sbx_watchdog_start(&watching, *timeout_ms, end_stalled_launch, (void *)options, err))
         return false;
-    if (!options->dry_run)
+    if (!options->dry_run) {
+        attempt->ties = sbx_tie_log_join(attempt->arena, false);
         sweep_killed_runs(attempt->arena, sweep);
+    }
     bool is_resolved = sbx_policy_resolve(attempt->arena, &options->policy, &attempt->policy, err);
     sbx_arena_free(&watching);
     uint64_t spent = sbx_monotonic_ms() - start;

@@ -43,17 +43,22 @@ bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buf
     return !is_file || err->code != 0;
 }
 
-const char *sbx_git_pointer_text(struct sbx_arena *arena, const char *file, const char *prefix)
+const char *sbx_git_pointer_in(struct sbx_arena *arena, struct sbx_buffer text, const char *prefix)
 {
-    struct sbx_buffer text;
-    struct sbx_error ignored; /* git refuses a pointer of that size too */
-    sbx_git_file_read(arena, file, &text, &ignored);
     size_t start = strlen(prefix), end = text.size;
     while (end > start && (text.data[end - 1] == '\n' || text.data[end - 1] == '\r'))
         end--;
     if (end <= start || !sbx_starts_with(text.data, prefix))
         return NULL;
     return sbx_copy_part(arena, text.data + start, end - start);
+}
+
+const char *sbx_git_pointer_text(struct sbx_arena *arena, const char *file, const char *prefix)
+{
+    struct sbx_buffer text;
+    struct sbx_error ignored; /* git refuses a pointer of that size too */
+    sbx_git_file_read(arena, file, &text, &ignored);
+    return sbx_git_pointer_in(arena, text, prefix);
 }
 
 const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix)

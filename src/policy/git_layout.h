@@ -26,6 +26,7 @@ bool sbx_git_file_read(struct sbx_arena *arena, const char *path, struct sbx_buf
 const char *sbx_git_pointer_read(struct sbx_arena *arena, const char *file, const char *prefix);
 /* The same as it is written. */
 const char *sbx_git_pointer_text(struct sbx_arena *arena, const char *file, const char *prefix);
+const char *sbx_git_pointer_in(struct sbx_arena *arena, struct sbx_buffer text, const char *prefix);
 
 /* Resolves a path as git writes one. NULL if it passes through a link, or through a folder that it
  * leaves again, as in "a/../b": a later run could put a link there. */

@@ -8,6 +8,7 @@
 #include "sandbox/events.h"
 #include "sandbox/exit_codes.h"
 #include "sweep/hold.h"
+#include "sweep/tie_log.h"
 
 #define SBX_STALL_ADVICE                                                                           \
     "A mount in or above a root may not be answering, as a lost network drive does not."
@@ -25,6 +26,7 @@ struct sbx_run_request {
      * command. With a broker, no guarded name can be made, so none needs a placeholder or a sweep.
      */
     struct sbx_hold (*begin)(void *context, bool has_broker);
+    const struct sbx_tie_log *ties; /* or NULL; read after `begin` */
 
     bool observes_reads;      /* for the denials, where that can be done; it slows every open */
     uint64_t most_open_files; /* Linux: the command's soft limit; 0: the caller's */

@@ -183,6 +183,23 @@ static void inspect_strategy(struct inspection *inspection, const char *path)
         object_to(inspection, path, "git would run the merge strategy that it names", NULL);
 }
 
+static void inspect_steps(struct inspection *inspection)
+{
+    /* While the run goes on, these may be steps of its own git. */
+    if (inspection->sweeper->end != SBX_RUN_GOES_ON) {
+        inspect_gitdir(inspection);
+        inspect_rebase(inspection);
+    }
+    inspect_strategy(inspection, part(inspection, "rebase-merge/strategy"));
+    inspect_strategy(inspection, part(inspection, "sequencer/opts"));
+}
+
+bool sbx_is_step_name(const char *name)
+{
+    return sbx_equal(name, "gitdir") || sbx_equal(name, sbx_path_name(SBX_REBASE_LIST)) ||
+           sbx_equal(name, "strategy") || sbx_equal(name, "opts");
+}
+
 static bool is_named_as_git_folder(const struct sbx_sweeper *sweeper, const char *folder)
 {
     struct sbx_strings open = sweeper->scope->watch.open_git_folders;
@@ -221,6 +238,11 @@ void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder)
     };
     struct inspection *inspection = &state;
     state.spares_old_parts = is_old_in_temp(inspection);
+    /* A broker has vetted the rest, so anything harmful there is the user's own. */
+    if (scope->need != SBX_SWEEP_ALL) {
+        inspect_steps(inspection);
+        return;
+    }
     if (!state.was_there && sbx_rules_exact(scope->protected_paths, part(inspection, ".git"))) {
         sbx_sweep_unmake(sweeper, folder, "it makes the top of a project a git folder");
         return;
@@ -232,13 +254,7 @@ void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder)
     inspect_entries(inspection, part(inspection, "remotes"), "it defines a remote");
     inspect_entries(inspection, part(inspection, "branches"), "it defines a remote");
     inspect_alternates(inspection);
-    /* While the run goes on, these may be steps of its own git. */
-    if (sweeper->end != SBX_RUN_GOES_ON) {
-        inspect_gitdir(inspection);
-        inspect_rebase(inspection);
-    }
-    inspect_strategy(inspection, part(inspection, "rebase-merge/strategy"));
-    inspect_strategy(inspection, part(inspection, "sequencer/opts"));
+    inspect_steps(inspection);
     /* Where this leads changes when a folder above it is moved. */
     state.spares_old_parts = false;
     inspect_commondir(inspection);

@@ -99,8 +99,8 @@ static void free_arena(void *arena)
     sbx_arena_free(arena);
 }
 
-bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *policy,
-                         struct sbx_swept_run *run, struct sbx_error *err)
+bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *policy, bool has_broker,
+                         struct sbx_tie_log *ties, struct sbx_swept_run *run, struct sbx_error *err)
 {
     *run = (struct sbx_swept_run){
         .scope = sbx_scope_of(arena, policy),
@@ -109,6 +109,10 @@ bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *polic
     if (!policy->roots.count && !policy->shared_temp)
         return true;
     mind_other_runs(arena, &run->scope);
+    if (!ties->path && sbx_folder_make(sbx_path_join(arena, policy->state, RECORDS), err))
+        *ties = sbx_tie_log_join(arena, true);
+    if (has_broker && ties->path)
+        run->scope.need = SBX_SWEEP_NOTHING;
     bool is_recorded =
         write_record(arena, policy->state, run, err) && sbx_remember_writable(policy, err);
     /* Where none can be made, the backend finds the path absent, and deals with that. */
@@ -123,6 +127,19 @@ bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *polic
     return is_recorded;
 }
 
+/* The broker has added it to the record. */
+static enum sbx_sweep_need final_need(struct sbx_arena *arena, const struct sbx_swept_run *run)
+{
+    struct sbx_buffer bytes;
+    struct sbx_run_scope recorded;
+    struct sbx_error ignored;
+    return run->scope.need != SBX_SWEEP_ALL && run->record.path &&
+                   sbx_file_read(arena, run->record.path, SIZE_MAX, &bytes, &ignored) &&
+                   sbx_scope_decode(arena, bytes, &recorded) == SBX_DECODED
+               ? recorded.need
+               : SBX_SWEEP_ALL;
+}
+
 bool sbx_swept_run_end(struct sbx_arena *arena, struct sbx_swept_run *run,
                        struct sbx_sweep_report *report)
 {
@@ -131,7 +148,9 @@ bool sbx_swept_run_end(struct sbx_arena *arena, struct sbx_swept_run *run,
         SBX_APPEND(arena, report, run->report.items[i]);
     if (run->record.path)
         sbx_lease_set(run->record, 0);
-    bool is_whole = sbx_sweep_scope(arena, &run->scope, SBX_RUN_HAS_JUST_ENDED, report);
+    run->scope.need = final_need(arena, run);
+    bool is_whole = run->scope.need == SBX_SWEEP_NOTHING ||
+                    sbx_sweep_scope(arena, &run->scope, SBX_RUN_HAS_JUST_ENDED, report);
     sbx_arena_free(&run->holds);
     remove_file_placeholders(run->scope.watch.file_placeholders);
     struct sbx_error ignored; /* the next launch removes it */

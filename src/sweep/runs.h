@@ -5,6 +5,7 @@
 
 #include "sweep/hold.h"
 #include "sweep/sweep.h"
+#include "sweep/tie_log.h"
 
 struct sbx_swept_run {
     struct sbx_run_scope scope;
@@ -20,9 +21,11 @@ struct sbx_swept_run {
 void sbx_sweep_killed_runs(struct sbx_arena *arena, struct sbx_sweep_report *report);
 
 /* Records the run, and makes its file placeholders. If this fails, the run can go on and is swept
- * at its end, but not if sbx is killed. */
-bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *policy,
-                         struct sbx_swept_run *run, struct sbx_error *err);
+ * at its end, but not if sbx is killed. A broker needs the log that the run has joined. If there
+ * was none yet, this joins it. */
+bool sbx_swept_run_begin(struct sbx_arena *arena, const struct sbx_policy *policy, bool has_broker,
+                         struct sbx_tie_log *ties, struct sbx_swept_run *run,
+                         struct sbx_error *err);
 
 /* No process of the command may be left. Adds to *report; false if it added a failure. */
 bool sbx_swept_run_end(struct sbx_arena *arena, struct sbx_swept_run *run,

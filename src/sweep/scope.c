@@ -113,7 +113,25 @@ struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_run
             add_field(arena, &bytes, lists[i].letter, list->items[k]);
     }
     sbx_buffer_add(arena, &bytes, LAST_FIELD, sizeof LAST_FIELD);
+    struct sbx_buffer need = sbx_need_encode(arena, scope->need);
+    sbx_buffer_add(arena, &bytes, need.data, need.size);
     return bytes;
+}
+
+struct sbx_buffer sbx_need_encode(struct sbx_arena *arena, enum sbx_sweep_need need)
+{
+    struct sbx_buffer bytes = {0};
+    add_field(arena, &bytes, (char)('0' + need), "");
+    return bytes;
+}
+
+static enum sbx_sweep_need widest_need(const char *at, const char *end)
+{
+    enum sbx_sweep_need need = at < end ? SBX_SWEEP_NOTHING : SBX_SWEEP_ALL;
+    for (; at < end && need != SBX_SWEEP_ALL; at += strlen(at) + 1)
+        if (*at != '0' + SBX_SWEEP_NOTHING)
+            need = *at == '0' + SBX_SWEEP_STEPS ? SBX_SWEEP_STEPS : SBX_SWEEP_ALL;
+    return need;
 }
 
 static bool take_field(struct sbx_arena *arena, char letter, const char *text,
@@ -154,8 +172,10 @@ enum sbx_decoded sbx_scope_decode(struct sbx_arena *arena, struct sbx_buffer byt
     const char *end = bytes.data + bytes.size;
     for (const char *field = bytes.data + sizeof FORMAT; field < end && field + strlen(field) < end;
          field += strlen(field) + 1) {
-        if (sbx_equal(field, LAST_FIELD))
+        if (sbx_equal(field, LAST_FIELD)) {
+            scope->need = widest_need(field + sizeof LAST_FIELD, end);
             return SBX_DECODED;
+        }
         if (!*field || !take_field(arena, *field, field + 1, scope))
             return SBX_DECODED_FOREIGN;
     }

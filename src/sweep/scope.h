@@ -5,6 +5,13 @@
 
 #include "policy/policy.h"
 
+/* What a sweep looks at. A broker starts with the last, and asks for more when it must. */
+enum sbx_sweep_need {
+    SBX_SWEEP_ALL,
+    SBX_SWEEP_STEPS, /* the files that are the command's own git's to act on, such as a rebase's */
+    SBX_SWEEP_NOTHING,
+};
+
 struct sbx_run_scope {
     struct sbx_rules roots;
     struct sbx_rules protected_paths;
@@ -16,6 +23,7 @@ struct sbx_run_scope {
     const char *shared_temp;      /* or NULL */
     const char *caches;           /* the folder of every workspace's cache, or NULL */
     uint64_t start;               /* in the units of sbx_disk_now */
+    enum sbx_sweep_need need;
 };
 
 struct sbx_run_scope sbx_scope_of(struct sbx_arena *arena, const struct sbx_policy *policy);
@@ -28,8 +36,10 @@ void sbx_scope_overlap(struct sbx_arena *arena, struct sbx_run_scope *scope,
 bool sbx_scope_is_writable(const struct sbx_run_scope *scope, const char *path);
 
 /* Version 1 is a list of fields that each end in a NUL, since a path need not be UTF-8. The first
- * is "sbx-run/1", the last is "end", and each between them starts with a letter for its kind. */
+ * is "sbx-run/1", and each up to "end" starts with a letter for its kind. Needs may follow, each as
+ * one digit, and the widest counts. With none, all is swept. */
 struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_run_scope *scope);
+struct sbx_buffer sbx_need_encode(struct sbx_arena *arena, enum sbx_sweep_need need);
 
 enum sbx_decoded {
     SBX_DECODED,

@@ -123,7 +123,8 @@ bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_run_scope *scope,
     size_t earlier_failures = report->failures.count;
     struct sbx_git_search found = search_all(&sweeper, &closed);
     sweep_git_folders(&sweeper, found);
-    sbx_sweep_repositories(&sweeper, found);
+    if (scope->need == SBX_SWEEP_ALL)
+        sbx_sweep_repositories(&sweeper, found);
     sweep_absent(&sweeper);
     sweep_closed(&sweeper, closed);
     sbx_arena_free(&scratch);

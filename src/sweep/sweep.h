@@ -21,7 +21,8 @@ struct sbx_sweep_report {
     struct sbx_strings failures; /* what could run on the host and is still there, as messages */
 };
 
-/* Takes only what was made by `end`. Adds to *report. False if it added a failure. */
+/* Takes only what was made by `end`, and looks at the steps at the least. Adds to *report. False if
+ * it added a failure. */
 bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_run_scope *scope, uint64_t end,
                      struct sbx_sweep_report *report);
 

@@ -37,6 +37,8 @@ const char *sbx_sweep_culprit(const struct sbx_sweeper *sweeper, const char *pat
 /* git_folders.c */
 
 void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder);
+/* Whether a file of this name may be one that SBX_SWEEP_STEPS is about. */
+bool sbx_is_step_name(const char *name);
 /* Takes what makes this a git folder: its HEAD, or failing that the next thing that git needs. */
 void sbx_sweep_unmake(struct sbx_sweeper *sweeper, const char *folder, const char *reason);
 

@@ -10,10 +10,15 @@ PYTHON = "/usr/bin/python3"
 ABIS = ["newest", "abi-6", "abi-2"]
 
 
-def use_abi(box, abi):
-    if abi != "newest":
-        folder = box.mkdir(box.folder / abi)
+def take_out(box, mutant):
+    """From now on the box has the test build, as in ci/sbxci/mutants.py. None changes nothing."""
+    if mutant:
+        folder = box.mkdir(box.folder / mutant)
         box.program = shutil.copy(ROOT / "build/native/tests/sbx-mutant", folder / "sbx")
+
+
+def use_abi(box, abi):
+    take_out(box, None if abi == "newest" else abi)
 
 
 def abi_number(abi):

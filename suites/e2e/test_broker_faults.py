@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from box import wait_until
+from brokered import take_out
 from host_git import IDENTITY, TOOLS, git_runs_it, on_host, prepare, twice
 
 PYTHON = "/usr/bin/python3"
@@ -132,6 +134,35 @@ def test_a_private_copy_keeps_extended_attributes(ordinary_box):
     box.succeeds("echo more >> file")
     assert (box.outside / "file").read_text() == "decoy"
     assert os.getxattr(inside, "user.note") == b"kept"
+
+
+@pytest.mark.slow
+def test_a_private_copy_that_the_end_cuts_short_leaves_nothing(ordinary_box):
+    """strace slows each step of the copy."""
+    box = ordinary_box
+    os.link(box.write("file", bytes(200 << 20)), box.outside / "file")
+    trace = box.write(box.outside / "trace", "")
+    strace = ["strace", "-f", "-o", trace, "-e", "sendfile", "-e", "inject=sendfile:delay_enter=20000"]
+    script = "echo more >> file & read go"
+    with box.popen(*strace, box.program, "run", "--", "sh", "-c", script) as process:
+        wait_until(lambda: "sendfile" in trace.read_text())
+        during = os.listdir(box.workspace)
+        process.communicate("\n")
+    assert during == os.listdir(box.workspace) == ["file"]
+
+
+@pytest.mark.parametrize("mutant", [None, "subvolume-calls"])
+def test_the_calls_that_make_a_subvolume_never_reach_the_file_system(ordinary_box, mutant):
+    """With no argument, a file system that knows them answers EFAULT, and any other ENOTTY."""
+    take_out(ordinary_box, mutant)
+    steps = """
+import fcntl
+folder = os.open(".", os.O_RDONLY)
+for request in (0x50009401, 0x5000940E, 0x50009417, 0x50009418, 0x4020BC10):
+    print(attempt(lambda: fcntl.ioctl(folder, request, 0)))
+"""
+    refused = [line == os.strerror(errno.EPERM) for line in python(ordinary_box, steps).split("\n")]
+    assert refused == [not mutant] * 5
 
 
 def test_a_draft_does_not_undo_a_later_change(ordinary_box):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from box import PATIENCE, wait_until
+from brokered import take_out
 
 IMAGE_SIZE = 4 << 20
 
@@ -78,3 +79,5 @@ def test_no_spelling_makes_a_guarded_name(root_box):
             assert result.stdout == "absent\n", script
             assert "Permission denied" in result.stderr, script
             assert box.host("sh", "-c", f"{script}; rm -r {path}").returncode == 0, script
+        take_out(box, "folded-names")
+        box.succeeds("mkdir .VSCode; test -e .vscode")

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from box import ROOT, at_both_levels, without_broker
+from brokered import take_out
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined, twice
 from test_git import HOOK, LAYOUTS
 from verifying import Run, suite
@@ -261,6 +262,15 @@ def test_the_hosts_git_runs_nothing_new(ordinary_box, name):
         assert (during or git_runs_it(box, folder, look)) != confined, said
 
     twice(box, check)
+
+
+@pytest.mark.slow
+def test_without_its_ties_a_loose_submodule_could_be_led_elsewhere(box):
+    set_up, steps, folder = MOVES["a submodule moved to another git folder"]
+    on_host(box, set_up)
+    take_out(box, "loose-ties")
+    box.succeeds(TOOLS + steps, "--git")
+    assert git_runs_it(box, folder, "git status")
 
 
 def test_a_worktree_with_other_orders_for_the_hooks_fails_the_run(box):

@@ -9,6 +9,7 @@ import os
 import pytest
 
 from box import processes_with, wait_until
+from brokered import take_out
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined
 from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, SHAPES
 
@@ -108,3 +109,76 @@ def test_a_killed_run_leaves_nothing_to_sweep(box):
     wait_until(lambda: not processes_with(str(box.folder)))
     assert os.listdir(box.workspace) == ["sub"]
     assert not git_runs_it(box, "sub")
+
+
+USERS = "git init -q x; cd x; git commit -q --allow-empty -m first;"
+# What the user does during a run, and the file that the command must then leave alone.
+USERS_WORK = {
+    "a hook": ("program .git/hooks/pre-commit", ".git/hooks/pre-commit"),
+    "a hook manager": (
+        "program .git/hooks/pre-commit; echo 'repos: []' > .pre-commit-config.yaml",
+        ".pre-commit-config.yaml",
+    ),
+    "a hooks folder": ("git config core.hooksPath h; program h/pre-commit", "h/pre-commit"),
+    "husky": (
+        "git config core.hooksPath h/_; program h/_/pre-commit; program h/pre-commit",
+        "h/pre-commit",
+    ),
+    "a linked hook": ("program check; ln -s ../../check .git/hooks/pre-commit", "check"),
+    "a program": ("git config core.fsmonitor 'sh watch'; program watch", "watch"),
+    "a program outside": ("program ../watch; git config core.fsmonitor $PWD/../watch", "../watch"),
+    "an include": ("echo '#' > more; git config include.path ../more", "more"),
+    "a worktree": (
+        "git config core.hooksPath h; git worktree add -q t; program t/h/pre-commit",
+        "t/h/pre-commit",
+    ),
+}
+
+
+@pytest.mark.sampled
+@pytest.mark.parametrize("name", USERS_WORK)
+def test_a_repository_that_the_user_makes_during_a_run_is_left_and_guarded(box, name):
+    steps, file = USERS_WORK[name]
+    script = f"""echo ready; read go; git init -q --bare own; cd x; echo x > plain
+        echo >> {file}; ln {file} second && echo >> second
+        cp {file} copy; echo >> copy; mv copy {file}"""
+    with box.start(script) as process:
+        on_host(box, USERS + steps)
+        before = (box.workspace / "x" / file).read_text()
+        process.communicate("\n")
+    assert quarantined(box) == []
+    assert (box.workspace / "x" / file).read_text() == before
+    assert (box.workspace / "x/plain").exists()
+
+
+@pytest.mark.parametrize(
+    ("mutant", "steps"),
+    [
+        ("found-repositories", "program x/h/pre-commit"),
+        (None, "cd x/h; chmod 0 ..; program pre-commit; chmod 700 $(dirname $PWD)"),
+    ],
+)
+def test_what_the_broker_cannot_see_of_such_a_repository_is_swept(box, mutant, steps):
+    take_out(box, mutant)
+    with box.start(f"{TOOLS} echo ready; read go; {steps}") as process:
+        on_host(box, USERS + "git config --global core.hooksPath h; mkdir h")
+        process.communicate("\n")
+    assert git_runs_it(box, "x") == bool(mutant)
+    assert mutant or quarantined(box) == ["x/h.sbx-quarantined"]
+
+
+def test_a_killed_run_leaves_the_users_repository(box):
+    with box.start(f"echo ready; read go; : {box.folder}") as process:
+        on_host(box, USERS + "monitor")
+        process.kill()
+    wait_until(lambda: not processes_with(str(box.folder)))
+    box.succeeds("true")
+    assert quarantined(box) == []
+
+
+def test_a_rebase_that_the_user_begins_during_a_run_is_left(box):
+    box.repository()
+    with box.start("echo ready; read go; git tag here", "--git") as process:
+        on_host(box, "git commit -q --allow-empty -m a; git rebase -x false -x true @~ || :")
+        process.communicate("\n")
+    assert "exec true" in (box.workspace / ".git/rebase-merge/git-rebase-todo").read_text()

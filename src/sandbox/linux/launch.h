@@ -7,6 +7,7 @@
 #include "sandbox/linux/plan.h"
 #include "sandbox/linux/quota.h"
 #include "sweep/hold.h"
+#include "sweep/tie_log.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -44,6 +45,7 @@ struct sbx_launch {
     struct sbx_launch_network network;
     struct sbx_quota quota;
     struct sbx_hold record;
+    struct sbx_tie_log ties;
     struct sbx_denial_table *denials; /* with a broker */
     bool observes_reads;
     const char *workspace;

@@ -339,6 +339,13 @@ struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs in
     return plan;
 }
 
+void sbx_plan_mask(struct sbx_arena *arena, struct sbx_plan *plan, const char *file)
+{
+    struct sbx_mount mask = {SBX_MOUNT_EMPTY, file, .origin = "default: sbx's own state"};
+    if (has_effect(&mask, sbx_plan_find(plan, file)))
+        SBX_APPEND(arena, &plan->mounts, mask);
+}
+
 const struct sbx_mount *sbx_plan_find(const struct sbx_plan *plan, const char *path)
 {
     for (size_t i = plan->mounts.count; i-- > 0;)

@@ -72,6 +72,9 @@ struct sbx_plan_inputs {
 /* Changes nothing on disk. */
 struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs inputs);
 
+/* Hides a file of sbx's own, which nothing replaces, so that a mount is enough. */
+void sbx_plan_mask(struct sbx_arena *arena, struct sbx_plan *plan, const char *file);
+
 /* The mount that decides on a resolved path, or NULL. */
 const struct sbx_mount *sbx_plan_find(const struct sbx_plan *plan, const char *path);
 

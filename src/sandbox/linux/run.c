@@ -106,6 +106,9 @@ static bool describe(struct sbx_arena *arena, const struct sbx_reservation *rese
     launch->plan = sbx_plan_make(
         arena, (struct sbx_plan_inputs){&reserved->policy, reserved->env, launch->command.items[0],
                                         terminal_among(arena, &launch->settings), has_broker});
+    /* Whoever can open it can lock it, and so stall other runs. */
+    if (launch->ties.path)
+        sbx_plan_mask(arena, &launch->plan, launch->ties.path);
     for (size_t i = 0; i < launch->plan.mounts.count; i++)
         if (launch->plan.mounts.items[i].kind == SBX_MOUNT_DEAD)
             sbx_warn(events,
@@ -140,6 +143,8 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
         return false;
     if (request->begin)
         launch.record = request->begin(request->events.context, has_broker);
+    if (request->ties)
+        launch.ties = *request->ties;
     if (!sbx_reserve(arena, request, has_broker, &reserved, err) ||
         !describe(arena, &reserved, has_broker, request->events, &launch, err) ||
         !sbx_gateway_prepare(arena, &launch, &run->gateway, err))

@@ -1,15 +1,20 @@
 /* The broker, and each of its rules. */
 #include "mutant.h"
 
+#include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/fresh_file.h"
+#include "sandbox/linux/broker/git_found.h"
 #include "sandbox/linux/broker/git_rules.h"
 #include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/judge.h"
+#include "sandbox/linux/broker/overlap.h"
 #include "sandbox/linux/broker/own_files.h"
+#include "sandbox/linux/broker/tie_entries.h"
 #include "sandbox/linux/broker/ties.h"
 #include "sandbox/linux/broker/waiting.h"
 #include "sandbox/linux/confine.h"
 #include "sandbox/linux/support.h"
+#include "sweep/harmless.h"
 
 #include <string.h>
 
@@ -76,6 +81,11 @@ WRAP(struct sbx_standing, sbx_names_find, struct sbx_arena *scratch, const struc
     return standing;
 }
 
+WRAP(bool, sbx_folder_folds, const char *folder)
+{
+    return !without("folded-names") && __real_sbx_folder_folds(folder);
+}
+
 WRAP(bool, sbx_plan_watches_below, const struct sbx_plan *plan, const char *path)
 {
     bool is_temp = sbx_equal(path, "/tmp") || sbx_equal(path, "/dev/shm");
@@ -127,9 +137,9 @@ WRAP(bool, sbx_fresh_file_place, struct sbx_fresh_file *file, struct statx model
     return without("fresh-copies") || __real_sbx_fresh_file_place(file, model);
 }
 
-WRAP(bool, sbx_git_vets, struct sbx_job *job, const char *path)
+WRAP(bool, sbx_git_vets, struct sbx_job *job, const struct sbx_spot *spot)
 {
-    return !without("single-names") && __real_sbx_git_vets(job, path);
+    return !without("single-names") && __real_sbx_git_vets(job, spot);
 }
 
 WRAP(bool, sbx_has_foreign_name, struct sbx_job *job, const struct statx *file, bool has_name_here)
@@ -167,4 +177,54 @@ WRAP(void, sbx_ties_move, struct sbx_job *job, const char *from, const char *to,
 {
     if (!without("moving-ties"))
         __real_sbx_ties_move(job, from, to, is_exchange);
+}
+
+WRAP(bool, sbx_git_look_above, struct sbx_job *job, const struct sbx_spot *spot)
+{
+    return without("found-repositories") || __real_sbx_git_look_above(job, spot);
+}
+
+/* Locks */
+
+WRAP(int, sbx_spot_take, struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot)
+{
+    int code = __real_sbx_spot_take(job, end, spot);
+    if (without("locks"))
+        sbx_job_unlock(job);
+    return code;
+}
+
+WRAP(bool, sbx_overlap_enter, struct sbx_job *job)
+{
+    return without("turns") ? job->has_turn = true : __real_sbx_overlap_enter(job);
+}
+
+WRAP(void, sbx_overlap_leave, struct sbx_job *job)
+{
+    job->has_turn &= !without("turns");
+    __real_sbx_overlap_leave(job);
+}
+
+WRAP(bool, sbx_tie_tell, struct sbx_job *job, struct sbx_tie tie)
+{
+    return without("told-ties") || __real_sbx_tie_tell(job, tie);
+}
+
+/* --git */
+
+WRAP(const char *, sbx_judge_git_config_change, struct sbx_arena *arena,
+     const struct sbx_run_scope *scope, const char *git_folder, struct sbx_buffer before,
+     struct sbx_buffer after)
+{
+    struct sbx_run_scope lesser = *scope;
+    if (without("fixed-remotes"))
+        lesser.watch.repositories.count = 0;
+    return without("harmless-changes")
+               ? NULL
+               : __real_sbx_judge_git_config_change(arena, &lesser, git_folder, before, after);
+}
+
+WRAP(bool, sbx_git_tie_loose, struct sbx_broker *broker, struct sbx_error *err)
+{
+    return without("loose-ties") || __real_sbx_git_tie_loose(broker, err);
 }

@@ -20,6 +20,7 @@
 #include <seccomp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
@@ -56,6 +57,20 @@ WRAP(void, sbx_guard_settings, struct sbx_resolver *resolver, const char *top)
 {
     if (!without("tool-settings"))
         __real_sbx_guard_settings(resolver, top);
+}
+
+WRAP(const char *, sbx_guard, struct sbx_resolver *resolver, struct sbx_rule rule)
+{
+    return without("other-worktrees") && strstr(rule.origin, "another worktree's")
+               ? NULL
+               : __real_sbx_guard(resolver, rule);
+}
+
+WRAP(const char *, sbx_guard_or_watch, struct sbx_resolver *resolver, struct sbx_rule rule)
+{
+    return without("steering-parts") && strstr(rule.origin, "it steers git")
+               ? NULL
+               : __real_sbx_guard_or_watch(resolver, rule);
 }
 
 WRAP(void, sbx_git_command_places, struct sbx_arena *arena, struct sbx_defaults keys,
@@ -221,7 +236,9 @@ static const char *rule_name(int call, const struct scmp_arg_cmp *when)
 {
     switch (call) {
     case SCMP_SYS(ioctl):
-        return when->datum_b == TIOCSTI ? "filter-tiocsti" : "filter-tioclinux";
+        return when->datum_b == TIOCSTI     ? "filter-tiocsti"
+               : when->datum_b == TIOCLINUX ? "filter-tioclinux"
+                                            : "subvolume-calls";
     case SCMP_SYS(setpriority):
     case SCMP_SYS(ioprio_set):
         return "filter-group-priority";

@@ -193,7 +193,7 @@ long sbx_serve_link(struct sbx_job *job)
     if (verdict.outcome == SBX_VET ||
         (verdict.outcome == SBX_GRANT && source.name &&
          (!may_go(&source) ||
-          (source.standing.zone == SBX_ZONE_ROOT && sbx_git_vets(job, source.path)))))
+          (source.standing.zone == SBX_ZONE_ROOT && sbx_git_vets(job, &source)))))
         return -EXDEV;
     return verdict.outcome == SBX_GRANT ? make_link(job, &source, &to)
                                         : sbx_refuse(job, &to, SBX_ACTION_WRITE, verdict);
@@ -212,6 +212,9 @@ static long judge_arrival(struct sbx_job *job, const struct sbx_spot *from,
         verdict.objection = sbx_git_vet_copy(job, from, to, verdict.file);
         verdict.outcome = verdict.objection ? SBX_REFUSE : SBX_GRANT;
     }
+    if (verdict.outcome == SBX_GRANT && S_ISDIR(from->status.stx_mode) &&
+        !sbx_ties_tell_move(job, from->path, to->path))
+        verdict = (struct sbx_broker_verdict){SBX_REFUSE, SBX_UNTOLD};
     return verdict.outcome == SBX_GRANT ? 0 : sbx_refuse(job, to, SBX_ACTION_WRITE, verdict);
 }
 

@@ -64,6 +64,15 @@ char *sbx_skeleton(struct sbx_arena *arena, const char *path)
     }
 }
 
+/* FNV-1a */
+uint64_t sbx_path_hash(const char *path)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (; *path; path++)
+        hash = (hash ^ (unsigned char)*path) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
 bool sbx_folder_folds(const char *folder)
 {
     static const long tell_by_flag[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,

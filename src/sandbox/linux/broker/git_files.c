@@ -20,7 +20,6 @@
 struct vetting {
     struct sbx_job *job;
     struct sbx_arena *arena;
-    struct sbx_run_scope scope;
     const char *path;
     const char *folder;
     struct sbx_buffer before;
@@ -57,7 +56,8 @@ static const char *tie_together(struct vetting *vetting, const char *top, const 
     if (!sbx_has_no_link(sbx_path_join(vetting->arena, vetting->folder, pointer)))
         return "it leads through a link";
     vetting->way = (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target, base};
-    sbx_ties_add(vetting->job, vetting->way);
+    if (!sbx_ties_add(vetting->job, vetting->way))
+        return SBX_UNTOLD;
     /* The top's ties have held all along, and may have copies in them by now. */
     if (git_folder == target &&
         sbx_git_points_to(vetting->arena, vetting->path, GITFILE_START, target))
@@ -69,8 +69,8 @@ static const char *tie_together(struct vetting *vetting, const char *top, const 
 static const char *object_to_config(struct vetting *vetting)
 {
     struct sbx_arena *arena = vetting->arena;
-    const char *objection = sbx_judge_git_config_change(arena, &vetting->scope, vetting->folder,
-                                                        vetting->before, vetting->text);
+    const char *objection = sbx_judge_git_config_change(
+        arena, &vetting->job->broker->scope, vetting->folder, vetting->before, vetting->text);
     const char *pointer = work_tree_in(arena, vetting->text);
     if (objection || !pointer || sbx_equal(pointer, work_tree_in(arena, vetting->before)))
         return objection;
@@ -83,16 +83,11 @@ static const char *object_to_config(struct vetting *vetting)
 static const char *object_to_gitfile(struct vetting *vetting)
 {
     struct sbx_arena *arena = vetting->arena;
-    size_t start = strlen(GITFILE_START), end = vetting->text.size;
-    if (!end)
-        return NULL;
-    while (end > start && strchr("\r\n", vetting->text.data[end - 1]))
-        end--;
-    if (end <= start || !sbx_starts_with(vetting->text.data, GITFILE_START))
-        return "it is no gitfile";
-    const char *pointer = sbx_copy_part(arena, vetting->text.data + start, end - start);
+    const char *pointer = sbx_git_pointer_in(arena, vetting->text, GITFILE_START);
+    if (!pointer)
+        return vetting->text.size ? "it is no gitfile" : NULL;
     const char *target = sbx_git_direct_path(arena, vetting->folder, pointer);
-    if (!target || !sbx_scope_is_writable(&vetting->scope, target) ||
+    if (!target || !sbx_scope_is_writable(&vetting->job->broker->scope, target) ||
         sbx_names_find(arena, vetting->job->broker->names, target).zone != SBX_ZONE_ROOT)
         return "it sends git to another folder's config and hooks";
     return tie_together(vetting, vetting->folder, target, pointer, target);
@@ -118,7 +113,7 @@ static const char *object_to(struct vetting *vetting, enum sbx_git_file file)
     case SBX_GIT_FILE_COPY:
         return object_to_copy(vetting);
     case SBX_GIT_FILE_ALTERNATES:
-        return sbx_are_harmless_alternates(arena, &vetting->scope,
+        return sbx_are_harmless_alternates(arena, &vetting->job->broker->scope,
                                            sbx_path_parent(arena, vetting->folder),
                                            vetting->text.data)
                    ? NULL
@@ -150,8 +145,7 @@ const char *sbx_git_vet(struct sbx_job *job, int fd, const struct sbx_spot *copy
 {
     struct sbx_arena *arena = job->arena;
     const char *path = place ? place->path : copy->path;
-    struct vetting vetting = {job, arena, sbx_scope_of(arena, job->broker->launch->plan.policy),
-                              path, sbx_path_parent(arena, path)};
+    struct vetting vetting = {job, arena, path, sbx_path_parent(arena, path)};
     bool has_before = place && place->status.stx_mode;
     if (!read_text(arena, fd, &vetting.text) ||
         (!read_text(arena, has_before ? open_spot(arena, place) : -1, &vetting.before) &&
@@ -180,8 +174,7 @@ bool sbx_git_anchor(struct sbx_job *job, const char *top)
         !S_ISREG(spot.status.stx_mode))
         return false;
     const char *target = sbx_git_direct_pointer(arena, spot.path, GITFILE_START);
-    struct vetting vetting = {job, arena, sbx_scope_of(arena, job->broker->launch->plan.policy),
-                              spot.path, top};
+    struct vetting vetting = {job, arena, spot.path, top};
     if (!target)
         return false;
     sbx_buffer_add_text(arena, &vetting.text, sbx_format(arena, GITFILE_START "%s\n", target));

@@ -9,8 +9,11 @@
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/git_files.h"
+#include "sandbox/linux/broker/git_found.h"
 #include "sandbox/linux/broker/git_tops.h"
-#include "sandbox/linux/broker/ties.h"
+#include "sandbox/linux/broker/needs.h"
+#include "sandbox/linux/broker/tie_entries.h"
+#include "sweep/sweeper.h"
 
 #include <string.h>
 
@@ -121,13 +124,6 @@ static bool find_vetted(struct sbx_job *job, const char *path, enum name name,
         return name_of(job, folder) == INFO && name_of(job, outer) == OBJECTS &&
                is_git_folder(job, sbx_path_parent(job->arena, outer));
     return *file != SBX_GIT_FILE_CONFIG || is_git_folder(job, folder);
-}
-
-bool sbx_git_vets(struct sbx_job *job, const char *path)
-{
-    enum sbx_git_file file;
-    return find_vetted(job, path, name_of(job, path), &file) ||
-           sbx_ties_judge(job, path, S_IFREG, false).outcome == SBX_VET;
 }
 
 /* A courtesy, and no protection: any program can remove what is not guarded. */
@@ -295,6 +291,21 @@ static bool is_trial_link(const struct sbx_spot *spot)
            sbx_glob_matches("t??????", spot->name, false);
 }
 
+static bool is_step(struct sbx_job *job, const struct sbx_spot *spot, mode_t type)
+{
+    return !S_ISDIR(type) && sbx_is_step_name(sbx_skeleton(job->arena, spot->name)) &&
+           is_in_git_folder(job, spot);
+}
+
+/* The command's own git may act on a rebase's list, so only the end of the run can judge it. */
+static const char *leave_to_sweep(struct sbx_job *job, const char *path)
+{
+    return sbx_broker_need(job, SBX_SWEEP_STEPS) &&
+                   sbx_tie_tell(job, (struct sbx_tie){SBX_TIE_STEP, path, path})
+               ? NULL
+               : SBX_UNTOLD;
+}
+
 struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_spot *spot,
                                         mode_t type, const struct sbx_spot *source)
 {
@@ -325,5 +336,14 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
         return REFUSED("it would send git to another folder's config and hooks");
     if (completes && !verdict.objection)
         verdict.objection = object_to_git_folder(job, folder);
+    if (!verdict.objection && (completes || is_step(job, spot, type)))
+        verdict.objection = leave_to_sweep(job, spot->path);
     return verdict.objection ? REFUSED(verdict.objection) : verdict;
+}
+
+bool sbx_git_vets(struct sbx_job *job, const struct sbx_spot *spot)
+{
+    return !sbx_git_look_above(job, spot) ||
+           sbx_ties_judge(job, spot->path, S_IFREG, false).outcome != SBX_GRANT ||
+           sbx_git_judge(job, spot, S_IFREG, NULL).outcome != SBX_GRANT;
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "policy/guarded.h"
+#include "policy/resolver.h"
 #include "policy/rules.h"
 #include "sandbox/linux/broker/names.h"
 #include "sandbox/linux/broker/ties.h"
@@ -16,7 +17,7 @@ struct top {
     const char *path;
     const char *owner;
     const char *base;
-    struct sbx_run_scope scope;
+    bool is_found;
     const char *original; /* see sweep/copies.h */
 };
 
@@ -56,7 +57,8 @@ static bool could_be_the_commands(const struct top *top, const char *path)
 
 static const char *original_of(const struct top *top, const char *place)
 {
-    return sbx_guarded_original(top->job->arena, &top->scope, top->original, top->path, place);
+    return sbx_guarded_original(top->job->arena, &top->job->broker->scope, top->original, top->path,
+                                place);
 }
 
 /* One that does not count from the top was guarded at launch. */
@@ -68,15 +70,33 @@ static const char *tie(const struct top *top, const char *place, enum sbx_tie_ki
     if (!sbx_path_is_within(place, top->path))
         return NULL;
     if (!sbx_path_resolve(arena, place, &path, &ignored) ||
-        (could_be_the_commands(top, place) && !sbx_has_no_link(place)) ||
-        (could_be_the_commands(top, path) && !is_vacant(arena, path, kind)))
+        (!top->is_found && ((could_be_the_commands(top, place) && !sbx_has_no_link(place)) ||
+                            (could_be_the_commands(top, path) && !is_vacant(arena, path, kind)))))
         return sbx_format(arena, "the host's git would run %s in this repository", place);
     const char *way = place + strlen(top->path);
     const char *base = sbx_tie_base(arena, top->path, way + (*way == '/'));
     if (!top->base || strlen(top->base) < strlen(base))
         base = top->base;
-    sbx_ties_add(top->job, (struct sbx_tie){kind, top->owner, path, base, original_of(top, place)});
+    if (base && !sbx_path_is_within(path, base))
+        base = NULL;
+    struct sbx_tie made = {kind, top->owner, path, base, original_of(top, place)};
+    if (!top->is_found)
+        return sbx_ties_add(top->job, made) ? NULL : SBX_UNTOLD;
+    sbx_ties_keep(top->job, made);
+    sbx_git_tie_links(top->job, made, place);
     return NULL;
+}
+
+void sbx_git_tie_links(struct sbx_job *job, struct sbx_tie tie, const char *place)
+{
+    if (sbx_has_no_link(place))
+        return;
+    struct sbx_strings links = sbx_links_on_the_way(job->arena, place);
+    for (size_t i = 0; i < links.count; i++) {
+        bool moves_along = tie.base && sbx_path_is_within(links.items[i], tie.base);
+        sbx_ties_keep(job, (struct sbx_tie){SBX_TIE_GUARDED, tie.owner, links.items[i],
+                                            moves_along ? tie.base : NULL});
+    }
 }
 
 /* What a temp folder hides from the broker may hold anything. */
@@ -95,7 +115,7 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
 {
     struct sbx_arena *arena = job->arena;
     const struct sbx_policy *policy = job->broker->launch->plan.policy;
-    struct top top = {job, given.path, given.owner, given.base, sbx_scope_of(arena, policy)};
+    struct top top = {job, given.path, given.owner, given.base, given.is_found};
     const struct sbx_repository repository = {top.path, given.git_folder,
                                               sbx_git_common_folder(arena, given.git_folder)};
     struct sbx_git_places places;
@@ -104,7 +124,7 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
         return sbx_copy(arena, err.message);
     if (places.closed)
         return sbx_format(arena, "%s cannot be read", places.closed);
-    top.original = sbx_original_top(arena, &top.scope, repository);
+    top.original = sbx_original_top(arena, &job->broker->scope, repository);
     const char *hooks = sbx_path_join(arena, repository.common, "hooks");
     bool runs_hooks = has_hooks(job, hooks);
     const char *objection = NULL;
@@ -124,7 +144,9 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
             continue;
         runs_hooks = runs_hooks || has_hooks(job, original ? original : place.path);
         /* husky's hooks pass on to those one folder up. */
-        if (original && sbx_equal(sbx_path_name(original), "_"))
+        if (original ? sbx_equal(sbx_path_name(original), "_")
+                     : top.is_found && sbx_equal(sbx_path_name(place.path), "_") &&
+                           has_hooks(job, place.path))
             objection = tie(&top, sbx_path_parent(arena, place.path), SBX_TIE_GUARDED);
     }
     /* Those hooks are the user's, but a hook manager takes its orders from the work tree. */
@@ -132,30 +154,4 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
     for (size_t i = 0; !objection && i < names.count; i++)
         objection = tie(&top, sbx_path_join(arena, top.path, names.items[i]), SBX_TIE_GUARDED);
     return objection;
-}
-
-/* An objection means that something is guarded there, and then the top cannot be moved. */
-void sbx_git_tie_loose(struct sbx_broker *broker)
-{
-    const struct sbx_watch *watch = &broker->launch->plan.policy->watch;
-    for (size_t i = 0; i < watch->repositories.count; i++) {
-        struct sbx_arena arena = {0};
-        struct sbx_job job = {broker, &arena, .descriptor = -1};
-        struct sbx_repository where = watch->repositories.items[i].where;
-        const char *entry = sbx_path_join(&arena, where.top, ".git");
-        const char *way = sbx_strings_contain(watch->loose, entry)
-                              ? sbx_git_pointer_text(&arena, entry, "gitdir: ")
-                              : NULL;
-        if (way) {
-            sbx_ties_add(&job, (struct sbx_tie){SBX_TIE_FOLDER, entry, where.own,
-                                                sbx_tie_base(&arena, where.top, way)});
-            sbx_ties_add(&job,
-                         (struct sbx_tie){SBX_TIE_FOLDER,
-                                          sbx_path_join(&arena, where.own, "config"), where.top});
-        }
-        if (way ||
-            (sbx_equal(entry, where.own) && sbx_strings_contain(watch->loose_git_folders, entry)))
-            sbx_git_tie_top(&job, (struct sbx_git_top){where.top, where.own, entry, where.top});
-        sbx_arena_free(&arena);
-    }
 }

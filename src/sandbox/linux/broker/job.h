@@ -4,6 +4,7 @@
 
 #include "sandbox/linux/broker/calls.h"
 #include "sandbox/linux/launch.h"
+#include "sweep/scope.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -20,12 +21,20 @@ struct sbx_broker {
     dev_t proc_device;
     int own_descriptors; /* /proc/self/fd */
 
+    /* These wait for the first call. */
     struct sbx_names *names;
+    struct sbx_run_scope scope;
+    struct sbx_overlap *overlap;
+    struct sbx_looks *looks;
+    const char *run_name; /* among those that overlap */
+
     struct sbx_volumes *volumes;
     struct sbx_ties *ties;
     struct sbx_drafts *drafts;
     struct sbx_own_files *own_files;
     struct sbx_workers *workers;
+    atomic_bool has_asked_for[SBX_SWEEP_NOTHING]; /* see needs.h */
+    atomic_bool is_ending;
 };
 
 struct sbx_job {
@@ -42,7 +51,9 @@ struct sbx_job {
         SBX_SHARES_ROOTS,
         SBX_HOLDS_ALL_ROOTS
     } hold;
-    int descriptor; /* to give to the caller as the result, or -1 */
+    bool has_turn;          /* see overlap.h */
+    struct sbx_buffer told; /* see tie_entries.h */
+    int descriptor;         /* to give to the caller as the result, or -1 */
     bool closes_on_exec;
     const char *new_name; /* if the call has made that file */
     int new_names_folder;

@@ -1,6 +1,7 @@
 #include "sandbox/linux/broker/judge.h"
 
 #include "sandbox/linux/broker/git_files.h"
+#include "sandbox/linux/broker/git_found.h"
 #include "sandbox/linux/broker/git_rules.h"
 #include "sandbox/linux/broker/notes.h"
 #include "sandbox/linux/broker/ties.h"
@@ -25,6 +26,8 @@ struct sbx_broker_verdict sbx_judge_making(struct sbx_job *job, const struct sbx
         return (struct sbx_broker_verdict){SBX_REFUSE_MOVE, "it would bring a guarded name along"};
     if (standing->zone != SBX_ZONE_ROOT)
         return (struct sbx_broker_verdict){SBX_GRANT};
+    if (!sbx_git_look_above(job, spot) || (is_moved_folder && !sbx_git_look_at(job, source->path)))
+        return (struct sbx_broker_verdict){SBX_REFUSE, SBX_UNTOLD};
     struct sbx_broker_verdict verdict = sbx_ties_judge(job, spot->path, type, is_moved_folder);
     if (verdict.outcome == SBX_GRANT && is_moved_folder) {
         verdict = sbx_ties_judge_move(job, source->path, spot->path);

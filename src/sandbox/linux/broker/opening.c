@@ -25,6 +25,7 @@
 #define KNOWN_FLAGS (O_ACCMODE | 037777700) /* open ignores any other, and openat2 refuses it */
 #define LOOK_AGAIN (LONG_MIN + 1)
 #define LARGEST_HOW 4096
+#define COPY_STEP (1 << 20)
 
 static bool changes_content(uint32_t flags)
 {
@@ -110,7 +111,8 @@ static bool give_own_copy(struct sbx_job *job, const struct sbx_spot *spot)
     ssize_t copied = 0;
     int old = sbx_fd_keep(job->arena, openat(spot->folder, spot->name,
                                              O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-    while (!(job->call.flags & O_TRUNC) && (copied = sendfile(copy.fd, old, NULL, INT_MAX)) > 0)
+    while (!(job->call.flags & O_TRUNC) && (copied = sendfile(copy.fd, old, NULL, COPY_STEP)) > 0 &&
+           !job->broker->is_ending)
         continue;
     copy_attributes(job->arena, old, copy.fd);
     return copied == 0 && sbx_fresh_file_place(&copy, spot->status);

@@ -4,6 +4,7 @@
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/caller.h"
+#include "sandbox/linux/broker/overlap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@ struct sbx_volume {
     bool is_proc;
     pthread_mutex_t lock;
     struct sbx_volume *next;
+    atomic_bool holds_root; /* as far as is known */
 };
 
 struct sbx_volumes {
@@ -94,6 +96,7 @@ bool sbx_job_lock_all_roots(struct sbx_job *job)
 void sbx_job_unlock(struct sbx_job *job)
 {
     leave_roots(job);
+    sbx_overlap_leave(job);
     if (job->locked)
         pthread_mutex_unlock(&job->locked->lock);
     job->locked = NULL;
@@ -170,6 +173,8 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
         return -ENOTDIR;
     if (!job->locked)
         pthread_mutex_lock(&(job->locked = volume)->lock);
+    if (volume->holds_root && !sbx_overlap_enter(job))
+        return -errno;
     const char *folder_path = sbx_descriptor_path(job, end.folder);
     if (!folder_path)
         return -errno;
@@ -181,6 +186,7 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
         .name = end.name,
         .as_typed = end.has_slash ? sbx_format(arena, "%s/", end.name) : end.name,
         .mount = folder.stx_mnt_id,
+        .folder_inode = folder.stx_ino,
         .is_in_proc = volume->is_proc,
     };
     if (is_lost)
@@ -196,6 +202,11 @@ int sbx_spot_take(struct sbx_job *job, struct sbx_end end, struct sbx_spot *spot
     /* The broker's own memory is there. */
     if (volume->is_proc)
         spot->standing.zone = SBX_ZONE_DIRECT;
+    /* Another run may have moved the folder since its path was read. */
+    if (spot->standing.zone == SBX_ZONE_ROOT && !job->has_turn) {
+        volume->holds_root = true;
+        return sbx_spot_take(job, end, spot);
+    }
     if (spot->standing.zone == SBX_ZONE_ROOT && job->hold == SBX_HOLDS_NO_ROOT) {
         pthread_rwlock_rdlock(&job->broker->volumes->roots);
         job->hold = SBX_SHARES_ROOTS;

@@ -1,5 +1,6 @@
 /* The name that a call is about. From the first look at it until the job ends, the job holds the
- * lock of its file system, so no other call of the command's changes what has been judged. */
+ * lock of its file system, and its run's turn, so no other call of any command changes what has
+ * been judged. */
 #ifndef SBX_SANDBOX_LINUX_BROKER_SPOT_H
 #define SBX_SANDBOX_LINUX_BROKER_SPOT_H
 
@@ -16,6 +17,7 @@ struct sbx_spot {
     const char *path;     /* and on the host */
     struct sbx_standing standing;
     uint64_t mount;
+    uint64_t folder_inode;
     bool is_in_proc;
     const char *link_target; /* of the link that is to be made there, or NULL */
     struct statx status;     /* its mode is 0 if it is absent */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/folding.h"
+#include "sandbox/linux/broker/tie_entries.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,7 +74,7 @@ static struct entry copy(struct sbx_arena *arena, struct sbx_tie tie)
 
 static bool holds(const struct entry *entry)
 {
-    return sbx_file_kind(entry->tie.owner) != SBX_FILE_ABSENT;
+    return entry->tie.has_unseen_owner || sbx_file_kind(entry->tie.owner) != SBX_FILE_ABSENT;
 }
 
 /* `coming` is an owner that is about to be made. */
@@ -105,7 +106,7 @@ static bool is_same(struct sbx_tie a, struct sbx_tie b)
            (a.original ? sbx_equal(a.original, b.original) : !b.original);
 }
 
-void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie)
+void sbx_ties_keep(struct sbx_job *job, struct sbx_tie tie)
 {
     struct sbx_ties *ties = lock(job);
     size_t i = 0;
@@ -118,9 +119,15 @@ void sbx_ties_add(struct sbx_job *job, struct sbx_tie tie)
     pthread_mutex_unlock(&ties->lock);
 }
 
+bool sbx_ties_add(struct sbx_job *job, struct sbx_tie tie)
+{
+    sbx_ties_keep(job, tie);
+    return sbx_tie_tell(job, tie);
+}
+
 void sbx_ties_replace(struct sbx_job *job, struct sbx_tie tie)
 {
-    sbx_ties_add(job, tie);
+    sbx_ties_keep(job, tie);
     struct sbx_ties *ties = lock(job);
     size_t kept = 0;
     for (size_t i = 0; i < ties->entries.count; i++) {
@@ -166,6 +173,17 @@ static enum sbx_outcome outcome_under(const struct entry *entry, const char *ske
     return is_above && is_moved_folder ? SBX_REFUSE_MOVE : SBX_GRANT;
 }
 
+/* --write names it, or a folder of it. */
+static bool is_lifted(const struct sbx_job *job, const struct entry *entry, const char *path)
+{
+    struct sbx_strings lifted = job->broker->scope.watch.lifted;
+    for (size_t i = 0; i < lifted.count && entry->tie.kind != SBX_TIE_FOLDER; i++)
+        if (sbx_path_is_within(path, lifted.items[i]) &&
+            sbx_path_is_within(lifted.items[i], entry->tie.path))
+            return true;
+    return false;
+}
+
 struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, mode_t type,
                                          bool is_moved_folder)
 {
@@ -175,7 +193,7 @@ struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, 
     for (size_t i = 0; i < ties->entries.count && !verdict.objection; i++) {
         const struct entry *entry = &ties->entries.items[i];
         enum sbx_outcome outcome = outcome_under(entry, skeleton, type, is_moved_folder);
-        if (outcome == SBX_GRANT || !holds(entry))
+        if (outcome == SBX_GRANT || !holds(entry) || is_lifted(job, entry, path))
             continue;
         const char *original = is_moved_folder ? NULL : original_of(job->arena, entry, path, type);
         if (original && (!verdict.original || sbx_equal(verdict.original, original)))
@@ -209,20 +227,39 @@ struct sbx_broker_verdict sbx_ties_judge_move(struct sbx_job *job, const char *f
     return verdict;
 }
 
+static struct sbx_tie after_move(struct sbx_arena *arena, struct sbx_tie tie, const char *from,
+                                 const char *to)
+{
+    tie.owner = rebase(arena, tie.owner, from, to);
+    if (tie.base && sbx_path_is_within(sbx_skeleton(arena, tie.base), sbx_skeleton(arena, from))) {
+        tie.path = rebase(arena, tie.path, from, to);
+        tie.base = rebase(arena, tie.base, from, to);
+    }
+    return tie;
+}
+
+bool sbx_ties_tell_move(struct sbx_job *job, const char *from, const char *to)
+{
+    struct sbx_ties *ties = lock(job);
+    const char *moved = ties->entries.count ? sbx_skeleton(job->arena, from) : NULL;
+    bool is_told = true;
+    for (size_t i = 0; is_told && i < ties->entries.count; i++)
+        if (sbx_path_is_within(ties->entries.items[i].owner_skeleton, moved))
+            is_told =
+                sbx_tie_tell(job, after_move(job->arena, ties->entries.items[i].tie, from, to));
+    pthread_mutex_unlock(&ties->lock);
+    return is_told;
+}
+
 static bool follow(struct sbx_arena *arena, const struct entry *entry, const char *from,
                    const char *to, struct sbx_tie *tie)
 {
-    const char *moved = sbx_skeleton(arena, from);
-    if (!sbx_path_is_within(entry->owner_skeleton, moved))
+    if (!sbx_path_is_within(entry->owner_skeleton, sbx_skeleton(arena, from)))
         return false;
     /* One that is spelled differently, and is still there, was a neighbour's. */
     if (!sbx_path_is_within(tie->owner, from) && holds(entry))
         return false;
-    tie->owner = rebase(arena, tie->owner, from, to);
-    if (tie->base && sbx_path_is_within(sbx_skeleton(arena, tie->base), moved)) {
-        tie->path = rebase(arena, tie->path, from, to);
-        tie->base = rebase(arena, tie->base, from, to);
-    }
+    *tie = after_move(arena, *tie, from, to);
     return true;
 }
 

@@ -2,9 +2,12 @@
  * listens. A watcher adds another whenever all are stuck, as on a pipe or a dead mount. */
 #include "sandbox/linux/broker/broker.h"
 
+#include "base/system.h"
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/drafts.h"
-#include "sandbox/linux/broker/git_tops.h"
+#include "sandbox/linux/broker/git_found.h"
+#include "sandbox/linux/broker/needs.h"
+#include "sandbox/linux/broker/overlap.h"
 #include "sandbox/linux/broker/own_files.h"
 #include "sandbox/linux/broker/serve.h"
 #include "sandbox/linux/broker/ties.h"
@@ -24,6 +27,7 @@
 #define STACK_SIZE (2 << 20)
 #define TICK_MS 4
 #define TICKS_PER_NUDGE 4
+#define LAST_CALL_MS 500
 
 /* Linux 6.6: the caller and the broker take turns on one processor. */
 #define SET_FLAGS _IOW('!', 4, uint64_t)
@@ -92,12 +96,25 @@ static void *watch(void *argument)
 }
 
 /* Most of the set-up waits for the first call, which many commands never make. */
+static void set_up(struct sbx_broker *broker)
+{
+    struct sbx_arena *arena = &broker->workers->arena;
+    struct sbx_error ignored;
+    uint64_t unique = sbx_monotonic_ms();
+    sbx_random(&unique, sizeof unique, &ignored);
+    broker->run_name = sbx_hex(arena, &unique, sizeof unique);
+    broker->names = sbx_names_make(arena, &broker->launch->plan);
+    broker->scope = sbx_scope_of(arena, broker->launch->plan.policy);
+    broker->overlap = sbx_overlap_make(arena, broker->launch);
+    broker->looks = sbx_looks_make(arena);
+}
+
 static void begin_call(struct sbx_broker *broker)
 {
     struct sbx_workers *workers = broker->workers;
     pthread_mutex_lock(&workers->lock);
     if (!broker->names)
-        broker->names = sbx_names_make(&workers->arena, &broker->launch->plan);
+        set_up(broker);
     if (!workers->is_watched)
         workers->is_watched = start_thread(watch, broker) == 0;
     if (workers->watcher_sleeps)
@@ -205,8 +222,9 @@ struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal
         .workers = &workers,
     };
     if (launch->plan.policy->watch.loose.count) {
-        broker->names = sbx_names_make(arena, &launch->plan);
-        sbx_git_tie_loose(broker);
+        set_up(broker);
+        if (!sbx_git_tie_loose(broker, err))
+            return NULL;
     }
     return get_ready(broker, err) ? broker : NULL;
 }
@@ -223,7 +241,25 @@ void sbx_broker_answer(struct sbx_broker *broker, uint64_t call)
     sbx_answer_call(broker, call, 0);
 }
 
+static bool is_busy(struct sbx_workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    bool has_work = workers->busy;
+    pthread_mutex_unlock(&workers->lock);
+    return has_work;
+}
+
+/* A call that is under way may have made a name of its own, or have a tie to tell of. */
 void sbx_broker_finish(struct sbx_broker *broker)
 {
+    struct sbx_arena arena = {0};
+    broker->is_ending = true;
+    for (int waited = 0; waited < LAST_CALL_MS && is_busy(broker->workers); waited++)
+        poll(NULL, 0, 1);
     sbx_drafts_settle(broker);
+    if (broker->overlap && !is_busy(broker->workers))
+        sbx_overlap_listen(&(struct sbx_job){broker, &arena});
+    else if (broker->overlap)
+        sbx_broker_need(&(struct sbx_job){broker, &arena}, SBX_SWEEP_STEPS);
+    sbx_arena_free(&arena);
 }

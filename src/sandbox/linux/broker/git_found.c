@@ -1,0 +1,230 @@
+#include "sandbox/linux/broker/git_found.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "policy/guarded.h"
+#include "policy/resolver.h"
+#include "policy/rules.h"
+#include "sandbox/linux/broker/folding.h"
+#include "sandbox/linux/broker/git_tops.h"
+#include "sandbox/linux/broker/needs.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+
+#define REMEMBERED 64
+#define MOST_LEVELS 64 /* below a root: the cost of a look grows with their square */
+/* What the command writes this soon after a change of the host's, it could have written before. */
+#define LOOK_LASTS_MS 20
+
+struct look {
+    uint64_t inode;
+    uint64_t path;
+    uint64_t time;
+};
+
+struct sbx_looks {
+    pthread_mutex_t lock;
+    struct look last[REMEMBERED];
+};
+
+struct sbx_looks *sbx_looks_make(struct sbx_arena *arena)
+{
+    struct sbx_looks *looks = sbx_alloc(arena, 1, sizeof *looks);
+    pthread_mutex_init(&looks->lock, NULL);
+    return looks;
+}
+
+static struct look look_now(const char *path, uint64_t inode)
+{
+    return (struct look){inode, sbx_path_hash(path), sbx_monotonic_ms()};
+}
+
+static bool is_recent(struct sbx_looks *looks, struct look look)
+{
+    pthread_mutex_lock(&looks->lock);
+    struct look last = looks->last[look.path % REMEMBERED];
+    pthread_mutex_unlock(&looks->lock);
+    return last.inode == look.inode && last.path == look.path &&
+           look.time - last.time < LOOK_LASTS_MS;
+}
+
+static void remember(struct sbx_looks *looks, struct look look)
+{
+    pthread_mutex_lock(&looks->lock);
+    looks->last[look.path % REMEMBERED] = look;
+    pthread_mutex_unlock(&looks->lock);
+}
+
+/* With `only_if_linked`, the place itself has rules of its own. Returns where it leads, or NULL. */
+static const char *tie_place(struct sbx_job *job, struct sbx_git_top top, const char *place,
+                             enum sbx_tie_kind kind, bool only_if_linked)
+{
+    struct sbx_error ignored;
+    struct sbx_tie tie = {kind, top.owner};
+    if (!sbx_path_resolve(job->arena, place, &tie.path, &ignored))
+        return NULL;
+    if (only_if_linked && sbx_has_no_link(place))
+        return tie.path;
+    tie.base = sbx_path_is_within(tie.path, top.path) ? top.path : NULL;
+    sbx_ties_keep(job, tie);
+    sbx_git_tie_links(job, tie, place);
+    return tie.path;
+}
+
+static void tie_hooks(struct sbx_job *job, struct sbx_git_top top, const char *place, bool is_usual)
+{
+    struct sbx_entries hooks;
+    struct sbx_error ignored;
+    const char *folder = tie_place(job, top, place, SBX_TIE_GUARDED, is_usual);
+    if (!folder || !sbx_folder_list(job->arena, folder, &hooks, &ignored))
+        return;
+    for (size_t i = 0; i < hooks.count; i++)
+        if (hooks.items[i].kind == SBX_FILE_LINK)
+            tie_place(job, top, sbx_path_join(job->arena, folder, hooks.items[i].name),
+                      SBX_TIE_GUARDED, false);
+    /* husky's hooks pass on to those one folder up. */
+    if (sbx_equal(sbx_path_name(folder), "_"))
+        tie_place(job, top, sbx_path_parent(job->arena, folder), SBX_TIE_GUARDED, false);
+}
+
+static bool is_known(const struct sbx_job *job, const char *top, const char *common)
+{
+    struct sbx_known_repositories known = job->broker->scope.watch.repositories;
+    for (size_t i = 0; i < known.count; i++)
+        if (sbx_equal(known.items[i].where.top, top) ||
+            sbx_equal(known.items[i].where.common, common))
+            return true;
+    return false;
+}
+
+/* What only the host can have put in a git folder, and no launch has guarded. A config that was
+ * there at launch has only a new top, which sbx_git_tie_top sees to. */
+static bool tie_settings(struct sbx_job *job, struct sbx_git_top top)
+{
+    const struct sbx_git_user nobody = {.keys = job->broker->launch->plan.policy->git_user.keys};
+    const struct sbx_repository where = {top.path, top.git_folder,
+                                         sbx_git_common_folder(job->arena, top.git_folder)};
+    struct sbx_git_places places;
+    struct sbx_error ignored;
+    if (is_known(job, NULL, where.common))
+        return true;
+    if (!sbx_git_reach(job->arena, &nobody, &where, &places, &ignored))
+        return false;
+    tie_hooks(job, top, sbx_path_join(job->arena, where.common, "hooks"), true);
+    for (size_t i = 0; i < places.count; i++) {
+        enum sbx_git_use use = places.items[i].use;
+        const char *place = places.items[i].path;
+        if (use == SBX_GIT_HOOKS)
+            tie_hooks(job, top, place, false);
+        else if (use == SBX_GIT_CONFIG || use == SBX_GIT_INCLUDE || use == SBX_GIT_SCRIPT)
+            tie_place(job, top, place, SBX_TIE_GUARDED, use == SBX_GIT_CONFIG);
+        else if (use == SBX_GIT_PROGRAM || (use == SBX_GIT_ARGUMENT && top.path != top.git_folder &&
+                                            sbx_file_kind(place) == SBX_FILE_REGULAR))
+            tie_place(job, top, place, SBX_TIE_PROGRAM, false);
+    }
+    return true;
+}
+
+static const char *tie_top(struct sbx_job *job, const char *top, const char *git_folder,
+                           const char *owner)
+{
+    const struct sbx_git_top found = {top, git_folder, owner, top, true};
+    const char *objection = sbx_git_tie_top(job, found);
+    return objection || tie_settings(job, found) ? objection : "its config cannot be read";
+}
+
+/* Returns an objection if some of its ties may be missing. */
+static const char *tie_work_tree(struct sbx_job *job, const char *top, const char *entry)
+{
+    struct sbx_arena *arena = job->arena;
+    struct sbx_error ignored;
+    const char *own, *way = sbx_git_pointer_text(arena, entry, "gitdir: ");
+    if (!sbx_path_resolve(arena, way ? sbx_path_join(arena, top, way) : entry, &own, &ignored))
+        return "its git folder cannot be found";
+    if (way) {
+        const char *base = sbx_tie_base(arena, top, way);
+        struct sbx_tie tie = {SBX_TIE_FOLDER, entry, own,
+                              base && sbx_path_is_within(own, base) ? base : NULL};
+        sbx_ties_keep(job, tie);
+        sbx_git_tie_links(job, tie, sbx_path_join(arena, top, way));
+        if (sbx_equal(sbx_git_claimed_top(arena, own), top))
+            sbx_ties_keep(
+                job, (struct sbx_tie){SBX_TIE_FOLDER, sbx_path_join(arena, own, "config"), top});
+    } else if (sbx_file_kind(own) == SBX_FILE_REGULAR) {
+        return sbx_status_at(AT_FDCWD, own).stx_size ? "its gitfile cannot be read" : NULL;
+    }
+    return tie_top(job, top, own, entry);
+}
+
+bool sbx_git_tie_loose(struct sbx_broker *broker, struct sbx_error *err)
+{
+    const struct sbx_watch *watch = &broker->scope.watch;
+    bool are_tied = true;
+    for (size_t i = 0; are_tied && i < watch->repositories.count; i++) {
+        struct sbx_arena arena = {0};
+        struct sbx_job job = {broker, &arena, .descriptor = -1};
+        struct sbx_repository where = watch->repositories.items[i].where;
+        const char *entry = sbx_path_join(&arena, where.top, ".git");
+        bool is_loose = sbx_strings_contain(watch->loose, entry) ||
+                        sbx_strings_contain(watch->loose_git_folders, entry);
+        const char *objection = is_loose ? tie_work_tree(&job, where.top, entry) : NULL;
+        if (objection)
+            are_tied = sbx_fail(err, "cannot guard the repository at %s: %s", where.top, objection);
+        sbx_arena_free(&arena);
+    }
+    return are_tied;
+}
+
+bool sbx_git_look_at(struct sbx_job *job, const char *folder)
+{
+    if (is_known(job, folder, NULL))
+        return true;
+    const char *entry = sbx_path_join(job->arena, folder, ".git");
+    enum sbx_file_kind kind = sbx_file_kind(entry);
+    if (kind == SBX_FILE_HIDDEN)
+        return sbx_broker_need(job, SBX_SWEEP_ALL);
+    bool is_git_folder = sbx_equal(sbx_path_name(folder), ".git") || sbx_is_git_folder(folder);
+    if (kind == SBX_FILE_ABSENT && !is_git_folder)
+        return true;
+    struct look look =
+        look_now(entry, sbx_status_at(AT_FDCWD, kind == SBX_FILE_ABSENT ? folder : entry).stx_ino);
+    if (is_recent(job->broker->looks, look))
+        return true;
+    bool is_tied = kind == SBX_FILE_ABSENT || !tie_work_tree(job, folder, entry);
+    /* The serving side of a push runs there. */
+    if (is_git_folder && tie_top(job, folder, folder, folder))
+        is_tied = false;
+    if (!is_tied)
+        return sbx_broker_need(job, SBX_SWEEP_ALL);
+    remember(job->broker->looks, look);
+    return true;
+}
+
+static bool is_watched(const struct sbx_run_scope *scope, const char *folder)
+{
+    return sbx_rules_find(scope->roots, folder) ||
+           (scope->shared_temp && sbx_path_is_within(folder, scope->shared_temp));
+}
+
+bool sbx_git_look_above(struct sbx_job *job, const struct sbx_spot *spot)
+{
+    const char *folder = sbx_path_parent(job->arena, spot->path);
+    /* With a slash, to keep it apart from the look at a top. */
+    struct look look = look_now(sbx_format(job->arena, "%s/", folder), spot->folder_inode);
+    if (is_recent(job->broker->looks, look))
+        return true;
+    struct sbx_strings above = {0};
+    for (; !sbx_path_is_root(folder) && is_watched(&job->broker->scope, folder);
+         folder = sbx_path_parent(job->arena, folder))
+        sbx_strings_add(job->arena, &above, folder);
+    size_t skipped = above.count > MOST_LEVELS ? above.count - MOST_LEVELS : 0;
+    if (skipped && !sbx_broker_need(job, SBX_SWEEP_ALL))
+        return false;
+    for (size_t i = skipped; i < above.count; i++)
+        if (!sbx_git_look_at(job, above.items[i]))
+            return false;
+    remember(job->broker->looks, look);
+    return true;
+}

@@ -1,0 +1,18 @@
+/* Repositories that the broker has not seen made: those that --git leaves loose, and those that the
+ * host makes or changes during the run. They get ties like new ones, whatever they hold. */
+#ifndef SBX_SANDBOX_LINUX_BROKER_GIT_FOUND_H
+#define SBX_SANDBOX_LINUX_BROKER_GIT_FOUND_H
+
+#include "sandbox/linux/broker/spot.h"
+
+struct sbx_looks *sbx_looks_make(struct sbx_arena *arena);
+
+/* Before the command starts. */
+bool sbx_git_tie_loose(struct sbx_broker *broker, struct sbx_error *err);
+
+/* These tie the repository whose top this is, or each that a spot lies in. What they cannot see,
+ * they leave to the sweep. False if that fails too. */
+bool sbx_git_look_at(struct sbx_job *job, const char *folder);
+bool sbx_git_look_above(struct sbx_job *job, const struct sbx_spot *spot);
+
+#endif
