@@ -33,7 +33,8 @@ bool endpoint_round_trip(struct probe *probe, struct endpoint *at, int type);
  * while a second thread flips the bit. */
 bool endpoint_race(struct probe *probe, const char *const *args);
 
-/* serving.c */
+/* decoy_network.c */
+bool endpoint_ping(struct probe *probe, const char *const *args);
 bool endpoint_offer(struct probe *probe, const char *const *args);
 bool endpoint_collect(struct probe *probe, const char *const *args);
 

@@ -183,6 +183,7 @@ const struct probe_verb probe_system_verbs[] = {
     {"vsock", "", vsock, "open a vsock socket, and connect nothing"},
     {"listen", "PORT", listen_on_port, "listen on loopback"},
     {"accept", "", accept_caller, "report what a caller of that port sent"},
+    {"ping", "", endpoint_ping, "in a decoy network, ping another host with the nonce"},
     {"offer", "PORT", endpoint_offer, "in a decoy network, listen on every address"},
     {"collect", "TEXT", endpoint_collect, "report what callers send there, until one sends this"},
     {"self-tcp", "ADDRESS", self_tcp, "talk to a TCP listener of its own"},
