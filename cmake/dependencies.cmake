@@ -8,6 +8,7 @@ find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
 find_path(TOMLPP_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(UV_INCLUDE_DIR uv.h REQUIRED)
+# The static library is libuv_a.a up to 1.44, and then libuv.a, or libuv.lib with MSVC.
 find_library(UV_LIBRARY NAMES libuv_a.a libuv.a libuv uv REQUIRED)
 target_include_directories(sbx_system SYSTEM INTERFACE
     "${JANSSON_INCLUDE_DIR}" "${TOMLPP_INCLUDE_DIR}" "${UV_INCLUDE_DIR}")

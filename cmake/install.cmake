@@ -29,10 +29,10 @@ install(DIRECTORY docs reports DESTINATION ${doc_folder})
 
 # Static programs contain the build machine's libraries, so the licences go with them.
 if(SBX_STATIC)
-    set(linked_packages libc6-dev libseccomp-dev)
+    set(linked_packages libc6-dev libc-ares-dev libseccomp-dev libuv1-dev)
     install(FILES /usr/share/common-licenses/LGPL-2.1 DESTINATION ${doc_folder}/licenses OPTIONAL)
 elseif(WIN32 AND CMAKE_CROSSCOMPILING)
-    set(linked_packages mingw-w64-common)
+    set(linked_packages libuv1-dev mingw-w64-common)
 endif()
 foreach(package IN LISTS linked_packages)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${doc_folder}/licenses

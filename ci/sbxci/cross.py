@@ -18,6 +18,9 @@ TOML_HEADERS = "include/toml++"
 # The compiler of GitHub's windows-2025 image, and the Debian release with vcpkg.json's versions.
 UCRT_COMPILER = "gxx_impl_win-64=15.2"
 UCRT_SOURCES = "forky"
+UCRT_VERSIONS = {name: pin for name, pin in vcpkg.VERSIONS.items() if name != "libuv"}
+# No release of Debian has vcpkg's libuv. This one has the nearest before it, and will keep that.
+UCRT_LIBUV_SOURCES = "trixie"
 UCRT_PREFIX = host.CACHE / "mingw-ucrt"
 
 
@@ -51,7 +54,7 @@ def prepare() -> None:
 def require_pinned_versions(scratch: Path) -> None:
     others = [
         f"{name} {found}, not {pinned}"
-        for name, pinned in vcpkg.VERSIONS.items()
+        for name, pinned in UCRT_VERSIONS.items()
         if (found := debian_sources.version(name, scratch)) != pinned
     ]
     if others:
@@ -65,15 +68,17 @@ def prepare_ucrt() -> None:
     """For the preset that is most like a build on Windows: the UCRT, and vcpkg.json's versions."""
     packages.install([*packages.NATIVE, "xz-utils"])
     packages.conda_environment("ucrt-gcc", UCRT_COMPILER)
-    stamp, wanted = UCRT_PREFIX / "built-from", repr((UCRT_COMPILER, vcpkg.VERSIONS, LIBRARIES))
+    stamp = UCRT_PREFIX / "built-from"
+    wanted = repr((UCRT_COMPILER, UCRT_VERSIONS, UCRT_LIBUV_SOURCES, LIBRARIES))
     if stamp.exists() and stamp.read_text() == wanted:
         return
     lists = debian_sources.of_release(UCRT_SOURCES)
     host.say(f"Cross-building the libraries of Debian {UCRT_SOURCES}, into {UCRT_PREFIX}")
     with tempfile.TemporaryDirectory(dir=host.CACHE) as folder:
         scratch = Path(folder)
-        debian_sources.download(lists, vcpkg.VERSIONS, scratch)
+        debian_sources.download(lists, UCRT_VERSIONS, scratch)
         require_pinned_versions(scratch)
+        debian_sources.download(debian_sources.of_release(UCRT_LIBUV_SOURCES), ["libuv1"], scratch)
         # The headers keep the dates of their archives, so Ninja would not see that they changed.
         for stale in (UCRT_PREFIX, host.BUILD / "windows-ucrt"):
             shutil.rmtree(stale, ignore_errors=True)

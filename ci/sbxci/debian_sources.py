@@ -3,6 +3,7 @@
 import platform
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def private_state(lists: dict[str, str], scratch: Path) -> list[str]:
 
 
 def download(lists: dict[str, str], names: Iterable[str], scratch: Path) -> None:
-    apt = ["apt-get", *private_state(lists, scratch)]
+    apt = ["apt-get", *private_state(lists, Path(tempfile.mkdtemp(dir=scratch)))]
     # A third party's repository may have no sources; the download says whether that matters.
     host.capture([*apt, "update"], cwd=scratch)
     host.output([*apt, "source", "--download-only", *names], cwd=scratch)

@@ -138,7 +138,7 @@ def test_where_it_cannot_work_it_stops_with_one_sentence(pretence, sentence):
 
 def test_the_ucrt_build_takes_no_other_versions_than_vcpkg_does(tmp_path):
     assert sorted(vcpkg.VERSIONS) == sorted(vcpkg.MANIFEST["dependencies"])
-    for name, version in vcpkg.VERSIONS.items():
+    for name, version in cross.UCRT_VERSIONS.items():
         (tmp_path / f"{name}_{version}+ds.orig.tar.xz").touch()
     cross.require_pinned_versions(tmp_path)
     next(tmp_path.glob("cmocka_*")).rename(tmp_path / "cmocka_9.0.orig.tar.xz")

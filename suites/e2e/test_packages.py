@@ -117,6 +117,8 @@ def test_the_linux_programs_are_static_and_come_with_their_papers(prefix):
         assert "NEEDED" not in output("objdump", "-p", program)
     for name in ("LICENSE", "THIRD-PARTY-NOTICES.md", "licenses/LGPL-2.1", "docs/audits.md"):
         assert (prefix / "share" / "doc" / "sbx" / name).is_file()
+    assert "Joyent" in (prefix / "share/doc/sbx/licenses/libuv1-dev.txt").read_text()
+    assert "c-ares" in (prefix / "share/doc/sbx/licenses/libc-ares-dev.txt").read_text()
     assert (prefix / "share" / "bash-completion" / "completions" / "sbx").is_file()
     assert "sbx verify" in output("man", "-M", prefix / "share" / "man", "sbx")
 
@@ -144,6 +146,7 @@ def test_the_zip_is_whole_and_imports_only_system_dlls(unzipped):
     assert names >= {"sbx.exe", "sbx-setup.exe", "sbx-runner.exe", "sbx-completion.ps1"}
     assert "sbx-contracts.exe" in names
     assert (unzipped / "reports/contracts.schema.json").is_file()
+    assert (unzipped / "licenses/libuv1-dev.txt").is_file()
     assert names >= {"LICENSE", "THIRD-PARTY-NOTICES.md"}
     for program in unzipped.glob("*.exe"):
         headers = output("x86_64-w64-mingw32-objdump", "-p", program).lower()
