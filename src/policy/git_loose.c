@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "policy/guarded.h"
+#include "policy/lfs_hook.h"
 #include "policy/ruling.h"
 
 static bool is_protected_by_default(const struct sbx_policy *policy, const char *path)
@@ -42,7 +43,15 @@ static bool holds_fixed(const struct sbx_resolver *resolver, const char *folder,
            sbx_rules_below(policy->roots, folder) || sbx_rules_below(policy->deny_read, folder);
 }
 
-static bool has_only_samples(struct sbx_arena *arena, const char *git_folder, const char *name)
+static bool is_stock_hook(struct sbx_arena *arena, const char *path)
+{
+    struct sbx_buffer text;
+    struct sbx_error ignored;
+    return sbx_ends_with(path, ".sample") || (sbx_git_file_read(arena, path, &text, &ignored) &&
+                                              sbx_is_lfs_hook(arena, sbx_path_name(path), text));
+}
+
+static bool has_only_stock(struct sbx_arena *arena, const char *git_folder, const char *name)
 {
     struct sbx_entries entries;
     struct sbx_error ignored;
@@ -51,7 +60,8 @@ static bool has_only_samples(struct sbx_arena *arena, const char *git_folder, co
         return true;
     bool is_so = sbx_folder_list(arena, path, &entries, &ignored);
     for (size_t i = 0; is_so && i < entries.count; i++)
-        is_so = sbx_equal(name, "hooks") && sbx_ends_with(entries.items[i].name, ".sample");
+        is_so = sbx_equal(name, "hooks") &&
+                is_stock_hook(arena, sbx_path_join(arena, path, entries.items[i].name));
     return is_so;
 }
 
@@ -60,7 +70,7 @@ static bool is_like_a_fresh_clone(struct sbx_arena *arena, struct sbx_known_repo
     static const char *const parts[] = {"hooks",   "remotes",   "branches",
                                         "modules", "worktrees", "config.worktree"};
     for (size_t i = 0; i < SBX_COUNT(parts); i++)
-        if (!has_only_samples(arena, known.where.own, parts[i]))
+        if (!has_only_stock(arena, known.where.own, parts[i]))
             return false;
     for (size_t i = 0; i < known.places.count; i++) {
         struct sbx_git_place place = known.places.items[i];

@@ -1,7 +1,6 @@
 """--git with real git: everyday commands give what they give with no sandbox."""
 
 import os
-import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -111,7 +110,6 @@ for top in $(find . -name .git -prune | sort); do (cd $top/..; pwd
 find . -name .git -prune -o -name remotes -prune -o -type f -exec cksum {} + | sort
 ls .git/worktrees .git/modules 2>&1 || true
 """
-LFS_HOOKS = "refused to let git-lfs write .*/hooks/pre-push"  # in a new clone
 IN_FOREGROUND = {"GIT_CONFIG_PARAMETERS": "'gc.autoDetach=false'"}
 # So that both sides make the same commits.
 DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2020-01-01T00:00:00Z")
@@ -131,7 +129,7 @@ def state_after(box, steps, layout, flags):
         done = box.host(*sandbox, "sh", "-ec", script, cwd=box.workspace / "sub", env=env)
         assert done.returncode == 0, f"{step}\n{done.stderr}"
         said = [line for line in done.stderr.splitlines() if line.startswith("sbx:")]
-        assert [line for line in said if not re.search(LFS_HOOKS, line)] == [], step
+        assert said == [], step
     state = box.host("sh", "-ec", STATE)
     assert state.returncode == 0, state.stderr
     return state.stdout
@@ -186,8 +184,6 @@ def test_a_repository_that_the_command_makes_needs_no_flag(ordinary_box, name):
     script = (
         script.replace("$HOME/tree", "tree").replace("install", "version").replace("(git rm", "(:")
     )
-    # LFS cannot install the hook that would do this.
-    script = script.replace("git push -q origin", "git lfs push origin main; git push -q origin")
     made = """git clone -q .. made; cd made; git clone -q --bare . remotes/origin.git
     git remote remove origin; git remote add origin "$PWD/remotes/origin.git"; git fetch -q"""
     steps = ["host: git lfs install --skip-repo", f"{made}; cd sub\n{script}"]
@@ -238,3 +234,19 @@ def test_reading_commands_work_in_an_lfs_repository_with_no_flag(ordinary_box):
 
     box.succeeds("git init -q new; cp .gitattributes a.bin new; git -C new add -A")
     assert any(files for _, _, files in os.walk(box.workspace / "new/.git/lfs/objects"))
+
+
+@pytest.mark.slow
+@at_both_levels
+def test_a_push_from_a_new_clone_sends_its_lfs_objects(ordinary_box):
+    box = prepare(ordinary_box)
+    box.repository()
+    on_host(box, "git lfs install --skip-repo")
+    script = """git clone -q --bare . remote.git; git clone -q remote.git copy; cd copy
+        git lfs track '*.bin'; echo big > a.bin; git add -A; git commit -qm big; git push -q"""
+    done = box.sh(f"set -e; {script}")
+    assert (done.returncode, "sbx:" in done.stderr) == (0, False), done.stderr
+    box.git("clone", "-q", "remote.git", box.outside / "again")
+    assert (box.outside / "again/a.bin").read_text() == "big\n"
+    if box.has_broker:
+        box.succeeds("rm -r copy", "--git")

@@ -147,6 +147,44 @@ def test_a_submodule_that_cannot_be_removed_stays_a_repository(box):
         assert box.git("status", "-s", cwd=box.workspace / "lib") == ""
 
 
+@pytest.mark.sampled
+@pytest.mark.parametrize("removal", ["git rm -qf lib", "git clean -qffd", "git worktree remove t"])
+def test_git_removes_no_file_of_what_it_cannot_remove_whole(box, removal):
+    box.repository(box.home / "lib")
+    on_host(
+        box,
+        f"""(cd ~/lib; {SETTINGS}); git submodule -q add ~/lib lib; git commit -qm lib
+        git clone -q ~/lib nested; git worktree add -q t; mkdir t/.vscode; touch t/.vscode/a
+        echo .vscode > .git/info/exclude""",
+    )
+    files = ["find", "-name", ".git", "-prune", "-o", "-print"]
+    before = box.host(*files).stdout
+    assert box.rehearse(removal, box.workspace).returncode == 0
+    assert box.sh(removal, "--git").returncode
+    assert box.host(*files).stdout == before
+    box.succeeds("git -C lib rm -q file.txt && git -C t rm -q file.txt", "--git")
+
+
+LFS_HOOK = """#!/bin/sh
+command -v git-lfs >/dev/null 2>&1 || {{ printf >&2 "\\n%s\\n\\n" "{}"; exit 2; }}
+git lfs pre-push "$@"
+{}"""
+
+
+@pytest.mark.sampled
+@at_both_levels
+@pytest.mark.parametrize(
+    ("message", "more"),
+    [("No 'git-lfs' (here).", ""), ("$(id)", ""), ("`id`", ""), ('"; id; "', ""), ("a", "id\n")],
+)
+def test_a_hook_stays_only_if_it_is_that_of_lfs(box, message, more):
+    text = LFS_HOOK.format(message, more)
+    box.write("text", text)
+    box.sh("git init -q x; cp /bin/cp git-lfs; ./git-lfs text x/.git/hooks/pre-push")
+    hook = box.workspace / "x/.git/hooks/pre-push"
+    assert hook.read_text() == text if "id" not in text else not hook.exists()
+
+
 @at_both_levels
 def test_a_nested_repository_with_hooks_stays_read_only(box):
     box.repository("nested")

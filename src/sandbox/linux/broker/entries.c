@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/git_files.h"
+#include "sandbox/linux/broker/git_removal.h"
 #include "sandbox/linux/broker/git_rules.h"
 #include "sandbox/linux/broker/judge.h"
 #include "sandbox/linux/broker/own_files.h"

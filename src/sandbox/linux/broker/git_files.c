@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "policy/bounds.h"
 #include "policy/git_config.h"
+#include "policy/lfs_hook.h"
 #include "sandbox/linux/broker/fresh_file.h"
 #include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/ties.h"
@@ -112,6 +113,10 @@ static const char *object_to(struct vetting *vetting, enum sbx_git_file file)
         return object_to_gitfile(vetting);
     case SBX_GIT_FILE_COPY:
         return object_to_copy(vetting);
+    case SBX_GIT_FILE_LFS_HOOK:
+        return sbx_is_lfs_hook(arena, sbx_path_name(vetting->path), vetting->text)
+                   ? NULL
+                   : "git would run it as a hook, and it is not the one of Git LFS";
     case SBX_GIT_FILE_ALTERNATES:
         return sbx_are_harmless_alternates(arena, &vetting->job->broker->scope,
                                            sbx_path_parent(arena, vetting->folder),

@@ -5,6 +5,7 @@
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "policy/guarded.h"
+#include "policy/lfs_hook.h"
 #include "policy/resolver.h"
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/folding.h"
@@ -126,23 +127,6 @@ static bool find_vetted(struct sbx_job *job, const char *path, enum name name,
     return *file != SBX_GIT_FILE_CONFIG || is_git_folder(job, folder);
 }
 
-/* A courtesy, and no protection: any program can remove what is not guarded. */
-bool sbx_git_would_half_remove(struct sbx_job *job, const char *path)
-{
-    if (!sbx_within_any(job->broker->launch->plan.policy->watch.held, path) ||
-        !sbx_equal(sbx_caller_program(job), "git"))
-        return false;
-    struct sbx_strings words = sbx_caller_words(job);
-    for (size_t i = 1; i < words.count; i++) {
-        const char *command = words.items[i - 1], *verb = words.items[i];
-        if ((sbx_equal(command, "worktree") &&
-             (sbx_equal(verb, "remove") || sbx_equal(verb, "prune"))) ||
-            (sbx_equal(command, "submodule--helper") && sbx_equal(verb, "deinit")))
-            return true;
-    }
-    return false;
-}
-
 static bool is_sample(const char *path, const char *hooks)
 {
     return sbx_ends_with(path, ".sample") && !strchr(path + strlen(hooks) + 1, '/');
@@ -177,6 +161,10 @@ static struct sbx_broker_verdict judge_below_hooks(struct sbx_job *job, const st
             continue;
         if (!is_moved && is_in_template(job, spot->path, folder))
             return (struct sbx_broker_verdict){SBX_DISCARD};
+        /* The text decides. Other programs are told at once, and not by a draft that is lost. */
+        if (!is_moved && S_ISREG(type) && sbx_is_lfs_hook_name(spot->path + strlen(folder) + 1) &&
+            (!job->callers || sbx_equal(sbx_caller_program(job), "git-lfs")))
+            return (struct sbx_broker_verdict){SBX_VET, .file = SBX_GIT_FILE_LFS_HOOK};
         return REFUSED("git would run it as a hook");
     }
     return GRANTED;

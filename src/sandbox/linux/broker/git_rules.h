@@ -13,7 +13,4 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
 /* Whether writing this file is vetted or refused, so that it must get no second name. */
 bool sbx_git_vets(struct sbx_job *job, const struct sbx_spot *spot);
 
-/* Whether the caller is git, and is setting out to remove a worktree or submodule that is held. */
-bool sbx_git_would_half_remove(struct sbx_job *job, const char *path);
-
 #endif

@@ -14,6 +14,7 @@ enum sbx_git_file {
     SBX_GIT_FILE_COMMONDIR,
     SBX_GIT_FILE_ALTERNATES,
     SBX_GIT_FILE_GITFILE,
+    SBX_GIT_FILE_LFS_HOOK,
     SBX_GIT_FILE_COPY, /* see sweep/copies.h */
 };
 
