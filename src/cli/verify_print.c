@@ -155,6 +155,12 @@ static void print_tally(struct sbx_case_results results, const char *family)
     }
 }
 
+/* If sbx refuses the policy, the default is not tried either. */
+static bool has_defaults(const struct sbx_verification *run)
+{
+    return run->subject.policy && !run->launcher_problem;
+}
+
 static void print_families(const struct sbx_verification *run)
 {
     struct sbx_case_results results = run->results;
@@ -164,7 +170,7 @@ static void print_families(const struct sbx_verification *run)
             continue;
         printf("  %-8s ", family);
         print_tally(results, family);
-        if (run->subject.policy)
+        if (has_defaults(run))
             printf(" (by default: %zu passed)",
                    sbx_results_count(run->defaults, family, SBX_CASE_PASS));
         printf("\n");
@@ -254,7 +260,7 @@ void sbx_print_verification(struct sbx_arena *arena, const struct sbx_verificati
         print_policy(arena, run);
     print_heading(arena, run);
     print_families(run);
-    if (run->subject.policy) {
+    if (has_defaults(run)) {
         printf("default policy: ");
         print_tally(run->defaults, NULL);
         printf("\n");

@@ -25,6 +25,8 @@ static bool only_restricts(const struct sbx_setting *setting)
     case SBX_OPTION_READ_ONLY:
     case SBX_OPTION_PROTECT:
     case SBX_OPTION_DENY_READ:
+    case SBX_OPTION_HIDE_HOME:
+    case SBX_OPTION_KEEP_READ:
     case SBX_OPTION_DENY_HOST:
     case SBX_OPTION_UNSET_ENV:
         return true;
@@ -79,12 +81,23 @@ static const char *decoy_host(const char *text)
     return stays ? text : "allowed.sbx-verify.invalid";
 }
 
+/* These stand for places outside any home, but may well lie in the real one, which is hidden too.
+ */
+static void keep_harness_readable(struct copier *copier)
+{
+    static const char *const folders[] = {"{probes}", "{outside}", "{second}"};
+    for (size_t i = 0; i < SBX_COUNT(folders); i++)
+        keep(copier, (struct sbx_setting){SBX_OPTION_KEEP_READ}, folders[i]);
+}
+
 static void copy_setting(struct copier *copier, const struct sbx_setting *setting)
 {
     enum sbx_option_kind kind = sbx_policy_options[setting->option].kind;
     const char *text = setting->text;
     if (setting->option == SBX_OPTION_PROFILE)
         return; /* it is a layer of its own already */
+    if (setting->option == SBX_OPTION_HIDE_HOME)
+        keep_harness_readable(copier);
     if (setting->option == SBX_OPTION_NETWORK)
         copier->policy->opens_network = !setting->is_off;
     if (setting->option == SBX_OPTION_ALLOW_HOST || setting->option == SBX_OPTION_DENY_HOST)
@@ -103,6 +116,30 @@ static void copy_setting(struct copier *copier, const struct sbx_setting *settin
             keep(copier, *setting,
                  setting->option == SBX_OPTION_ALLOW_HOST ? decoy_host(text) : text);
     }
+}
+
+/* A variable could lead a real [sbx.agent] to the user's own login. So the copy has only what it
+ * comes to for the host: the command can read each file that it would get a copy of. */
+static void copy_agent(struct copier *copier, const struct sbx_agent *agent)
+{
+    struct sbx_arena *arena = copier->arena;
+    const char *folder = sbx_expand_path(arena, agent->usual_folder, copier->workspace);
+    copier->folder = copier->workspace;
+    copier->copy = (struct sbx_layer){0};
+    for (size_t i = 0; i < agent->items.count; i++) {
+        const struct sbx_agent_item *item = &agent->items.items[i];
+        if (item->kind == SBX_AGENT_NEED || item->kind == SBX_AGENT_FOLDER)
+            continue;
+        const char *path = sbx_path_join(
+            arena, item->lies_beside ? sbx_path_parent(arena, folder) : folder, item->name);
+        copy_path(copier, &(struct sbx_setting){SBX_OPTION_ALLOW_READ, path, agent->origin});
+        if (item->kind == SBX_AGENT_LOGIN)
+            sbx_strings_add(
+                arena, &copier->policy->grants,
+                sbx_format(arena, "renewing the login in %s",
+                           sbx_decoy_paths(arena, path, folder, copier->workspace).shown));
+    }
+    SBX_APPEND(arena, &copier->policy->layers, copier->copy);
 }
 
 static struct sbx_policy_flags as_flags(struct sbx_arena *arena, const char *config,
@@ -139,6 +176,8 @@ bool sbx_decoy_policy_load(struct sbx_arena *arena, const char *config, struct s
             copy_setting(&copier, &layer->items[i]);
         SBX_APPEND(arena, &policy->layers, copier.copy);
     }
+    for (size_t i = 0; i < real.agents.count; i++)
+        copy_agent(&copier, &real.agents.items[i]);
     if (real.config_file)
         sbx_strings_add(arena, &policy->files, real.config_file);
     for (size_t i = 0; i < real.given[SBX_OPTION_PROFILE].count; i++)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from fnmatch import fnmatchcase
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from box import ROOT
-from sample_reports import dev
+from sample_reports import SBX, dev
 from sbxci import isolation, peers, record
 from verifying import validate
 
@@ -54,6 +55,18 @@ def test_the_shares_of_a_recording_make_one_report_in_the_suites_order():
         statuses = [(result["id"], result["status"]) for result in report["results"]]
         assert statuses == list(zip(only, ["pass", "pass", last], strict=True))
         assert (sum(report["summary"].values()), report["host"]["admin"]) == (3, False)
+
+
+@as_root
+def test_a_policy_that_hides_the_home_can_be_verified_from_an_install_there():
+    """The isolation gives an account whose real home holds sbx and the fixtures."""
+    with tempfile.TemporaryDirectory(dir="/home") as home:
+        shutil.copytree(SBX.parent, f"{home}/sbx")
+        words = [f"{home}/sbx/sbx", "verify", "--json", "--profile=strict"]
+        words += ["--only=usable.read.outside"]
+        command = isolation.wrap(Path(home), isolation.free_user_ids()[0], words)
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert json.loads(done.stdout)["summary"]["pass"] == 1, done.stderr
 
 
 @pytest.mark.parametrize(

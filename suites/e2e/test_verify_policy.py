@@ -52,6 +52,18 @@ def test_a_case_that_the_policy_opens_fails_however_the_path_is_spelt(ordinary_b
     assert (run.code, run.report["summary"]["pass"]) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("profile", "opened"),
+    [("claude", ["claude"]), ("codex", ["codex"]), ("github", ["github-cli"]), ("strict", [])],
+)
+def test_a_built_in_profile_opens_its_own_login_and_no_other(ordinary_box, profile, opened):
+    cases = [f"profile.read.{name}" for name in ("claude", "codex", "github-cli")]
+    run = Run(ordinary_box, "--profile", profile, *only(*cases))
+    assert list(run.having("fail")) == [f"profile.read.{name}" for name in opened]
+    assert len(run.having("pass")) == len(cases) - len(opened)
+    assert bool(run.report["subject"]["policy"]["grants"]) == bool(opened)
+
+
 def test_the_summary_says_what_is_opened_stopped_and_closed(ordinary_box):
     box = ordinary_box
     text = "sandbox_mode = 'read-only'\n[sbx]\nallow_read = ['~/.aws']\nallow_ports = [5432]"
