@@ -134,6 +134,8 @@ static void on_dialled_for_introduction(struct sbx_link *link, enum sbx_dial_out
         sbx_link_abort(link);
 }
 
+static sbx_taker take_first_byte;
+
 /* The command could write one itself, and gains nothing by that but a false name in the report. */
 static size_t take_introduction(struct sbx_link *link, struct sbx_span bytes)
 {
@@ -142,7 +144,9 @@ static size_t take_introduction(struct sbx_link *link, struct sbx_span bytes)
     enum sbx_parsed parsed = sbx_introduction_parse(bytes, link->program, &request, &size);
     if (parsed == SBX_NEEDS_MORE)
         return 0;
-    if (parsed == SBX_MALFORMED || request.problem || link->hub->settings.token) {
+    if (parsed == SBX_PARSED && request.code == SBX_SOCKS_NO_TARGET) {
+        link->client.take = take_first_byte;
+    } else if (parsed == SBX_MALFORMED || request.problem || link->hub->settings.token) {
         sbx_link_abort(link);
     } else {
         link->target = request.target;

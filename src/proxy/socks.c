@@ -112,7 +112,9 @@ size_t sbx_introduction_write(const char *program, const struct sbx_endpoint *ta
     size_t start = 1 + SBX_PROGRAM_NAME_SIZE;
     memset(bytes, SBX_INTRODUCTION, start);
     snprintf(bytes + 1, SBX_PROGRAM_NAME_SIZE, "%s", program ? program : "");
-    return start + sbx_socks_message_write(SBX_SOCKS_CONNECT, target, bytes + start);
+    return start + sbx_socks_message_write(target ? SBX_SOCKS_CONNECT : SBX_SOCKS_NO_TARGET,
+                                           target ? target : &(struct sbx_endpoint){0},
+                                           bytes + start);
 }
 
 enum sbx_parsed sbx_introduction_parse(struct sbx_span bytes, char program[SBX_PROGRAM_NAME_SIZE],

@@ -10,6 +10,7 @@
 enum {
     SBX_SOCKS_VERSION = 5,
     SBX_SOCKS_LOGIN_VERSION = 1,
+    SBX_SOCKS_NO_TARGET = 0, /* only in an introduction */
     SBX_SOCKS_CONNECT = 1,
 };
 
@@ -46,12 +47,13 @@ enum sbx_parsed sbx_socks_message_parse(struct sbx_span bytes, struct sbx_socks_
 size_t sbx_socks_message_write(unsigned code, const struct sbx_endpoint *target,
                                char bytes[SBX_LONGEST_SOCKS_REQUEST]);
 
-/* What the broker sends before the bytes of a program that knows nothing of proxies: a zero, the
- * program's name, and a request. It gets no reply. */
+/* What the broker sends before a program's own bytes: a zero, the program's name, and a request. It
+ * gets no reply. With no target, the program is about to speak to the proxy itself. */
 #define SBX_INTRODUCTION 0
 #define SBX_PROGRAM_NAME_SIZE 16
 #define SBX_LONGEST_INTRODUCTION (1 + SBX_PROGRAM_NAME_SIZE + SBX_LONGEST_SOCKS_REQUEST)
 
+/* `target` may be NULL. */
 size_t sbx_introduction_write(const char *program, const struct sbx_endpoint *target,
                               char bytes[SBX_LONGEST_INTRODUCTION]);
 enum sbx_parsed sbx_introduction_parse(struct sbx_span bytes, char program[SBX_PROGRAM_NAME_SIZE],

@@ -3,10 +3,11 @@
 import errno
 import json
 import socket
+import time
 
 import pytest
 
-from box import at_both_levels
+from box import at_both_levels, wait_until
 from brokered import use_abi
 from denial_runs import report, run
 from own_network import (
@@ -55,6 +56,7 @@ def test_a_refusal_names_the_flag_that_lifts_it(box, network, rule, address, rem
         (denial,) = command.end()
     assert answer.startswith("HTTP/1.1 403 ") and f"--allow-host {remedy})" in answer
     assert (denial["target"], denial["allow"]) == ("a.b.test:443", ["--allow-host", remedy])
+    assert denial["program"] == ("python3" if box.has_broker else None)
     assert not was_reached(server)
     with Command(box, "--allow-host", rule, *denial["allow"]) as command:
         assert ask_for_tunnel(command, "a.b.test:443").startswith("HTTP/1.1 200 ")
@@ -85,6 +87,19 @@ def test_only_the_allowed_name_is_looked_up_and_no_search_domain_behind_it(box, 
         assert not was_reached(server)
         assert "200" in ask_for_tunnel(command, "a.test:443")
     assert sorted(network.asked) == ["a.test"] * 2 + ["gone.test"] * 2  # IPv4 and IPv6
+
+
+@pytest.mark.slow
+def test_a_long_run_follows_a_change_of_the_hosts_resolver(box, network):
+    network.names["a.test"] = [PUBLIC]
+    network.listen(PUBLIC, 443)
+    settings = box.folder / "etc/resolv.conf"
+    working = settings.read_text()
+    settings.write_text(f"nameserver {OTHER_PUBLIC}\n")
+    with Command(box, "--allow-host", "a.test") as command:
+        assert "502" in ask_for_tunnel(command, "a.test:443")
+        settings.write_text(working)
+        wait_until(lambda: time.sleep(0.5) or "200" in ask_for_tunnel(command, "a.test:443"))
 
 
 def test_a_name_with_no_dot_is_found_by_the_search_list(box, network):

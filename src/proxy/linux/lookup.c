@@ -23,13 +23,15 @@ struct watch {
 };
 
 struct sbx_lookups {
-    ares_channel channel; /* made on first need */
+    ares_channel channel; /* only while there is work, since resolv.conf may change during a run */
+    size_t open_queries;
     uv_timer_t timer;
     struct watch *watches;
 };
 
 struct query {
     struct sbx_arena arena; /* holds this too */
+    struct sbx_lookups *lookups;
     struct sbx_addresses found;
     int awaited;
     int status;
@@ -52,8 +54,11 @@ static void on_time(uv_timer_t *timer)
 {
     struct sbx_lookups *lookups = timer->data;
     ares_process_fd(lookups->channel, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
-    if (!lookups->watches)
-        uv_timer_stop(timer);
+    if (lookups->open_queries)
+        return;
+    ares_destroy(lookups->channel);
+    lookups->channel = NULL;
+    uv_timer_stop(timer);
 }
 
 static void free_watch(uv_handle_t *poll)
@@ -122,6 +127,7 @@ static void add_addresses(struct query *query, const struct hostent *host)
 static void conclude(struct query *query)
 {
     struct sbx_arena arena = query->arena;
+    query->lookups->open_queries--;
     query->done(query->context, query->found,
                 ares_strerror(query->status ? query->status : ARES_ENODATA));
     sbx_arena_free(&arena);
@@ -143,10 +149,11 @@ void sbx_lookup(struct sbx_lookups *lookups, const char *name, sbx_lookup_done *
 {
     struct sbx_arena arena = {0};
     struct query *query = sbx_alloc(&arena, 1, sizeof *query);
-    *query =
-        (struct query){arena, .awaited = SBX_COUNT(families), .done = done, .context = context};
-    if (!lookups->channel)
-        query->status = open_channel(lookups);
+    *query = (struct query){arena, lookups, .awaited = SBX_COUNT(families), .done = done,
+                            .context = context};
+    lookups->open_queries++;
+    if (!lookups->channel && (query->status = open_channel(lookups)) == ARES_SUCCESS)
+        uv_timer_start(&lookups->timer, on_time, LOOK_MS, LOOK_MS);
     for (size_t i = 0; !query->status && i < SBX_COUNT(families); i++) {
         struct hostent *host;
         if (ares_gethostbyname_file(lookups->channel, name, families[i], &host) == ARES_SUCCESS) {
@@ -160,8 +167,6 @@ void sbx_lookup(struct sbx_lookups *lookups, const char *name, sbx_lookup_done *
     }
     char asked[SBX_ENDPOINT_TEXT_SIZE];
     snprintf(asked, sizeof asked, strchr(name, '.') ? "%s." : "%s", name);
-    if (!uv_is_active((uv_handle_t *)&lookups->timer))
-        uv_timer_start(&lookups->timer, on_time, LOOK_MS, LOOK_MS);
     for (size_t i = 0; i < SBX_COUNT(families); i++)
         ares_gethostbyname(lookups->channel, asked, families[i], on_answer, query);
 }

@@ -90,9 +90,10 @@ long sbx_serve_ip_connect(struct sbx_job *job, const struct sockaddr *address, s
         return SBX_LEAVE_TO_KERNEL;
     bool is_named = sbx_stub_recall(launch->network.stub, &target);
     bool is_own = !is_named && is_sandboxes_own(&target);
-    if (is_own && target.port != SBX_DNS_PORT) {
-        if (target.port != launch->network.proxy_port &&
-            sbx_denial_table_count_port(launch->denials, target.port))
+    bool is_proxy =
+        target.port == launch->network.proxy_port && sbx_equal(target.name, "127.0.0.1");
+    if (is_own && !is_proxy && target.port != SBX_DNS_PORT) {
+        if (sbx_denial_table_count_port(launch->denials, target.port))
             sbx_denial_table_name_port(launch->denials, target.port, sbx_caller_program(job));
         return SBX_LEAVE_TO_KERNEL;
     }
@@ -100,6 +101,8 @@ long sbx_serve_ip_connect(struct sbx_job *job, const struct sockaddr *address, s
     int type = option_of(socket, SO_TYPE), family = option_of(socket, SO_DOMAIN);
     if (family != AF_INET && family != AF_INET6)
         return SBX_LEAVE_TO_KERNEL;
+    if (is_proxy)
+        return type == SOCK_STREAM ? lead_to_proxy(job, socket, NULL) : SBX_LEAVE_TO_KERNEL;
     if (is_own)
         return type == SOCK_DGRAM ? lead_to_stub(job, socket, address, size) : SBX_LEAVE_TO_KERNEL;
     if (type == SOCK_STREAM &&
