@@ -16,6 +16,7 @@ from own_network import (
     PRIVATE,
     PUBLIC,
     PUBLIC_V6,
+    RESOLVER,
     Command,
     accept,
     read_all,
@@ -166,6 +167,14 @@ def test_the_command_can_listen_on_a_port_that_it_also_reaches_outside(box, netw
         assert not was_reached(own)
         command.connect(("localhost", 8080))
         assert was_reached(own)
+
+
+def test_a_query_for_the_hosts_own_resolver_comes_to_the_stub(box, network):
+    with Command(box, "--allow-host", "a.test") as command:
+        client = command.socket(kind=socket.SOCK_DGRAM, address=(RESOLVER, 53))
+        client.send(b"id\1\0\0\1" + bytes(6) + b"\1a\4test\0\0\1\0\1")
+        assert socket.inet_ntoa(client.recv(512)[-4:]).startswith("127.")
+    assert network.asked == []
 
 
 def test_udp_reaches_no_allowed_host(box, network):

@@ -105,6 +105,13 @@ long sbx_serve_ip_connect(struct sbx_job *job, const struct sockaddr *address, s
         return type == SOCK_STREAM ? lead_to_proxy(job, socket, NULL) : SBX_LEAVE_TO_KERNEL;
     if (is_own)
         return type == SOCK_DGRAM ? lead_to_stub(job, socket, address, size) : SBX_LEAVE_TO_KERNEL;
+    /* The stand-in for resolv.conf falls off when the host replaces that file. */
+    if (type == SOCK_DGRAM && family == AF_INET && target.port == SBX_DNS_PORT &&
+        launch->network.proxy_port) {
+        union sbx_socket_address stub;
+        size = (socklen_t)sbx_socket_address_make(sbx_loopback(true), SBX_DNS_PORT, &stub);
+        return lead_to_stub(job, socket, &stub.any, size);
+    }
     if (type == SOCK_STREAM &&
         sbx_host_judge(launch->plan.policy->openings.hosts, &target).ground == SBX_HOST_ALLOWED)
         return lead_to_proxy(job, socket, &target);
