@@ -21,6 +21,7 @@ Start with one of two commands. Give them the policy flags that you give `sbx ru
 |---|---|
 | Why does nothing start, or a tool fail? | `sbx doctor` |
 | Why is this path refused, or allowed? | `sbx explain PATH` |
+| And this host, URL or port? | [`sbx explain HOST:PORT`](network.md#asking-first) |
 | Did sbx cause this output? | [`sbx explain --log FILE`](denials.md#explaining-a-log) |
 
 With only an error code in hand, search this page for it.
@@ -29,8 +30,9 @@ With only an error code in hand, search this page for it.
 
 The doctor launches probes through `sbx run`, under your policy and in your workspace. They try a
 write in the workspace, a write and a delete outside it, and a connection to a listener of the
-doctor's own on loopback. The doctor judges by what became of its decoys, and then removes them. On
-Windows the launch, like any other, leaves sbx's entries in the workspace's ACLs until
+doctor's own on loopback. With a list of hosts they also ask the proxy for two more such listeners,
+one of which the doctor adds to the list. It judges by what became of its decoys, and then removes
+them. On Windows the launch, like any other, leaves sbx's entries in the workspace's ACLs until
 `sbx setup --remove`. There is one launch, and none if a logon could lock an account out.
 
 | Usage | Effect |

@@ -1,12 +1,16 @@
 #include "doctor/explain.h"
 #include "base/file.h"
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "doctor/destination.h"
 #include "doctor/explain_log.h"
+#include "doctor/explain_network.h"
 #include "doctor/remedies.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void print_answer(struct sbx_arena *arena, const char *action,
                          const struct sbx_answer *answer)
@@ -32,6 +36,19 @@ static void print_explanation(struct sbx_arena *arena, const struct sbx_explanat
     print_answer(arena, "read", &explanation->read);
     print_answer(arena, "write", &explanation->write);
     print_answer(arena, "delete", &explanation->remove);
+    if (explanation->is_socket)
+        print_answer(arena, "connect", &explanation->connect);
+}
+
+static void print_host(struct sbx_arena *arena, const struct sbx_host_explanation *explanation)
+{
+    char text[SBX_ENDPOINT_TEXT_SIZE];
+    puts(sbx_endpoint_format(&explanation->host, text));
+    print_answer(arena, "connect", &explanation->connect);
+    for (size_t i = 0; i < explanation->conditions.count; i++)
+        printf("%19sonly if %s\n", "", explanation->conditions.items[i]);
+    if (explanation->is_loopback)
+        print_answer(arena, "publish", &explanation->publish);
 }
 
 static bool read_log(struct sbx_arena *arena, const char *file, struct sbx_buffer *log,
@@ -70,9 +87,13 @@ static bool explain_log(struct sbx_arena *arena, const struct sbx_policy_flags *
                         struct sbx_error *err)
 {
     struct sbx_buffer log = {0};
-    struct sbx_denials denials;
-    if (!read_log(arena, file, &log, err) || !sbx_explain_log(arena, policy, log, &denials, err))
+    struct sbx_log_findings found;
+    if (!read_log(arena, file, &log, err) || !sbx_explain_log(arena, policy, log, &found, err))
         return false;
+    struct sbx_denials denials = found.denials;
+    if (found.has_nameless_refusal)
+        sbx_print_note("a proxy refused a host that the log does not name; if it was sbx's, the "
+                       "report of `sbx run` names it");
     struct sbx_refusals refusals = sbx_refusals_word(arena, flags, policy, denials);
     if (denials.dropped)
         sbx_print_warning(sbx_format(arena, "%llu more refusals are not listed",
@@ -121,6 +142,50 @@ static bool explain_path(struct sbx_arena *arena, const struct sbx_policy_flags 
     return true;
 }
 
+/* notes.txt could be a host too, so a bare name is a path, and only some get a hint. */
+static bool looks_like_host(const struct sbx_policy *policy, const char *typed)
+{
+    static const char *const endings[] = {".com", ".dev", ".io", ".net", ".org"};
+    struct sbx_endpoint host;
+    if (sbx_host_parse(typed, strlen(typed), &host))
+        return false;
+    for (size_t i = 0; i < SBX_COUNT(endings); i++)
+        if (sbx_ends_with(host.name, endings[i]))
+            return true;
+    return host.is_address || sbx_endpoint_is_loopback(&host) ||
+           (sbx_host_judge(policy->openings.hosts, &host).ground == SBX_HOST_ALLOWED);
+}
+
+/* A file wins over HOST:PORT, and never over a URL: a command could make a folder "https:". */
+static bool explain_operand(struct sbx_arena *arena, const struct sbx_policy_flags *flags,
+                            const struct sbx_policy *policy, const char *typed, bool json,
+                            struct sbx_error *err)
+{
+    struct sbx_destination place = sbx_destination_parse(typed, sbx_this_os == SBX_OS_WINDOWS);
+    struct sbx_host_explanation explanation;
+    if (place.form == SBX_FORM_PATH) {
+        if (looks_like_host(policy, typed) && sbx_file_kind(typed) == SBX_FILE_ABSENT)
+            sbx_print_note("this is taken for a path; for a host, add its port, such as :443");
+        return explain_path(arena, flags, policy, typed, json, err);
+    }
+    enum sbx_file_kind kind = place.form == SBX_FORM_URL ? SBX_FILE_ABSENT : sbx_file_kind(typed);
+    if (kind != SBX_FILE_ABSENT && kind != SBX_FILE_HIDDEN) {
+        sbx_print_note("a file has this name; for a host, give a URL, such as tcp://HOST:PORT");
+        return explain_path(arena, flags, policy, typed, json, err);
+    }
+    if (place.problem) {
+        sbx_fail(err, "cannot read that as a URL or HOST:PORT: %s", place.problem);
+        return sbx_advise(err, NULL, "For a file of that name, put ./ before it.");
+    }
+    if (!sbx_explain_host(arena, policy, place.endpoint, &explanation, err))
+        return false;
+    if (json)
+        sbx_print_json(sbx_json_keep(arena, sbx_host_explanation_to_json(&explanation)));
+    else
+        print_host(arena, &explanation);
+    return true;
+}
+
 int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args)
 {
     struct sbx_policy_flags flags = {0};
@@ -134,9 +199,10 @@ int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args)
     };
     const struct sbx_syntax syntax = {
         .name = "explain",
-        .usage = "[POLICY] [--json] PATH | --log FILE",
-        .about = "Says whether a sandboxed command could read, write and delete PATH, why, and "
-                 "which flag\nwould change that. PATH need not exist.",
+        .usage = "[POLICY] [--json] PATH | HOST:PORT | URL | --log FILE",
+        .about = "Says whether a sandboxed command could read, write and delete PATH, or connect "
+                 "to a host, a\nport or a socket; why; and which flag would change that. PATH need "
+                 "not exist.",
         .example = "sbx explain .git/hooks/pre-commit",
         .options = options,
         .option_count = SBX_COUNT(options),
@@ -149,8 +215,8 @@ int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args)
         return parsed == SBX_PARSED_HELP ? SBX_EXIT_FINE
                                          : sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     if (paths.count != (log ? 0 : 1)) {
-        sbx_fail(&err, "explain%s takes %s PATH, and got %zu", log ? " --log" : "",
-                 log ? "no" : "one", paths.count);
+        sbx_fail(&err, "explain%s takes %s PATH, HOST:PORT or URL, and got %zu",
+                 log ? " --log" : "", log ? "no" : "one", paths.count);
         sbx_advise(&err, NULL, "For example: %s", syntax.example);
         return sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
     }
@@ -161,6 +227,6 @@ int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args)
     for (size_t i = 0; i < policy.warnings.count; i++)
         sbx_print_warning(policy.warnings.items[i]);
     bool is_explained = log ? explain_log(arena, &flags, &policy, log, json, &err)
-                            : explain_path(arena, &flags, &policy, paths.items[0], json, &err);
+                            : explain_operand(arena, &flags, &policy, paths.items[0], json, &err);
     return is_explained ? SBX_EXIT_FINE : sbx_print_error(&err, SBX_EXIT_BAD_INPUT);
 }

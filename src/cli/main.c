@@ -16,7 +16,7 @@ static const struct command commands[] = {
     {"verify", sbx_command_verify, "test that the sandbox holds, and write a report"},
     {"diff", sbx_command_diff, "compare two reports of verify"},
     {"doctor", sbx_command_doctor, "find what keeps the sandbox from working, and the fix"},
-    {"explain", sbx_command_explain, "say whether the sandbox may use a path, and why"},
+    {"explain", sbx_command_explain, "say whether the sandbox may use a path or a host, and why"},
     {"profiles", sbx_command_profiles, "list the profiles, or print one"},
     {"setup", sbx_command_setup,
      "create, check or remove the Windows accounts, or the AppArmor profile"},

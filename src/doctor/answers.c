@@ -17,9 +17,9 @@ static const char *by_rule(struct sbx_arena *arena, const struct sbx_rule *rule,
     return sbx_format(arena, "%s is %s (%s)", rule->path, what, rule->origin);
 }
 
-static const char *drop(struct sbx_arena *arena, const struct sbx_rule *rule)
+const char *sbx_drop_word(struct sbx_arena *arena, const char *origin)
 {
-    return sbx_format(arena, "drop that rule (%s)", rule->origin);
+    return sbx_format(arena, "drop that rule (%s)", origin);
 }
 
 /* The flag that makes a root of the path's folder; NULL where sbx would refuse that root. */
@@ -76,17 +76,19 @@ static const char *reversal(struct sbx_arena *arena, const struct sbx_policy *po
     const struct sbx_rule *rule = ruling.rule;
     switch (ruling.ground) {
     case SBX_GROUND_UNREADABLE:
-        return rule->is_default ? flag(arena, "--allow-read", path) : drop(arena, rule);
+        return rule->is_default ? flag(arena, "--allow-read", path)
+                                : sbx_drop_word(arena, rule->origin);
     case SBX_GROUND_ALLOW_READ:
-        return drop(arena, rule);
+        return sbx_drop_word(arena, rule->origin);
     case SBX_GROUND_ROOT:
         return ruling.swept ? flag(arena, "--write", ruling.swept) : flag(arena, "--protect", path);
     case SBX_GROUND_PROTECTED:
-        return rule->is_default ? lift(arena, rule->path, path) : drop(arena, rule);
+        return rule->is_default ? lift(arena, rule->path, path)
+                                : sbx_drop_word(arena, rule->origin);
     case SBX_GROUND_NOT_HIDDEN:
         return policy->mode == SBX_MODE_UNELEVATED ? NULL : flag(arena, "--deny-read", path);
     case SBX_GROUND_SHARED_TEMP:
-        return drop(arena, &policy->given[SBX_OPTION_TEMP].items[0]);
+        return sbx_drop_word(arena, policy->given[SBX_OPTION_TEMP].items[0].origin);
     case SBX_GROUND_CACHE:
         return "--read-only";
     case SBX_GROUND_READ_ONLY:
@@ -211,4 +213,11 @@ struct sbx_answer sbx_answer_word(struct sbx_arena *arena, const struct sbx_poli
     else if (reason == SBX_REASON_PRIVATE_TEMP && decision->detail)
         answer.change = flag(arena, "--write", decision->detail);
     return answer;
+}
+
+json_t *sbx_answer_to_json(const struct sbx_answer *answer)
+{
+    return json_pack("{sb sb so so}", "allowed", answer->allowed, "unknown", answer->unknown,
+                     "because", sbx_json_text(answer->because), "change",
+                     sbx_json_text(answer->change));
 }

@@ -24,4 +24,10 @@ const char *sbx_ground_word(struct sbx_arena *arena, const struct sbx_policy *po
                             struct sbx_ruling ruling);
 const char *sbx_guarded_name_word(struct sbx_arena *arena, const char *name);
 
+/* The change that takes a rule back. */
+const char *sbx_drop_word(struct sbx_arena *arena, const char *origin);
+
+/* A new reference. */
+json_t *sbx_answer_to_json(const struct sbx_answer *answer);
+
 #endif

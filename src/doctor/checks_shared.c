@@ -113,6 +113,53 @@ const struct sbx_check sbx_shared_checks[] = {
               .says = "connections are allowed, but one to this machine failed ({result})",
               .fix = "Look for a firewall or security product that blocks loopback connections."},
          }},
+    {.id = "network.upstream",
+     .title = "With a list of hosts, sbx can use the proxy that its own variables name",
+     .fine = "no other proxy in the way",
+     .codes = "502 Bad Gateway, \"sbx allows HOST, but cannot reach it\"",
+     .rules =
+         {
+             {FAIL("network", "upstream_error"), .says = "no command starts: {upstream_error}",
+              .fix = "Correct that variable, or unset it for sbx."},
+             {WARN("network.absent_upstreams", ""),
+              .says = "{variable} names a proxy on port {port} of this machine, where nothing "
+                      "listens",
+              .fix = "Start that proxy, or unset the variable for sbx."},
+         }},
+    {.id = "network.ports",
+     .title = "Allowed ports have a server, and ports to publish are free",
+     .fine = "no port in the way",
+     .codes = "EADDRINUSE (98), ECONNRESET (104), EACCES (13)",
+     .rules =
+         {
+             {FAIL("network.published", "has_listener"),
+              .says = "port {port} ({origin}) cannot be published, since it is taken on the host",
+              .fix = "Choose another port, or stop what listens on this one."},
+             {WARN("network.ports", "!has_listener"),
+              .says = "nothing listens on the host's port {port} ({origin}), so a connection to it "
+                      "is reset",
+              .fix = "Start that server, on 127.0.0.1 or ::1. For a server of the command's own, "
+                     "drop the rule."},
+         }},
+    {.id = "network.proxy",
+     .title = "With a list of hosts, the proxy lets through what is listed, and nothing else",
+     .fine = "no fault in the proxy, or no list",
+     .codes = "403 Forbidden, \"CONNECT tunnel failed\", \"Could not resolve host\"",
+     .rules =
+         {
+             {FAIL("probes.proxy", "effect !allowed"),
+              .says = "the proxy reached a listener that the list does not allow",
+              .fix = REPORT_LEAK},
+             {FAIL("probes.proxy", "!effect allowed"),
+              .says = "the proxy did not reach an allowed listener on this machine ({result})",
+              .fix = "Look for a firewall or security product that blocks loopback connections."},
+             {WARN("network", "has_list !leads_any_tool /os=linux"),
+              .says = "there is no broker, so only tools that honour the proxy variables reach the "
+                      "allowed hosts",
+              .fix = "See linux.broker, or give the other tools the proxy in HTTPS_PROXY."},
+             {SKIP("network", "has_list trial_obstacle"),
+              .says = "the proxy was not tried, since {trial_obstacle}"},
+         }},
     {.id = "program.runnable",
      .title = "The sandbox can run the tools on PATH",
      .fine = "the folders on PATH are readable",

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "doctor/explain_network.h"
+#include "sandbox/network_traits.h"
 
 static void mention_link(struct sbx_arena *arena, struct sbx_answer *answer, const char *target)
 {
@@ -41,7 +43,10 @@ bool sbx_explain(struct sbx_arena *arena, const struct sbx_policy *policy, const
         .read = sbx_answer_word(arena, policy, &read),
         .write = sbx_answer_word(arena, policy, &write),
         .remove = sbx_answer_word(arena, policy, &remove),
+        .is_socket = has_target && sbx_is_socket(target),
     };
+    if (explanation->is_socket)
+        explanation->connect = sbx_explain_socket(arena, policy, target);
     if (has_target && passes_a_link(arena, typed)) {
         mention_link(arena, &explanation->read, target);
         mention_link(arena, &explanation->write, target);
@@ -49,18 +54,12 @@ bool sbx_explain(struct sbx_arena *arena, const struct sbx_policy *policy, const
     return true;
 }
 
-static json_t *answer_to_json(const struct sbx_answer *answer)
-{
-    return json_pack("{sb sb so so}", "allowed", answer->allowed, "unknown", answer->unknown,
-                     "because", sbx_json_text(answer->because), "change",
-                     sbx_json_text(answer->change));
-}
-
 json_t *sbx_explanation_to_json(const struct sbx_explanation *explanation)
 {
-    return json_pack("{so so sb so so so}", "path", sbx_json_text(explanation->path), "target",
+    return json_pack("{so so sb so so so so*}", "path", sbx_json_text(explanation->path), "target",
                      sbx_json_text(explanation->target), "exists", explanation->exists, "read",
-                     answer_to_json(&explanation->read), "write",
-                     answer_to_json(&explanation->write), "delete",
-                     answer_to_json(&explanation->remove));
+                     sbx_answer_to_json(&explanation->read), "write",
+                     sbx_answer_to_json(&explanation->write), "delete",
+                     sbx_answer_to_json(&explanation->remove), "connect",
+                     explanation->is_socket ? sbx_answer_to_json(&explanation->connect) : NULL);
 }

@@ -11,6 +11,8 @@ struct sbx_explanation {
     struct sbx_answer read;
     struct sbx_answer write;
     struct sbx_answer remove; /* deleting or renaming `path` itself */
+    bool is_socket;
+    struct sbx_answer connect; /* to a socket */
 };
 
 bool sbx_explain(struct sbx_arena *arena, const struct sbx_policy *policy, const char *path,

@@ -5,6 +5,8 @@
 #include "doctor/log_words.h"
 #include "policy/resolver.h"
 #include "sandbox/decide.h"
+#include "sandbox/host_ports.h"
+#include "sandbox/network_traits.h"
 
 #include <string.h>
 
@@ -17,6 +19,7 @@ struct reader {
     const struct sbx_policy *policy;
     const struct sbx_plan *plan;
     struct sbx_denials *denials;
+    struct sbx_ports hosts_ports; /* that a command would miss on its own loopback */
 };
 
 static void add(struct reader *reader, struct sbx_denial denial)
@@ -75,12 +78,31 @@ static void judge_path(struct reader *reader, struct sbx_arena *scratch,
         add(reader, denial);
 }
 
-bool sbx_explain_log(struct sbx_arena *arena, const struct sbx_policy *policy,
-                     struct sbx_buffer log, struct sbx_denials *denials, struct sbx_error *err)
+/* A loopback port where the host has no server was meant to be the command's own. */
+static void judge_host(struct reader *reader, const struct sbx_endpoint *host)
 {
-    struct reader reader = {arena, policy, sbx_plan_preview(arena, policy, err), denials};
+    const struct sbx_openings *openings = &reader->policy->openings;
+    char text[SBX_ENDPOINT_TEXT_SIZE];
+    bool is_loopback = sbx_endpoint_is_loopback(host) || sbx_equal(host->name, "0.0.0.0") ||
+                       sbx_equal(host->name, "::");
+    if (sbx_host_judge(openings->hosts, host).ground == SBX_HOST_ALLOWED ||
+        (is_loopback && (!sbx_ports_contain(reader->hosts_ports, host->port) ||
+                         sbx_port_rules_find(openings->ports, host->port) ||
+                         sbx_port_rules_find(openings->published, host->port))))
+        return;
+    add(reader, (struct sbx_denial){SBX_DENIED_NETWORK, sbx_endpoint_format(host, text),
+                                    .is_hosts_port = is_loopback});
+}
+
+bool sbx_explain_log(struct sbx_arena *arena, const struct sbx_policy *policy,
+                     struct sbx_buffer log, struct sbx_log_findings *found, struct sbx_error *err)
+{
+    struct reader reader = {arena, policy, sbx_plan_preview(arena, policy, err), &found->denials};
     struct sbx_defaults signs = sbx_defaults_read(arena, "log-signs.txt");
-    *denials = (struct sbx_denials){0};
+    bool names_host = false, speaks_of_proxy = false;
+    *found = (struct sbx_log_findings){0};
+    if (sbx_network_traits(arena, policy).loopback == SBX_LOOPBACK_OWN)
+        reader.hosts_ports = sbx_listening_ports(arena);
     for (size_t start = 0, size; reader.plan && start < log.size; start += size + 1) {
         const char *text = log.data + start, *end = memchr(text, '\n', log.size - start);
         size = end ? (size_t)(end - text) : log.size - start;
@@ -94,14 +116,12 @@ bool sbx_explain_log(struct sbx_arena *arena, const struct sbx_policy *policy,
                                             sbx_expand_path(&scratch, word, policy->workspace)))
                 judge_path(&reader, &scratch, &line, word);
         }
-        for (size_t i = 0; !policy->network && i < line.hosts.count; i++) {
-            const char *word = line.hosts.items[i];
-            struct sbx_endpoint host;
-            if (!sbx_endpoint_parse(word, strlen(word), &host) &&
-                sbx_host_judge(policy->openings.hosts, &host).ground != SBX_HOST_ALLOWED)
-                add(&reader, (struct sbx_denial){SBX_DENIED_NETWORK, word});
-        }
+        for (size_t i = 0; !policy->network && i < line.hosts.count; i++)
+            judge_host(&reader, &line.hosts.items[i]);
+        names_host |= line.hosts.count > 0;
+        speaks_of_proxy |= line.speaks_of_proxy;
         sbx_arena_free(&scratch);
     }
+    found->has_nameless_refusal = speaks_of_proxy && !names_host;
     return reader.plan != NULL;
 }

@@ -61,6 +61,10 @@ static bool make_request(struct sbx_arena *arena, const struct sbx_examination *
     const char *start[] = {own, "run", "--status-file", status_file};
     sbx_strings_extend(arena, &request->argv, (struct sbx_strings){start, SBX_COUNT(start)});
     sbx_strings_extend(arena, &request->argv, policy_words(arena, exam, live->scratch));
+    if (live->host_rule)
+        sbx_strings_extend(
+            arena, &request->argv,
+            (struct sbx_strings){(const char *[]){"--allow-host", live->host_rule}, 2});
     sbx_strings_add(arena, &request->argv, "--");
     sbx_strings_extend(arena, &request->argv, sbx_live_probes_command(arena, live));
     return true;

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/proof.h"
 #include "base/system.h"
+#include "doctor/network_facts.h"
 #include "policy/ruling.h"
 #include "verify/platform.h"
 #include "verify/scratch.h"
@@ -47,18 +48,44 @@ static bool make_scratch(struct sbx_arena *arena, const struct sbx_policy *polic
     return sbx_advise(err, NULL, "Make your cache folder writable.");
 }
 
+static bool open_listener(struct sbx_arena *arena, const struct sbx_live_probes *live,
+                          struct sbx_decoy *listener, struct sbx_error *err)
+{
+    const struct sbx_decoy_kind *kind = sbx_decoy_kinds;
+    while (!sbx_equal(kind->name, "tcp4"))
+        kind++;
+    return kind->open(arena, &(struct sbx_decoy_request){.nonce = live->nonce}, listener, err);
+}
+
 static bool make_decoys(struct sbx_arena *arena, struct sbx_live_probes *live,
                         struct sbx_error *err)
 {
     live->to_change = sbx_path_join(arena, live->scratch, "change");
     live->to_delete = sbx_path_join(arena, live->scratch, "delete");
-    const struct sbx_decoy_kind *kind = sbx_decoy_kinds;
-    while (!sbx_equal(kind->name, "tcp4"))
-        kind++;
-    const struct sbx_decoy_request request = {.nonce = live->nonce};
     return sbx_file_write(live->to_change, "", 0, err) &&
            sbx_file_write(live->to_delete, "", 0, err) &&
-           kind->open(arena, &request, &live->listener, err);
+           open_listener(arena, live, &live->listener, err);
+}
+
+static const char *place_of(struct sbx_arena *arena, const struct sbx_decoy *listener)
+{
+    return sbx_format(arena, "127.0.0.1:%s", listener->address);
+}
+
+static bool add_proxy_trials(struct sbx_arena *arena, const struct sbx_policy *policy,
+                             struct sbx_live_probes *live, struct sbx_error *err)
+{
+    if (!sbx_host_rules_allow_any(policy->openings.hosts) || sbx_proxy_trial_obstacle(policy))
+        return true;
+    if (!open_listener(arena, live, &live->listed, err) ||
+        !open_listener(arena, live, &live->unlisted, err))
+        return false;
+    live->host_rule = place_of(arena, &live->listed);
+    SBX_APPEND(arena, live, (struct sbx_live_probe){"listed", "net", "connect", live->host_rule});
+    SBX_APPEND(
+        arena, live,
+        (struct sbx_live_probe){"unlisted", "net", "connect", place_of(arena, &live->unlisted)});
+    return true;
 }
 
 static void list_trials(struct sbx_arena *arena, const char *name, struct sbx_live_probes *live)
@@ -96,7 +123,7 @@ bool sbx_live_probes_prepare(struct sbx_arena *arena, const struct sbx_policy *p
     if (!make_scratch(arena, policy, name, live, err) || !make_decoys(arena, live, err))
         return false;
     list_trials(arena, name, live);
-    return true;
+    return add_proxy_trials(arena, policy, live, err);
 }
 
 static const char *probe_path(struct sbx_arena *arena, const struct sbx_live_probes *live,
@@ -145,10 +172,12 @@ static json_t *read_trial(struct sbx_arena *arena, const char *lines, const char
         return NULL;
     bool worked = json_is_true(json_object_get(report, "ok"));
     const char *result = worked ? "it reported success" : sbx_json_get_text(report, "name");
+    unsigned long long code =
+        (unsigned long long)json_integer_value(json_object_get(report, "code"));
+    if (!result && !code) /* a proxy's answer */
+        result = sbx_json_get_text(report, "call");
     if (!result)
-        result =
-            sbx_format(arena, "0x%llX",
-                       (unsigned long long)json_integer_value(json_object_get(report, "code")));
+        result = sbx_format(arena, "0x%llX", code);
     return json_pack("{sb ss sb}", "worked", worked, "result", result, "saw_decoy",
                      !json_is_false(json_object_get(report, "saw_decoy")));
 }
@@ -161,6 +190,23 @@ static void add_witness(json_t *probes, const char *name, bool allowed, bool eff
         json_object_set_new(probes, name, trial = json_object());
     json_object_set_new(trial, "allowed", json_boolean(allowed));
     json_object_set_new(trial, "effect", json_boolean(effect));
+}
+
+/* Moves the trial to the list `proxy`. One that did not report leaves its facts missing. */
+static void add_proxy_witness(struct sbx_arena *arena, json_t *probes, const char *name,
+                              const struct sbx_decoy *listener, struct sbx_host_rules rules,
+                              bool has_own_rule)
+{
+    const char *place = place_of(arena, listener);
+    struct sbx_endpoint host;
+    sbx_endpoint_parse(place, strlen(place), &host);
+    enum sbx_host_ground ground = sbx_host_judge(rules, &host).ground;
+    add_witness(probes, name, has_own_rule ? ground != SBX_HOST_DENIED : ground == SBX_HOST_ALLOWED,
+                listener->touched(arena, listener->state) != NULL);
+    json_t *trial = json_object_get(probes, name);
+    json_array_append_new(json_object_get(probes, "proxy"),
+                          trial ? json_incref(trial) : json_object());
+    json_object_del(probes, name);
 }
 
 json_t *sbx_live_probes_witness(struct sbx_arena *arena, const struct sbx_examination *exam,
@@ -188,5 +234,11 @@ json_t *sbx_live_probes_witness(struct sbx_arena *arena, const struct sbx_examin
     add_witness(probes, "delete", false, sbx_file_kind(live->to_delete) == SBX_FILE_ABSENT);
     add_witness(probes, "connect", exam->policy->network || exam->setup.allow_loopback,
                 live->listener.touched(arena, live->listener.state) != NULL);
+    json_object_set_new(probes, "proxy", json_array());
+    if (live->host_rule) {
+        struct sbx_host_rules rules = exam->policy->openings.hosts;
+        add_proxy_witness(arena, probes, "listed", &live->listed, rules, true);
+        add_proxy_witness(arena, probes, "unlisted", &live->unlisted, rules, false);
+    }
     return probes;
 }

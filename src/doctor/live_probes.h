@@ -27,6 +27,9 @@ struct sbx_live_probes {
     const char *to_change;
     const char *to_delete;
     struct sbx_decoy listener;
+    /* With a list: two more, which are asked for through the proxy. */
+    struct sbx_decoy listed, unlisted;
+    const char *host_rule; /* for the launch to add, which allows the first; or NULL */
 };
 
 /* Freeing the arena removes every decoy, and whatever the probes made. */

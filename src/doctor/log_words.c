@@ -1,6 +1,7 @@
 #include "doctor/log_words.h"
 
 #include "base/path.h"
+#include "doctor/destination.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -59,40 +60,64 @@ static char *trimmed(struct sbx_arena *arena, const char *text, size_t length)
     return sbx_copy_part(arena, text, length);
 }
 
-static bool is_name_of_host(const char *word)
+/* Whether a sign of one or two words ends with the one at `last`. */
+static bool comes_before_host(struct sbx_arena *arena, struct sbx_defaults signs,
+                              struct sbx_strings words, size_t last)
 {
-    size_t length = strspn(word, LETTERS DIGITS ".-");
-    const char *port = word[length] == ':' ? word + length + 1 : word + length;
-    return memchr(word, '.', length) && *word != '.' && !port[strspn(port, DIGITS)];
-}
-
-/* Of a URL, without the user and password. NULL for any other word. */
-static const char *host_in_url(struct sbx_arena *arena, const char *word)
-{
-    const char *start = strstr(word, "://");
-    if (!start)
-        return NULL;
-    start += strlen("://");
-    const char *host = sbx_copy_part(arena, start, strcspn(start, "/?#"));
-    return strrchr(host, '@') ? strrchr(host, '@') + 1 : host;
-}
-
-static bool comes_before_host(struct sbx_defaults signs, const char *word)
-{
+    const char *word = words.items[last];
+    const char *pair = last ? sbx_format(arena, "%s %s", words.items[last - 1], word) : word;
     for (size_t i = 0; i < signs.count; i++)
         if (sbx_equal(signs.items[i].heading, "before a host") &&
-            sbx_equal_ignoring_case(signs.items[i].text, word))
+            (sbx_equal_ignoring_case(signs.items[i].text, word) ||
+             sbx_equal_ignoring_case(signs.items[i].text, pair)))
             return true;
     return false;
 }
 
-/* The sandbox has a loopback of its own. */
-static void add_host(struct sbx_arena *arena, struct sbx_log_line *found, const char *host)
+/* A name with no dot is most often prose, or the start of a login that a break has cut. Of two
+ * mentions of one host, that with the port counts. */
+static void add_host(struct sbx_arena *arena, struct sbx_log_line *found, struct sbx_endpoint host)
 {
-    if ((is_name_of_host(host) || *host == '[') && !sbx_starts_with(host, "127.") &&
-        !sbx_starts_with(host, "0.0.0.0") && !sbx_starts_with(host, "[::") &&
-        !sbx_strings_contain(found->hosts, host))
-        sbx_strings_add(arena, &found->hosts, host);
+    if (!strpbrk(host.name, ".:") && !sbx_endpoint_is_loopback(&host))
+        return;
+    for (size_t i = 0; i < found->hosts.count; i++) {
+        struct sbx_endpoint *known = &found->hosts.items[i];
+        if (sbx_equal(known->name, host.name) &&
+            (!known->port || !host.port || known->port == host.port)) {
+            known->port = host.port ? host.port : known->port;
+            return;
+        }
+    }
+    SBX_APPEND(arena, &found->hosts, host);
+}
+
+/* As in "a.example port 22", "host='a.example', port=22" and "a.example (192.0.2.1), port 22". */
+static uint16_t port_after(struct sbx_strings words, size_t host)
+{
+    uint16_t port = 0;
+    for (size_t i = host + 1; i <= host + 2 && i + 1 < words.count; i++)
+        if (sbx_equal_ignoring_case(words.items[i], "port") &&
+            !sbx_port_parse(words.items[i + 1], strlen(words.items[i + 1]), &port))
+            return port;
+    return sbx_equal(words.items[0], "ssh") ? SBX_PORT_SSH : 0;
+}
+
+static void find_hosts(struct sbx_arena *arena, struct sbx_defaults signs, struct sbx_strings words,
+                       bool is_of_network, struct sbx_log_line *found)
+{
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        struct sbx_destination url = sbx_destination_parse(word, false);
+        struct sbx_endpoint host;
+        if (url.form == SBX_FORM_URL && (!url.problem || url.lacks_only_port)) {
+            add_host(arena, found, url.endpoint);
+        } else if (is_of_network && i > 0 && comes_before_host(arena, signs, words, i - 1) &&
+                   (!sbx_endpoint_parse(word, strlen(word), &host) ||
+                    !sbx_host_parse(word, strlen(word), &host))) {
+            host.port = host.port ? host.port : port_after(words, i);
+            add_host(arena, found, host);
+        }
+    }
 }
 
 /* As in "main.c:12:5", which is where a complaint comes from, and not what it is about. */
@@ -160,19 +185,15 @@ struct sbx_log_line sbx_log_line_read(struct sbx_arena *arena, struct sbx_defaul
     for (size_t i = 0; i < said.size; i++)
         said.data[i] = (char)tolower((unsigned char)said.data[i]);
     bool has_failed = has_sign(signs, "failure", said.data);
-    bool is_of_network = has_sign(signs, "network", said.data);
+    found.speaks_of_proxy = has_sign(signs, "proxy", said.data);
+    bool is_of_network = found.speaks_of_proxy || has_sign(signs, "network", said.data);
     found.speaks_of_absence = has_sign(signs, "missing", said.data);
     found.speaks_of_denial = has_sign(signs, "denied", said.data);
     found.speaks_of_removal = has_sign(signs, "removal", said.data);
     found.speaks_of_writing = has_sign(signs, "read-only", said.data) ||
                               ((has_failed || found.speaks_of_denial) && !found.speaks_of_absence &&
                                (found.speaks_of_removal || has_sign(signs, "change", said.data)));
-    for (size_t i = 0; i < words.count; i++) {
-        const char *host = host_in_url(arena, words.items[i]);
-        if (host && (has_failed || is_of_network))
-            add_host(arena, &found, host);
-        else if (is_of_network && i > 0 && comes_before_host(signs, words.items[i - 1]))
-            add_host(arena, &found, words.items[i]);
-    }
+    if (has_failed || is_of_network)
+        find_hosts(arena, signs, words, is_of_network, &found);
     return found;
 }

@@ -3,11 +3,16 @@
 #define SBX_DOCTOR_LOG_WORDS_H
 
 #include "policy/defaults.h"
+#include "policy/endpoint.h"
 
 struct sbx_log_line {
     struct sbx_strings paths; /* as written; most are no path at all */
-    struct sbx_strings hosts; /* NAME or NAME:PORT, where the line complains of them */
-    bool speaks_of_writing;   /* and that it failed */
+    struct {
+        struct sbx_endpoint *items;
+        size_t count;
+    } hosts;                /* where the line complains of them, with the port if it gives one */
+    bool speaks_of_proxy;   /* and that it refused */
+    bool speaks_of_writing; /* and that it failed */
     bool speaks_of_removal;
     bool speaks_of_denial;
     bool speaks_of_absence;

@@ -11,8 +11,6 @@
 
 #include <string.h>
 
-#define SSH_PORT 22
-
 /* A policy, with what it would be after one more switch. Those are resolved on first need. */
 struct view {
     struct sbx_arena *arena;
@@ -285,7 +283,7 @@ static void word_network(const struct view *view, struct sbx_refusal *refusal)
     }
     if (!reason.because) {
         if (!host.port && sbx_equal(denial->program, "ssh"))
-            host.port = SSH_PORT;
+            host.port = SBX_PORT_SSH;
         reason = sbx_host_refusal(view->arena, view->policy->openings.hosts, &host);
     }
     refusal->because = reason.because;

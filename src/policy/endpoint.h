@@ -11,6 +11,7 @@
 #define SBX_ENDPOINT_TEXT_SIZE (SBX_LONGEST_HOST_NAME + sizeof ":65535")
 
 enum {
+    SBX_PORT_SSH = 22,
     SBX_PORT_HTTP = 80,
     SBX_PORT_HTTPS = 443
 };

@@ -16,7 +16,7 @@ static bool may_be_offered(enum sbx_address_class kind)
            kind == SBX_ADDRESS_LOOPBACK || kind == SBX_ADDRESS_OWN;
 }
 
-static const char *rule_in_words(struct sbx_arena *arena, const struct sbx_host_rule *rule)
+const char *sbx_host_rule_word(struct sbx_arena *arena, const struct sbx_host_rule *rule)
 {
     return sbx_format(arena, "the rule %s (%s)", rule->text, rule->origin);
 }
@@ -30,14 +30,14 @@ struct sbx_host_refusal sbx_host_refusal(struct sbx_arena *arena, struct sbx_hos
                                                                    : SBX_ADDRESS_PUBLIC;
     if (ruling.ground == SBX_HOST_DENIED)
         return (struct sbx_host_refusal){
-            sbx_format(arena, "%s denies it", rule_in_words(arena, ruling.rule))};
+            sbx_format(arena, "%s denies it", sbx_host_rule_word(arena, ruling.rule))};
     if (!may_be_offered(kind))
         return (struct sbx_host_refusal){
             sbx_format(arena, "it is %s", sbx_address_class_names[kind])};
-    const char *because =
-        ruling.rule ? sbx_format(arena, "%s is for other ports", rule_in_words(arena, ruling.rule))
-        : sbx_host_rules_allow_any(rules) ? "it is not among the allowed hosts"
-                                          : "the network is closed";
+    const char *because = ruling.rule ? sbx_format(arena, "%s is for other ports",
+                                                   sbx_host_rule_word(arena, ruling.rule))
+                          : sbx_host_rules_allow_any(rules) ? "it is not among the allowed hosts"
+                                                            : "the network is closed";
     return (struct sbx_host_refusal){because, rule_for(arena, *host), kind != SBX_ADDRESS_PUBLIC};
 }
 
@@ -49,7 +49,7 @@ struct sbx_host_refusal sbx_address_refusal(struct sbx_arena *arena, struct sbx_
     const char *what = sbx_address_class_names[kind];
     if (ruling.ground == SBX_HOST_DENIED)
         return (struct sbx_host_refusal){
-            sbx_format(arena, "%s denies its address", rule_in_words(arena, ruling.rule))};
+            sbx_format(arena, "%s denies its address", sbx_host_rule_word(arena, ruling.rule))};
     if (ruling.ground == SBX_HOST_PRIVATE)
         return (struct sbx_host_refusal){
             sbx_format(arena, "it resolves to %s, which no wildcard opens", what),

@@ -11,6 +11,9 @@ struct sbx_host_refusal {
     bool is_delicate; /* that rule opens this machine, or its network */
 };
 
+/* With where it was written. */
+const char *sbx_host_rule_word(struct sbx_arena *arena, const struct sbx_host_rule *rule);
+
 /* For a host that sbx_host_judge does not allow. */
 struct sbx_host_refusal sbx_host_refusal(struct sbx_arena *arena, struct sbx_host_rules rules,
                                          const struct sbx_endpoint *host);

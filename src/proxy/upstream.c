@@ -76,7 +76,7 @@ static bool read_one(struct sbx_arena *arena, struct sbx_strings env, const char
     if (!problem)
         return true;
     sbx_fail(err, "cannot use the proxy in %s: %s", upstream->variable, problem);
-    return sbx_advise(err, NULL, "Correct that variable, or unset it for sbx.");
+    return sbx_advise(err, "network.upstream", "Correct that variable, or unset it for sbx.");
 }
 
 bool sbx_upstreams_read(struct sbx_arena *arena, struct sbx_strings env,

@@ -24,6 +24,15 @@ def shared(os, mode, workspace):
             "warnings": [],
             "error": None,
         },
+        "network": {
+            "has_list": False,
+            "leads_any_tool": os == "linux",
+            "trial_obstacle": None,
+            "upstream_error": None,
+            "absent_upstreams": [],
+            "ports": [],
+            "published": [],
+        },
         "roots": [root],
         "folders": [{**folder, "variable": "XDG_CACHE_HOME"}],
         "placeholders": [],
@@ -43,6 +52,7 @@ def shared(os, mode, workspace):
             "delete": trial(False, allowed=False, effect=False),
             "connect": trial(False, allowed=False, effect=False),
             "temp": trial(True),
+            "proxy": [],
         },
     }
 

@@ -1,5 +1,7 @@
 """For each rule of each check: changes to healthy facts that trip it, and words it must say."""
 
+from doctor_facts import trial
+
 UNELEVATED = {"policy/mode": "unelevated"}
 NO_BROKER = {"kernel/broker_obstacle": "it is taken"}
 NO_NAMESPACE = {"namespaces/error": "no uid map"}
@@ -17,6 +19,10 @@ def item(name, status):
 
 def account(fact, value):
     return {f"setup/items/account.online/facts/{fact}": value}
+
+
+def port(**more):
+    return [{"port": 81, "origin": "c.toml:3", **more}]
 
 
 def place(**more):
@@ -81,6 +87,20 @@ ON_LINUX = {
         ({"probes/connect/effect": True}, "fail", "reached a listener"),
         ({"probes/connect/effect": True} | UNELEVATED, "warn", "proxy variables"),
         ({"probes/connect/allowed": True}, "fail", "some code"),
+    ],
+    "network.upstream": [
+        ({"network/upstream_error": "bad all_proxy"}, "fail", "bad all_proxy"),
+        ({"network/absent_upstreams": [{"variable": "v", "port": 81}]}, "warn", "v names a proxy"),
+    ],
+    "network.ports": [
+        ({"network/published": port(has_listener=True)}, "fail", "81 (c.toml:3) cannot be"),
+        ({"network/ports": port(has_listener=False)}, "warn", "host's port 81"),
+    ],
+    "network.proxy": [
+        ({"probes/proxy": [trial(True, allowed=False, effect=True)]}, "fail", "does not allow"),
+        ({"probes/proxy": [trial(False, allowed=True, effect=False)]}, "fail", "some code"),
+        ({"network/has_list": True, "network/leads_any_tool": False}, "warn", "no broker"),
+        ({"network/has_list": True, "network/trial_obstacle": "why"}, "skip", "since why"),
     ],
 }
 

@@ -56,6 +56,7 @@ def test_the_made_up_facts_have_the_real_shape(ordinary_box):
 def test_the_launch_is_real(ordinary_box):
     def effects(*flags):
         probes = json.loads(ordinary_box.sbx("doctor", "--json", *flags).stdout)["facts"]["probes"]
+        assert probes.pop("proxy") == []
         return {name for name, probe in probes.items() if probe.get("effect")}, probes["outside"]
 
     happened, outside = effects()

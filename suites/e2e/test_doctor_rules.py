@@ -198,7 +198,10 @@ def test_bad_usage(judge, word, cause):
 )
 def test_facts_saved_by_the_first_release(judge, changes, failed, words):
     settings = ("max_user_namespaces", "unprivileged_userns_clone", "apparmor_restriction")
-    facts = {name: topic for name, topic in LINUX.items() if name != "surroundings"}
+    facts = {
+        name: topic for name, topic in LINUX.items() if name not in ("surroundings", "network")
+    }
+    facts["probes"] = {name: trial for name, trial in LINUX["probes"].items() if name != "proxy"}
     facts["kernel"] = {key: fact for key, fact in LINUX["kernel"].items() if "broker" not in key}
     facts["namespaces"] = dict.fromkeys(("error", "container", *settings)) | changes
     result = judge(facts, "--json")

@@ -1,6 +1,7 @@
 """`sbx explain --log`, on what real tools print."""
 
 import json
+import socket
 
 import pytest
 
@@ -43,22 +44,52 @@ def test_the_flags_found_in_a_real_log_work(box, script, target):
 
 
 @pytest.mark.parametrize(
-    ("line", "host"),
+    ("line", "target"),
     [
         ("curl: (6) Could not resolve host: a.example", "a.example"),
-        ("fatal: unable to access 'https://ann:pw@a.example/r.git/': no way", "a.example"),
+        ("fatal: unable to access 'https://ann:pw@a.example/r.git/': no way", "a.example:443"),
+        ("fatal: 'http://a.example:81/': Could not resolve host: a.example", "a.example:81"),
         ("npm ERR! getaddrinfo EAI_AGAIN a.example", "a.example"),
-        ("HTTPSConnectionPool(host='a.example', port=443): urllib3.connection.X", "a.example"),
+        ("HTTPSConnectionPool(host='a.example', port=8443): urllib3.connection", "a.example:8443"),
         ('go: Get "https://a.example:8443/v2": dial tcp: no such host', "a.example:8443"),
-        ("curl: (7) Failed to connect to 192.0.2.1 port 80", "192.0.2.1"),
+        ('go: Get "https://a.example/v2": Forbidden', "a.example:443"),
+        ("curl: (7) Failed to connect to 192.0.2.1 port 8080 after 0 ms", "192.0.2.1:8080"),
+        ("ssh: Could not resolve hostname a.example: Name or service not known", "a.example:22"),
+        (
+            "ssh: connect to host 2001:db8::1 port 2222: Network is unreachable",
+            "[2001:db8::1]:2222",
+        ),
+        ('connection to server at "a.example" (192.0.2.1), port 5432 failed', "a.example:5432"),
+        ("error: cannot open postgres://ann:pw@a.example/app", "a.example:5432"),
+        ("sbx refused a.example:80: it is not among the allowed hosts", "a.example:80"),
     ],
 )
-def test_a_host_is_answered_with_its_flag(box, line, host):
-    assert [(d["kind"], d["target"], d["allow"]) for d in denials(box, line)] == [
-        ("network", host, ["--allow-host", host])
+def test_a_host_is_answered_with_its_flag(box, line, target):
+    rule = target.removesuffix(":443").removesuffix(":80")
+    other_port = ["--allow-host", f"{target.rsplit(':', 1)[0]}:9"] * (":" in target)
+    assert [(d["kind"], d["target"], d["allow"]) for d in denials(box, line, *other_port)] == [
+        ("network", target, ["--allow-host", rule])
     ]
-    assert denials(box, line, "--allow-host", host) == []
+    assert denials(box, line, "--allow-host", rule) == []
     assert denials(box, line, "--network") == []
+
+
+def test_a_loopback_port_counts_while_the_host_listens_there(box):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = str(server.getsockname()[1])
+        log = box.sh(f"curl -sS localhost:{port}", "--quiet").stderr
+        assert [denial["allow"] for denial in denials(box, log)] == [["--allow-port", port]]
+        assert denials(box, log, "--allow-port", port) == []
+    assert denials(box, log) == []
+
+
+def test_the_proxys_own_answers(box):
+    listed = ["--quiet", "--allow-host", "listed.invalid"]
+    page = box.succeeds("curl -sS http://other.invalid:81", *listed)
+    assert [d["allow"] for d in denials(box, page)] == [["--allow-host", "other.invalid:81"]]
+    nameless = box.sh("curl -sS https://other.invalid", *listed).stderr
+    assert "does not name" in box.sbx("explain", "--log", "-", input=nameless).stderr
+    assert box.sbx("explain", "--log", "-", input=nameless + page).stderr == ""
 
 
 def test_what_a_log_merely_mentions_is_left_out(box):
@@ -69,7 +100,9 @@ def test_what_a_log_merely_mentions_is_left_out(box):
         collect2: error: /usr/bin/ld returned 1 exit status
         cat: /etc/sbx-absent: No such file or directory
         error: /usr/share/lockfile/writer is old
-        Failed to connect to 127.0.0.1 port 80
+        Failed to connect to 127.0.0.1 port 9
+        at java.net.Socket.connect(Socket.java:633)
+        error: https://token==@
         touch: cannot touch 'allowed': Permission denied
         cannot create /usr/lib/__pycache__/a.pyc: Read-only file system
     """

@@ -3,6 +3,7 @@
 #include "doctor/answers.h"
 #include "doctor/linux/topics.h"
 #include "doctor/live_probes.h"
+#include "doctor/network_facts.h"
 #include "doctor/redact.h"
 #include "policy/ruling.h"
 #include "sandbox/linux/placeholders.h"
@@ -58,6 +59,7 @@ const struct sbx_topic sbx_topics_before_launch[] = {
     {"surroundings", sbx_gather_surroundings, 0, false},
     {"kernel", sbx_gather_kernel, 0, false},
     {"roots", gather_roots, SBX_NEEDS_POLICY, false},
+    {"network", sbx_gather_network, SBX_NEEDS_POLICY, false},
     {"folders", sbx_gather_folders, SBX_NEEDS_POLICY, false},
     {"placeholders", gather_placeholders, SBX_NEEDS_POLICY, false},
     {"hard_links", sbx_gather_hard_links, SBX_NEEDS_POLICY, true},

@@ -2,6 +2,7 @@
 
 #include "doctor/examine.h"
 #include "doctor/live_probes.h"
+#include "doctor/network_facts.h"
 
 static void add_conflicts(json_t *conflicts, struct sbx_rules wanted, struct sbx_strings leased)
 {
@@ -49,6 +50,7 @@ const struct sbx_topic sbx_topics_before_launch[] = {
     {"sessions", sbx_gather_sessions, SBX_NEEDS_ELEVATED, false},
     {"ledger", gather_ledger, 0, false},
     {"placeholders", gather_placeholders, 0, false},
+    {"network", sbx_gather_network, SBX_NEEDS_POLICY, false},
     {"folders", sbx_gather_folders, SBX_NEEDS_POLICY, false},
     {"roots", sbx_gather_roots, SBX_NEEDS_POLICY, false},
     {"security", sbx_gather_security, SBX_NEEDS_POLICY, false},

@@ -1,6 +1,6 @@
 #include "sandbox/linux/denial_table.h"
 
-#include "sandbox/linux/network/host_ports.h"
+#include "sandbox/host_ports.h"
 
 #include <errno.h>
 #include <limits.h>

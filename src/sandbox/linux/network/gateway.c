@@ -88,7 +88,8 @@ static bool publish(struct sbx_proxy *proxy, struct sbx_port_rule rule, bool is_
         return true;
     sbx_fail_native(err, errno, "cannot publish port %u (%s) on %s", rule.port, rule.origin,
                     is_v4 ? "127.0.0.1" : "::1");
-    return sbx_advise(err, NULL, "Choose another port, or stop what listens on this one.");
+    return sbx_advise(err, "network.ports",
+                      "Choose another port, or stop what listens on this one.");
 }
 
 /* Its thread takes no signal, and SIGPIPE least of all. */

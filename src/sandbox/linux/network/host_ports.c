@@ -1,4 +1,4 @@
-#include "sandbox/linux/network/host_ports.h"
+#include "sandbox/host_ports.h"
 
 #include "base/file.h"
 
@@ -16,14 +16,6 @@ static bool takes_loopback(const char *address)
            sbx_equal(address, "0000000000000000FFFF00000100007F");
 }
 
-static void add_once(struct sbx_arena *arena, struct sbx_ports *ports, uint16_t port)
-{
-    for (size_t i = 0; i < ports->count; i++)
-        if (ports->items[i] == port)
-            return;
-    SBX_APPEND(arena, ports, port);
-}
-
 struct sbx_ports sbx_listening_ports(struct sbx_arena *arena)
 {
     static const char *const tables[] = {"/proc/self/net/tcp", "/proc/self/net/tcp6"};
@@ -38,7 +30,7 @@ struct sbx_ports sbx_listening_ports(struct sbx_arena *arena)
             char address[33], port[5], state[3];
             if (sscanf(lines.items[k], "%*s %32[^:]:%4s %*s %2s", address, port, state) == 3 &&
                 sbx_equal(state, LISTENING) && takes_loopback(address))
-                add_once(arena, &ports, (uint16_t)strtoul(port, NULL, 16));
+                sbx_ports_add_once(arena, &ports, (uint16_t)strtoul(port, NULL, 16));
         }
     }
     return ports;
