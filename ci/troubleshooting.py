@@ -1,4 +1,4 @@
-"""Writes docs/troubleshooting.md from the check table of a built sbx."""
+"""Writes docs/reference/checks.md from the check table of a built sbx."""
 
 import json
 import re
@@ -8,66 +8,14 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/troubleshooting.md"
+PAGE = ROOT / "docs/reference/checks.md"
 SYSTEMS = {None: "Linux and Windows", "linux": "Linux", "windows": "Windows"}
 
 INTRODUCTION = """\
 <!-- Generated from src/doctor/checks_*.c by `python3 ci/troubleshooting.py`. -->
-# Troubleshooting
+# The doctor's checks
 
-Start with one of two commands. Give them the policy flags that you give `sbx run`.
-
-| Question | Command |
-|---|---|
-| Why does nothing start, or a tool fail? | `sbx doctor` |
-| Why is this path refused, or allowed? | `sbx explain PATH` |
-| And this host, URL or port? | [`sbx explain HOST:PORT`](network.md#asking-first) |
-| Did sbx cause this output? | [`sbx explain --log FILE`](denials.md#explaining-a-log) |
-
-With only an error code in hand, search this page for it.
-
-## sbx doctor
-
-The doctor launches probes through `sbx run`, under your policy and in your workspace. They try a
-write in the workspace, a write and a delete outside it, and a connection to a listener of the
-doctor's own on loopback. With a list of hosts they also ask the proxy for two more such listeners,
-one of which the doctor adds to the list. It judges by what became of its decoys, and then removes
-them. On Windows the launch, like any other, leaves sbx's entries in the workspace's ACLs until
-`sbx setup --remove`. There is one launch, and none if a logon could lock an account out.
-
-| Usage | Effect |
-|---|---|
-| `sbx doctor workspace 'launch.*'` | only these checks, by area, glob or id |
-| `--strict` | exit 1 on a warning too, not only on a failure |
-| `--fix` | first remove leftover placeholders and, on Windows, repair the ledger; nothing else |
-| `--json` | facts and verdicts, with user, host and home names and machine SIDs replaced |
-| `--facts FILE` | judge a saved `--json` output (4 MiB at most), on any OS |
-| `--list` | the checks of every OS |
-
-A check whose facts cannot be read is a warning, never ok. Scans are bounded: 250,000 entries for
-hard links; on Windows 20,000 entries or 5 seconds below the roots, and 3,000 folders or 3 seconds
-outside them. From an administrator's terminal the doctor also sees the logon rights, and the
-processes of the sandbox accounts.
-
-## sbx explain
-
-It says whether a sandboxed command could read, write and delete a path, which rule, link, mount or
-ACL entry decides that, and which flag would change it. It launches nothing.
-
-| The path is | read | write | delete |
-|---|---|---|---|
-| a file | open it | change it | remove or rename it |
-| a folder | list it | add an entry | remove or rename it |
-| a link | its target | its target | the link itself |
-| absent | once it exists | create it | once it exists |
-
-On Windows the answer comes from a model of the access check, run over the real ACLs and the entries
-that a launch would add. The model agrees with Samba's on 100,000 random cases; Samba has no
-restricted tokens, and that part has not been compared with Windows yet. Where the answer depends on
-a conditional entry, or on a file server, it is `unknown`, and `allowed` is false in `--json`.
-
-## Checks
-
+What [`sbx doctor`](../troubleshooting.md) can find, with the error codes that go with it and the fix.
 The doctor fills in the words in capitals. Commands for Windows are for PowerShell.
 """
 
@@ -91,7 +39,7 @@ def describe_rule(rule: dict[str, Any]) -> str:
 def describe_check(check: dict[str, Any]) -> str:
     codes = f" Errors: {check['codes']}." if check["codes"] else ""
     rows = [describe_rule(rule) for rule in check["rules"] if rule["fix"]]
-    head = [f"### {check['id']}", "", f"{check['title']} ({SYSTEMS[check['os']]}).{codes}", ""]
+    head = [f"## {check['id']}", "", f"{check['title']} ({SYSTEMS[check['os']]}).{codes}", ""]
     return "\n".join([*head, "| | Finding | Fix |", "|---|---|---|", *rows, ""])
 
 

@@ -1,4 +1,4 @@
-"""Writes the tables of docs/windows-contracts.md from the list of a built sbx-contracts.exe."""
+"""Writes the tables of docs/reference/contracts.md from the list of a built sbx-contracts.exe."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from typing import Any
 from sbxci import wine
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/windows-contracts.md"
+PAGE = ROOT / "docs/reference/contracts.md"
 BEGIN = "<!-- Generated from src/contracts by `python3 ci/windows_contracts.py`. -->\n"
 END = "<!-- End of the generated part. -->\n"
 
@@ -59,7 +59,7 @@ def tables(contracts: list[Contract]) -> str:
         f" Microsoft's documentation.\nThe other {grounds[None]}, in bold, have neither.\n"
     )
     for topic, members in groupby(contracts, lambda contract: TOPICS[contract["id"].split(".")[0]]):
-        text += f"\n### {topic}\n\n| Id | Claim | What rests on it | Stops a first launch |\n"
+        text += f"\n## {topic}\n\n| Id | Claim | What rests on it | Stops a first launch |\n"
         text += "|---|---|---|---|\n" + "".join(map(describe, members))
     return text
 

@@ -1,4 +1,4 @@
-/* The table of checks. The verdicts, `--list` and docs/troubleshooting.md all come from it. */
+/* The table of checks. The verdicts, `--list` and docs/reference/checks.md all come from it. */
 #ifndef SBX_DOCTOR_CHECKS_H
 #define SBX_DOCTOR_CHECKS_H
 

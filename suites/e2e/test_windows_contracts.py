@@ -357,7 +357,8 @@ def test_the_page_names_only_contracts_and_cases_that_exist(listing):
     assert len(set(contracts)) == len(contracts)
     manual = (ROOT / "docs/reference/cases.md").read_text(encoding="utf-8")
     known = [*contracts, *re.findall(r"`([a-z]+\.[a-z0-9.-]+)`", manual)]
-    by_hand = windows_contracts.PAGE.read_text(encoding="utf-8").split(windows_contracts.END)[1]
+    by_hand = (ROOT / "docs/windows-contracts.md").read_text(encoding="utf-8")
+    by_hand = by_hand.split("## What a launch settles")[1]
     named = set(re.findall(r"`([a-z]+\.[a-z0-9.*-]+)`", by_hand)) - {"sbx.exe"}
     assert named
     assert [name for name in named if not any(fnmatchcase(k, name) for k in known)] == []
