@@ -3,6 +3,9 @@
 # sbx finds the other programs from its own path: beside it on Windows, and in ../libexec/sbx on
 # Linux. So those folders are fixed, whatever the prefix.
 
+# Not "sbx": Docker ships another program of that name.
+set(CPACK_PACKAGE_NAME sbx-confine)
+
 get_directory_property(programs BUILDSYSTEM_TARGETS)
 list(FILTER programs INCLUDE REGEX "^sbx(-setup|-runner|-contracts)?$")
 get_directory_property(probes DIRECTORY probes BUILDSYSTEM_TARGETS)
@@ -14,7 +17,7 @@ if(WIN32)
     install(TARGETS ${programs} RUNTIME DESTINATION .)
     install(FILES packaging/sbx-completion.ps1 DESTINATION .)
 else()
-    set(doc_folder share/doc/sbx)
+    set(doc_folder share/doc/${CPACK_PACKAGE_NAME})
     install(TARGETS ${programs} RUNTIME DESTINATION bin)
     include(cmake/man_page.cmake)
     install(FILES "${PROJECT_BINARY_DIR}/sbx.1" DESTINATION share/man/man1)
@@ -57,9 +60,13 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PACKAGE_CONTACT "The sbx authors")
 set(CPACK_PACKAGE_DESCRIPTION
     "A command run through sbx can write only in its workspace, cannot change .git,
-cannot read credentials and has no network. `sbx verify` tests those claims.")
+cannot read credentials and has no network. `sbx verify` tests those claims.
+This is not Docker's sbx.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+# Both have /usr/bin/sbx. The first is this package under its old name, and only it is replaced.
+set(CPACK_DEBIAN_PACKAGE_CONFLICTS "sbx (<= 0.1.0), docker-sbx")
+set(CPACK_DEBIAN_PACKAGE_REPLACES "sbx (<= 0.1.0)")
 if(NOT SBX_STATIC)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 endif()

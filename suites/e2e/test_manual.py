@@ -28,12 +28,24 @@ def complete(*words):
     return set(subprocess.check_output(command, text=True).split())
 
 
-def test_every_link_leads_to_a_file():
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_every_link_leads_to_a_file_or_a_heading():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("reports/**/*.md")]
-    link = re.compile(r"\]\(([^):#]+)[)#]")
+    link = re.compile(r"\]\(([^):]+)\)")
     links = [(page, target) for page in pages for target in link.findall(page.read_text())]
     assert links
-    assert [(p.name, target) for p, target in links if not (p.parent / target).exists()] == []
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
 
 
 def test_the_man_page_has_exactly_the_options_that_sbx_has():

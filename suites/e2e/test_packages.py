@@ -115,10 +115,11 @@ def test_the_zip_runs_its_probes_under_wine(unzipped, ordinary_box):
 def test_the_linux_programs_are_static_and_come_with_their_papers(prefix):
     for program in [prefix / "bin" / "sbx", *(prefix / "libexec" / "sbx").iterdir()]:
         assert "NEEDED" not in output("objdump", "-p", program)
+    papers = prefix / "share" / "doc" / "sbx-confine"
     for name in ("LICENSE", "THIRD-PARTY-NOTICES.md", "licenses/LGPL-2.1", "docs/audits.md"):
-        assert (prefix / "share" / "doc" / "sbx" / name).is_file()
-    assert "Joyent" in (prefix / "share/doc/sbx/licenses/libuv1-dev.txt").read_text()
-    assert "c-ares" in (prefix / "share/doc/sbx/licenses/libc-ares-dev.txt").read_text()
+        assert (papers / name).is_file()
+    assert "Joyent" in (papers / "licenses/libuv1-dev.txt").read_text()
+    assert "c-ares" in (papers / "licenses/libc-ares-dev.txt").read_text()
     assert (prefix / "share" / "bash-completion" / "completions" / "sbx").is_file()
     assert "sbx verify" in output("man", "-M", prefix / "share" / "man", "sbx")
 
@@ -127,6 +128,49 @@ def test_the_deb_needs_no_other_package(made):
     deb = only((made / "dist").glob("*.deb"))
     assert output("dpkg-deb", "--field", deb, "Depends") == "\n"
     assert {line.split()[1] for line in output("dpkg-deb", "-c", deb).splitlines()} == {"root/root"}
+
+
+def test_the_packages_do_not_have_the_name_of_dockers_program(made):
+    packages = set(os.listdir(made / "dist")) - {"SHA256SUMS"}
+    assert {re.split(r"[-_]\d", name)[0] for name in packages} == {"sbx-confine"}
+
+
+def install_over(made, folder, name, version):
+    """Gives dpkg's result, the installed packages and the command, in a root under the folder."""
+    other, root = folder / "other", folder / "root"
+    for needed in (other / "DEBIAN", other / "usr/bin", root / "var/lib/dpkg"):
+        needed.mkdir(parents=True)
+    (other / "usr/bin/sbx").write_text("the other program")
+    (other / "DEBIAN/control").write_text(
+        f"Package: {name}\nVersion: {version}\nArchitecture: all\nMaintainer: A\nDescription: B\n"
+    )
+    output("dpkg-deb", "--build", "--nocheck", other)
+    dpkg = ["dpkg", f"--root={root}", "--log=/dev/null"]
+    install = [*dpkg, "--force-not-root,script-chrootless,bad-path", "--install"]
+    output(*install, folder / "other.deb")
+    ours = only((made / "dist").glob("*.deb"))
+    result = subprocess.run([*install, ours], capture_output=True, text=True)
+    installed = re.findall(r"^.i +(\S+)", output(*dpkg, "--list"), re.MULTILINE)
+    return result, installed, (root / "usr/bin/sbx").read_bytes()
+
+
+def test_the_deb_replaces_the_package_with_its_old_name(made, tmp_path):
+    result, installed, command = install_over(made, tmp_path, "sbx", "0.1.0")
+    assert (result.returncode, installed) == (0, ["sbx-confine"]), result.stderr
+    assert command == (made / "deb/usr/bin/sbx").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["docker-sbx", "sbx"])
+def test_the_deb_leaves_another_program_called_sbx_alone(made, tmp_path, name):
+    result, installed, command = install_over(made, tmp_path, name, "0.39.0")
+    assert (result.returncode, installed, command) == (1, [name], b"the other program")
+    assert f"package {name}" in result.stderr or f"conflicts with {name}" in result.stderr
+
+
+def test_the_tar_works_through_a_link_of_another_name(made, ordinary_box):
+    link = ordinary_box.link(ordinary_box.outside / "sbx-confine", made / "tar" / "bin" / "sbx")
+    result = ordinary_box.host(link, "verify", "--only", "git.hooks.create")
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_without_a_static_library_sbx_is_linked_dynamically(made, ordinary_box):

@@ -183,7 +183,7 @@ def dpkg(tmp_path_factory):
 def test_the_deb_writes_no_profile_where_none_is_needed(dpkg):
     dpkg("--install", "/opt/sbx.deb")
     assert (saved(), label_of("/usr/bin/sbx")) == ([], "unconfined")
-    dpkg("--purge", "sbx")
+    dpkg("--purge", "sbx-confine")
 
 
 @new_parser
@@ -191,5 +191,5 @@ def test_the_deb_brings_the_profile_and_takes_it_away(ubuntu_setting, dpkg):
     for _ in ("install", "upgrade"):
         dpkg("--install", "/opt/sbx.deb")
         assert saved() == [label_of("/usr/bin/sbx")]
-    dpkg("--remove", "sbx")
+    dpkg("--remove", "sbx-confine")
     assert (saved(), loaded()) == ([], [])
