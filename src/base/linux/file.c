@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define READER_WAIT_MS 1000
+#define LISTING_SIZE 8192
 
 static enum sbx_file_kind kind_of_mode(mode_t mode)
 {
@@ -207,46 +208,37 @@ bool sbx_folder_make(const char *path, struct sbx_error *err)
     return make_one_folder(path) || sbx_fail_native(err, errno, "cannot make the folder %s", path);
 }
 
-static void close_listing(void *listing)
+/* Not through readdir, whose set-up takes as many calls as a short listing does. Sets errno. */
+static bool list_at(struct sbx_arena *arena, int fd, struct sbx_entries *entries)
 {
-    closedir(listing);
-}
-
-/* The listing stays open in `handles`, and *fd with it. Sets errno. */
-static bool list_at(struct sbx_arena *arena, struct sbx_arena *handles, int *fd,
-                    struct sbx_entries *entries)
-{
+    _Alignas(struct dirent64) char items[LISTING_SIZE];
+    ssize_t size = -1;
     *entries = (struct sbx_entries){0};
-    DIR *listing = *fd < 0 ? NULL : fdopendir(*fd);
-    if (!listing) {
-        sbx_fd_keep(handles, *fd);
-        return false;
+    while (fd >= 0 && (size = getdents64(fd, items, sizeof items)) > 0) {
+        for (const char *at = items; at < items + size;) {
+            const struct dirent64 *item = (const void *)at;
+            at += item->d_reclen;
+            if (sbx_equal(item->d_name, ".") || sbx_equal(item->d_name, ".."))
+                continue;
+            struct sbx_entry entry = {
+                .name = sbx_copy(arena, item->d_name),
+                .kind = item->d_type == DT_UNKNOWN ? kind_at(fd, item->d_name)
+                                                   : kind_of_mode(DTTOIF(item->d_type)),
+            };
+            SBX_APPEND(arena, entries, entry);
+        }
     }
-    sbx_defer(handles, close_listing, listing);
-    for (;;) {
-        errno = 0;
-        const struct dirent *item = readdir(listing);
-        if (!item)
-            return errno == 0;
-        if (sbx_equal(item->d_name, ".") || sbx_equal(item->d_name, ".."))
-            continue;
-        struct sbx_entry entry = {
-            .name = sbx_copy(arena, item->d_name),
-            .kind = item->d_type == DT_UNKNOWN ? kind_at(*fd, item->d_name)
-                                               : kind_of_mode(DTTOIF(item->d_type)),
-        };
-        SBX_APPEND(arena, entries, entry);
-    }
+    return size == 0 || (fd >= 0 && errno == ENOENT); /* it has been removed meanwhile */
 }
 
 bool sbx_folder_list(struct sbx_arena *arena, const char *path, struct sbx_entries *entries,
                      struct sbx_error *err)
 {
-    struct sbx_arena handles = {0};
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool listed = list_at(arena, &handles, &fd, entries) ||
-                  sbx_fail_native(err, errno, "cannot list %s", path);
-    sbx_arena_free(&handles);
+    bool listed =
+        list_at(arena, fd, entries) || sbx_fail_native(err, errno, "cannot list %s", path);
+    if (fd >= 0)
+        close(fd);
     return listed;
 }
 
@@ -264,9 +256,10 @@ static bool remove_at(int parent, const char *name, const char *path, struct sbx
     if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS) != 0 &&
         fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) != 0)
         return sbx_fail_native(err, errno, "cannot remove %s", path);
-    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    bool removed = list_at(&arena, &arena, &fd, &entries) ||
-                   sbx_fail_native(err, errno, "cannot list %s", path);
+    int fd =
+        sbx_fd_keep(&arena, openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    bool removed =
+        list_at(&arena, fd, &entries) || sbx_fail_native(err, errno, "cannot list %s", path);
     for (size_t i = 0; removed && i < entries.count; i++) {
         const char *child = entries.items[i].name;
         removed = remove_at(fd, child, sbx_path_join(&arena, path, child), err);

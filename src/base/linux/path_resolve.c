@@ -1,5 +1,6 @@
 /* The paths that only the disk can tell. */
 #include "base/file.h"
+#include "base/linux/exact_open.h"
 #include "base/path.h"
 #include "base/system.h"
 
@@ -16,6 +17,8 @@ bool sbx_path_resolve(struct sbx_arena *arena, const char *path, const char **re
     const char *done = "/", *rest = path;
     if (!sbx_path_is_absolute(path) && !sbx_current_folder(arena, &done, err))
         return false;
+    /* One call in place of one for each name. After an absent name, ".." could lead to a link. */
+    bool is_direct = *path == '/' && !strstr(path, "..") && sbx_has_no_link(path);
     for (int links = 0; *(rest += strspn(rest, "/")) != '\0';) {
         const char *name = sbx_copy_part(arena, rest, strcspn(rest, "/"));
         rest += strlen(name);
@@ -27,7 +30,7 @@ bool sbx_path_resolve(struct sbx_arena *arena, const char *path, const char **re
         }
         const char *next = sbx_path_join(arena, done, name);
         char target[PATH_MAX];
-        ssize_t length = readlink(next, target, sizeof target);
+        ssize_t length = is_direct ? 0 : readlink(next, target, sizeof target);
         if (length < 0 && errno != EINVAL && errno != ENOENT && errno != ENOTDIR && errno != EACCES)
             return sbx_fail_native(err, errno, "cannot resolve %s", path);
         if (length <= 0) {

@@ -1,6 +1,7 @@
 #include "sandbox/linux/broker/git_found.h"
 
 #include "base/file.h"
+#include "base/linux/exact_open.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/guarded.h"

@@ -1,18 +1,14 @@
 #include "sandbox/linux/broker/ties.h"
 
 #include "base/file.h"
+#include "base/linux/exact_open.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/tie_entries.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/openat2.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define SPARE_ENTRIES 256
 
@@ -54,13 +50,6 @@ const char *sbx_tie_base(struct sbx_arena *arena, const char *folder, const char
             folder = sbx_path_parent(arena, folder);
     }
     return sbx_path_is_absolute(way) ? NULL : folder;
-}
-
-bool sbx_has_no_link(const char *path)
-{
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-    return fd >= 0 ? close(fd) == 0 : errno == ENOENT || errno == ENOTDIR;
 }
 
 static struct entry copy(struct sbx_arena *arena, struct sbx_tie tie)

@@ -31,8 +31,6 @@ struct sbx_ties *sbx_ties_make(struct sbx_arena *arena);
 
 /* The base of a way from `folder`. */
 const char *sbx_tie_base(struct sbx_arena *arena, const char *folder, const char *way);
-/* In one look, so that closing a folder for a moment hides nothing. The path need not exist. */
-bool sbx_has_no_link(const char *path);
 
 /* False if the runs that overlap cannot be told of it. */
 bool sbx_ties_add(struct sbx_job *job, struct sbx_tie tie);
