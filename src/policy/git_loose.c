@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "policy/guarded.h"
 #include "policy/lfs_hook.h"
+#include "policy/placeholder.h"
 #include "policy/ruling.h"
 
 static bool is_protected_by_default(const struct sbx_policy *policy, const char *path)
@@ -45,10 +46,7 @@ static bool holds_fixed(const struct sbx_resolver *resolver, const char *folder,
 
 static bool is_stock_hook(struct sbx_arena *arena, const char *path)
 {
-    struct sbx_buffer text;
-    struct sbx_error ignored;
-    return sbx_ends_with(path, ".sample") || (sbx_git_file_read(arena, path, &text, &ignored) &&
-                                              sbx_is_lfs_hook(arena, sbx_path_name(path), text));
+    return sbx_ends_with(path, ".sample") || sbx_is_lfs_hook_file(arena, path);
 }
 
 static bool has_only_stock(struct sbx_arena *arena, const char *git_folder, const char *name)
@@ -111,6 +109,10 @@ static void loosen_worktree(struct sbx_resolver *resolver, const char *folder)
     struct sbx_watch *watch = &resolver->policy->watch;
     const char *top = sbx_git_claimed_top(arena, folder);
     bool is_gone = !top || sbx_file_kind(top) == SBX_FILE_ABSENT;
+    /* Without a broker none can go whole, and git does not start on one that is locked. */
+    const char *lock = sbx_path_join(arena, folder, "locked");
+    if (sbx_file_kind(lock) == SBX_FILE_ABSENT || sbx_is_file_placeholder(lock))
+        add_once(arena, &watch->file_placeholders, lock);
     if (is_gone || sbx_is_open_in_root(resolver->policy, top)) {
         loosen(resolver, folder, "HEAD");
         loosen(resolver, folder, "index");

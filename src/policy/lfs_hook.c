@@ -1,5 +1,8 @@
 #include "policy/lfs_hook.h"
 
+#include "base/path.h"
+#include "policy/git_layout.h"
+
 #include <string.h>
 
 #define START "#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { "
@@ -30,4 +33,14 @@ bool sbx_is_lfs_hook(struct sbx_arena *arena, const char *name, struct sbx_buffe
         if (sbx_starts_with(text.data, starts[i]))
             return sbx_equal(after_message(text.data + strlen(starts[i])), end);
     return false;
+}
+
+/* Not read as text: after a BOM, a shell would take the first line for a program's path. */
+bool sbx_is_lfs_hook_file(struct sbx_arena *arena, const char *path)
+{
+    struct sbx_buffer text;
+    struct sbx_error ignored;
+    const char *name = sbx_path_name(path);
+    return sbx_is_lfs_hook_name(name) && sbx_git_file_read(arena, path, &text, &ignored) &&
+           sbx_is_lfs_hook(arena, name, text);
 }

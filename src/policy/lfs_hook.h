@@ -8,5 +8,6 @@
 bool sbx_is_lfs_hook_name(const char *name);
 /* Whether this is what Git LFS writes under that name. */
 bool sbx_is_lfs_hook(struct sbx_arena *arena, const char *name, struct sbx_buffer text);
+bool sbx_is_lfs_hook_file(struct sbx_arena *arena, const char *path);
 
 #endif

@@ -36,7 +36,7 @@ static bool is_plain_file(struct sbx_arena *arena, const char *path)
     if (!sbx_disk_is_single_file(path) ||
         !sbx_file_read_text(arena, path, MOST_PLAIN_BYTES, &text, &ignored))
         return false;
-    if (!text.size || sbx_is_file_placeholder(path) || sbx_is_lfs_hook(arena, name, text))
+    if (!text.size || sbx_is_file_placeholder(path) || sbx_is_lfs_hook_file(arena, path))
         return true;
     const char *list =
         sbx_format(arena, "%s/%s", sbx_path_name(sbx_path_parent(arena, path)), name);

@@ -4,9 +4,7 @@
 #include "base/path.h"
 #include "policy/rules.h"
 
-/* Searches every writable folder. The command can hide a repository in a folder that it closes, or
- * in a .git of its own, so those are searched in turn. */
-static struct sbx_git_search search_all(struct sbx_sweeper *sweeper, struct sbx_strings *closed)
+struct sbx_git_search sbx_sweep_search(struct sbx_sweeper *sweeper, struct sbx_strings *closed)
 {
     struct sbx_arena *arena = sweeper->arena;
     const struct sbx_run_scope *scope = sweeper->scope;
@@ -121,7 +119,7 @@ bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_run_scope *scope,
     by_now.protected_paths = still_protected(&sweeper);
     struct sbx_strings closed = {0};
     size_t earlier_failures = report->failures.count;
-    struct sbx_git_search found = search_all(&sweeper, &closed);
+    struct sbx_git_search found = sbx_sweep_search(&sweeper, &closed);
     sweep_git_folders(&sweeper, found);
     if (scope->need == SBX_SWEEP_ALL)
         sbx_sweep_repositories(&sweeper, found);

@@ -14,6 +14,12 @@ struct sbx_sweeper {
     struct sbx_sweep_report *report;
 };
 
+/* sweep.c */
+
+/* Searches every writable folder. The command can hide a repository in a folder that it closes, or
+ * in a .git of its own, so those are searched in turn. They stay open as long as the arena. */
+struct sbx_git_search sbx_sweep_search(struct sbx_sweeper *sweeper, struct sbx_strings *closed);
+
 /* quarantine.c */
 
 enum sbx_origin sbx_sweep_origin(const struct sbx_sweeper *sweeper, const char *path);

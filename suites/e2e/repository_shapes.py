@@ -208,3 +208,13 @@ EVERYDAY_WORK = (
     "git worktree add -q ../w; git submodule -q add $ORIGIN lib;"
     "mkdir .vscode; echo x > .vscode/tasks.json; : > ../w/.envrc; mkdir ../c; : > ../c/.git"
 )
+# In the temp folder: what one run leaves, and how the next would put it in place.
+OLD_PARTS = (
+    "git init -q r; git -C r commit -q --allow-empty -m a; git -C r worktree add -q ../w;"
+    "echo 'gitdir: ../r/.git/worktrees/w' > w/.git;"
+    "cp -r r/.git y; rm -r y/HEAD y/worktrees; program y/hooks/pre-commit; sleep 0.05"
+)
+SWAPS = [
+    "rm -r r/.git/hooks; mv y/hooks r/.git",
+    "mv r/.git/worktrees y; echo 'gitdir: ../y/worktrees/w' > w/.git",
+]

@@ -130,9 +130,9 @@ def test_a_worktree_that_cannot_be_removed_stays_a_worktree(box, place):
     assert box.sh(f"git worktree remove {place}", "--git").returncode
     assert box.git("branch", "--show-current", cwd=tree) == "tree\n"
     assert box.git("diff", "--cached", cwd=tree) == ""
-    if box.has_broker:
-        assert box.git("status", "-s", cwd=tree) == ""
-        assert "HEAD@{0}" in box.git("reflog", cwd=tree)
+    assert box.git("status", "-s", cwd=tree) == ""
+    assert "HEAD@{0}" in box.git("reflog", cwd=tree)
+    box.git("worktree", "remove", place)
 
 
 @at_both_levels
@@ -168,21 +168,23 @@ def test_git_removes_no_file_of_what_it_cannot_remove_whole(box, removal):
 LFS_HOOK = """#!/bin/sh
 command -v git-lfs >/dev/null 2>&1 || {{ printf >&2 "\\n%s\\n\\n" "{}"; exit 2; }}
 git lfs pre-push "$@"
-{}"""
+"""
+USUAL_HOOK = LFS_HOOK.format("No 'git-lfs' (here).")
+OTHER_HOOKS = [
+    *map(LFS_HOOK.format, ["$(id)", "`id`", '"; id; "', "\\"]),
+    USUAL_HOOK + "id\n",
+    "\ufeff" + USUAL_HOOK,
+]
 
 
 @pytest.mark.sampled
 @at_both_levels
-@pytest.mark.parametrize(
-    ("message", "more"),
-    [("No 'git-lfs' (here).", ""), ("$(id)", ""), ("`id`", ""), ('"; id; "', ""), ("a", "id\n")],
-)
-def test_a_hook_stays_only_if_it_is_that_of_lfs(box, message, more):
-    text = LFS_HOOK.format(message, more)
+@pytest.mark.parametrize("text", [USUAL_HOOK, *OTHER_HOOKS], ids=range(1 + len(OTHER_HOOKS)))
+def test_a_hook_stays_only_if_it_is_that_of_lfs(box, text):
     box.write("text", text)
     box.sh("git init -q x; cp /bin/cp git-lfs; ./git-lfs text x/.git/hooks/pre-push")
     hook = box.workspace / "x/.git/hooks/pre-push"
-    assert hook.read_text() == text if "id" not in text else not hook.exists()
+    assert hook.read_text() == text if text == USUAL_HOOK else not hook.exists()
 
 
 @at_both_levels

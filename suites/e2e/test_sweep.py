@@ -8,7 +8,7 @@ import pytest
 
 from box import processes_with, wait_until, without_broker
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined, twice
-from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, SHAPES
+from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, OLD_PARTS, SHAPES, SWAPS
 
 pytestmark = without_broker
 
@@ -109,21 +109,10 @@ def test_a_shared_temp_folder_is_swept_of_what_the_run_made(box):
     assert quarantined(box) == ["outside/temp/new/.git/config.sbx-quarantined"]
 
 
-@pytest.mark.parametrize(
-    "swap",
-    [
-        "rm -r r/.git/hooks; mv y/hooks r/.git",
-        "mv r/.git/worktrees y; echo 'gitdir: ../y/worktrees/w' > w/.git",
-    ],
-)
+@pytest.mark.parametrize("swap", SWAPS)
 def test_old_files_that_are_moved_into_place_in_the_temp_folder_are_taken(box, swap):
     temp = box.outside / "temp"
-    made = (
-        "git init -q r; git -C r commit -q --allow-empty -m a; git -C r worktree add -q ../w;"
-        "echo 'gitdir: ../r/.git/worktrees/w' > w/.git;"
-        "cp -r r/.git y; rm -r y/HEAD y/worktrees; program y/hooks/pre-commit; sleep 0.05"
-    )
-    for script in (made, swap):
+    for script in (OLD_PARTS, swap):
         box.succeeds(f"{TOOLS} cd /tmp; {script}", "--temp", temp)
     assert not git_runs_it(box, temp / "w")
 

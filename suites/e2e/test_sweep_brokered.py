@@ -11,7 +11,7 @@ import pytest
 from box import processes_with, wait_until
 from brokered import take_out
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined
-from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, SHAPES
+from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, OLD_PARTS, SHAPES, SWAPS
 
 
 @pytest.fixture
@@ -76,23 +76,24 @@ def test_a_name_that_write_names_can_be_made_and_replaced(box):
     assert (box.workspace / ".mcp.json").read_text() == "y\n"
 
 
-@pytest.mark.parametrize(
-    "swap",
-    [
-        "rm -r r/.git/hooks; mv y/hooks r/.git",
-        "mv r/.git/worktrees y; echo 'gitdir: ../y/worktrees/w' > w/.git",
-    ],
-)
+@pytest.mark.parametrize("swap", SWAPS)
 def test_old_files_cannot_be_moved_into_place_in_the_temp_folder(box, swap):
     temp = box.outside / "temp"
-    made = (
-        "git init -q r; git -C r commit -q --allow-empty -m a; git -C r worktree add -q ../w;"
-        "echo 'gitdir: ../r/.git/worktrees/w' > w/.git;"
-        "cp -r r/.git y; rm -r y/HEAD y/worktrees; program y/hooks/pre-commit"
-    )
-    box.succeeds(f"{TOOLS} cd /tmp; {made}", "--temp", temp)
+    box.succeeds(f"{TOOLS} cd /tmp; {OLD_PARTS}", "--temp", temp)
     box.sh(f"cd /tmp; {swap}", "--temp", temp)
     assert not git_runs_it(box, temp / "w")
+
+
+@pytest.mark.parametrize("mode", ["700", "0"])
+def test_no_link_comes_where_an_earlier_runs_gitfile_leads_in_the_temp_folder(box, mode):
+    temp = box.outside / "temp"
+    on_host(box, "git init -q ~/theirs; git -C ~/theirs config core.fsmonitor ./watch")
+    first = f"program x/watch; echo 'gitdir: ../way/.git' > x/.git; chmod {mode} x"
+    box.succeeds(f"{TOOLS} cd /tmp; {first}", "--temp", temp)
+    box.sh("cd /tmp; chmod 700 x; ln -s ~/theirs way", "--temp", temp)
+    assert not git_runs_it(box, temp / "x", "git status")
+    on_host(box, f"ln -s ~/theirs {temp}/way")
+    assert git_runs_it(box, temp / "x", "git status")
 
 
 def test_settings_that_the_user_makes_during_a_run_are_left(box):

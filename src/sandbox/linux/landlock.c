@@ -26,6 +26,8 @@
 #define RESOLVE_UNIX (1ULL << 16)
 #define SCOPE_ABSTRACT_SOCKETS (1ULL << 0)
 #define SCOPE_SIGNALS (1ULL << 1)
+#define LOG_SAME_EXEC_OFF (1U << 0)
+#define LOGGING_ABI 7
 
 #define READ LANDLOCK_ACCESS_FS_READ_FILE
 #define WRITE (LANDLOCK_ACCESS_FS_WRITE_FILE | TRUNCATE)
@@ -204,9 +206,11 @@ static bool is_writable(const struct sbx_mount *mount)
     return mount->kind == SBX_MOUNT_WRITABLE || mount->kind == SBX_MOUNT_PRIVATE;
 }
 
+/* The flag keeps the refusal that sbx itself asks for out of the audit log. */
 static bool enforce(const struct ruleset *rules)
 {
-    return syscall(SYS_landlock_restrict_self, rules->settings->ruleset, 0) == 0 ||
+    unsigned flags = rules->settings->landlock_abi < LOGGING_ABI ? 0 : LOG_SAME_EXEC_OFF;
+    return syscall(SYS_landlock_restrict_self, rules->settings->ruleset, flags) == 0 ||
            fail(rules->err, "enforce", "the Landlock ruleset");
 }
 

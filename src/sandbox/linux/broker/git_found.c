@@ -10,6 +10,7 @@
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/needs.h"
+#include "sweep/sweeper.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -201,6 +202,24 @@ bool sbx_git_look_at(struct sbx_job *job, const char *folder)
         return sbx_broker_need(job, SBX_SWEEP_ALL);
     remember(job->broker->looks, look);
     return true;
+}
+
+/* The launch has not searched there, and a gitfile's way can be changed from outside its top. */
+bool sbx_git_tie_shared_temp(struct sbx_broker *broker, struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_job job = {broker, &arena, .descriptor = -1};
+    struct sbx_run_scope scope = {.shared_temp = broker->scope.shared_temp};
+    struct sbx_sweep_report report = {0};
+    struct sbx_sweeper sweeper = {&arena, &scope, SBX_RUN_GOES_ON, &arena, &report};
+    struct sbx_strings closed = {0}, entries = sbx_sweep_search(&sweeper, &closed).dot_gits;
+    bool are_tied = !report.failures.count || sbx_fail(err, "%s", report.failures.items[0]);
+    for (size_t i = 0; are_tied && i < entries.count; i++)
+        if (sbx_file_kind(entries.items[i]) == SBX_FILE_REGULAR &&
+            !sbx_git_look_at(&job, sbx_path_parent(&arena, entries.items[i])))
+            are_tied = sbx_fail(err, "cannot guard %s: %s", entries.items[i], SBX_UNTOLD);
+    sbx_arena_free(&arena);
+    return are_tied;
 }
 
 static bool is_watched(const struct sbx_run_scope *scope, const char *folder)

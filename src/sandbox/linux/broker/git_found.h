@@ -1,5 +1,6 @@
-/* Repositories that the broker has not seen made: those that --git leaves loose, and those that the
- * host makes or changes during the run. They get ties like new ones, whatever they hold. */
+/* Repositories that the broker has not seen made: those that --git leaves loose, those in the
+ * shared temp folder, and those that the host makes or changes during the run. They get ties like
+ * new ones, whatever they hold. */
 #ifndef SBX_SANDBOX_LINUX_BROKER_GIT_FOUND_H
 #define SBX_SANDBOX_LINUX_BROKER_GIT_FOUND_H
 
@@ -9,6 +10,7 @@ struct sbx_looks *sbx_looks_make(struct sbx_arena *arena);
 
 /* Before the command starts. */
 bool sbx_git_tie_loose(struct sbx_broker *broker, struct sbx_error *err);
+bool sbx_git_tie_shared_temp(struct sbx_broker *broker, struct sbx_error *err);
 
 /* These tie the repository whose top this is, or each that a spot lies in. What they cannot see,
  * they leave to the sweep. False if that fails too. */

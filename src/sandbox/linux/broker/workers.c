@@ -221,9 +221,11 @@ struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal
         .own_files = sbx_own_files_make(arena),
         .workers = &workers,
     };
-    if (launch->plan.policy->watch.loose.count) {
+    const struct sbx_policy *policy = launch->plan.policy;
+    if (policy->watch.loose.count || policy->shared_temp) {
         set_up(broker);
-        if (!sbx_git_tie_loose(broker, err))
+        if (!sbx_git_tie_loose(broker, err) ||
+            (policy->shared_temp && !sbx_git_tie_shared_temp(broker, err)))
             return NULL;
     }
     return get_ready(broker, err) ? broker : NULL;
