@@ -194,6 +194,17 @@ static void inspect_steps(struct inspection *inspection)
     inspect_strategy(inspection, part(inspection, "sequencer/opts"));
 }
 
+/* A later run could put a link in its place. */
+static bool has_lost_its_work_tree(const struct inspection *inspection)
+{
+    struct sbx_arena *arena = inspection->arena;
+    const char *top = sbx_git_claimed_top(arena, inspection->folder);
+    return top && sbx_scope_is_writable(inspection->sweeper->scope, top) &&
+           !sbx_equal(sbx_path_name(inspection->folder), ".git") &&
+           !sbx_git_points_to(arena, sbx_path_join(arena, top, ".git"),
+                              "gitdir: ", inspection->folder);
+}
+
 bool sbx_is_step_name(const char *name)
 {
     return sbx_equal(name, "gitdir") || sbx_equal(name, sbx_path_name(SBX_REBASE_LIST)) ||
@@ -241,6 +252,9 @@ void sbx_sweep_git_folder(struct sbx_sweeper *sweeper, const char *folder)
     /* A broker has vetted the rest, so anything harmful there is the user's own. */
     if (scope->need != SBX_SWEEP_ALL) {
         inspect_steps(inspection);
+        if (has_lost_its_work_tree(inspection))
+            inspect_config(inspection, part(inspection, "config"));
+        inspect_commondir(inspection);
         return;
     }
     if (!state.was_there && sbx_rules_exact(scope->protected_paths, part(inspection, ".git"))) {

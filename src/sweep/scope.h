@@ -8,7 +8,7 @@
 /* What a sweep looks at. A broker starts with the last, and asks for more when it must. */
 enum sbx_sweep_need {
     SBX_SWEEP_ALL,
-    SBX_SWEEP_STEPS, /* the files that are the command's own git's to act on, such as a rebase's */
+    SBX_SWEEP_STEPS, /* what is harmless only while the run lasts: a rebase, a dangling pointer */
     SBX_SWEEP_NOTHING,
 };
 

@@ -123,6 +123,8 @@ bool sbx_sweep_scope(struct sbx_arena *arena, const struct sbx_run_scope *scope,
     sweep_git_folders(&sweeper, found);
     if (scope->need == SBX_SWEEP_ALL)
         sbx_sweep_repositories(&sweeper, found);
+    else
+        sbx_sweep_dangling(&sweeper, found.dot_gits);
     sweep_absent(&sweeper);
     sweep_closed(&sweeper, closed);
     sbx_arena_free(&scratch);

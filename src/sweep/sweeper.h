@@ -51,5 +51,7 @@ void sbx_sweep_unmake(struct sbx_sweeper *sweeper, const char *folder, const cha
 /* work_trees.c */
 
 void sbx_sweep_repositories(struct sbx_sweeper *sweeper, struct sbx_git_search found);
+/* Only the gitfiles that lead to no git folder, where a later run could put a link. */
+void sbx_sweep_dangling(struct sbx_sweeper *sweeper, struct sbx_strings dot_gits);
 
 #endif

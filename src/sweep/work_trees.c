@@ -156,3 +156,12 @@ void sbx_sweep_repositories(struct sbx_sweeper *sweeper, struct sbx_git_search f
         judge_reach(sweeper, &user, repository, path);
     }
 }
+
+void sbx_sweep_dangling(struct sbx_sweeper *sweeper, struct sbx_strings dot_gits)
+{
+    for (size_t i = 0; i < dot_gits.count; i++) {
+        const char *target = sbx_git_pointer_read(sweeper->arena, dot_gits.items[i], "gitdir: ");
+        if (target && !sbx_is_git_folder(target) && is_new(sweeper, dot_gits.items[i]))
+            judge_entry(sweeper, dot_gits.items[i]);
+    }
+}

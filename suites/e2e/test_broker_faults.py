@@ -171,6 +171,11 @@ def test_a_draft_does_not_undo_a_later_change(ordinary_box):
     assert ordinary_box.succeeds(steps) == "later\n"
 
 
+def test_a_draft_that_is_lost_to_a_closed_folder_is_reported(ordinary_box):
+    steps = "git init -q x; exec 3>> x/.git/config; chmod 0 x/.git; exec 3>&-"
+    assert "config: its folder was closed" in ordinary_box.sh(steps).stderr
+
+
 def test_an_open_with_no_descriptor_to_spare_changes_nothing(ordinary_box):
     box = ordinary_box
     kept = box.write("file")

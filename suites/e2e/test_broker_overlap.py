@@ -16,7 +16,7 @@ GITFILE = "mkdir -p {0}; echo 'gitdir: ../way/.git' > {0}/.git; program {0}/tool
 PLOTS = {
     "a link where a gitfile leads": ([("A", GITFILE.format("x")), ("B", "ln -s ~/theirs way")], "x"),
     "the same once the first run has ended": (
-        [("A", GITFILE.format("x")), ("A", "-"), ("B", "ln -s ~/theirs way")],
+        [("A", GITFILE.format("x") + "; git init -q way"), ("A", "-"), ("B", "rm -r way; ln -s ~/theirs way")],
         "x",
     ),
     "a gitfile that is moved with its way": (

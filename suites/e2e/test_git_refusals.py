@@ -125,7 +125,7 @@ SETTINGS = "mkdir .vscode; echo x > .vscode/tasks.json; git add -A; git commit -
 @at_both_levels
 @pytest.mark.parametrize("place", ["../tree", "tree"])
 def test_a_worktree_that_cannot_be_removed_stays_a_worktree(box, place):
-    on_host(box, f"{SETTINGS}; git worktree add -q {place}")
+    on_host(box, f"touch $(seq 30); {SETTINGS}; git worktree add -q {place}")
     tree = box.workspace / place
     assert box.sh(f"git worktree remove {place}", "--git").returncode
     assert box.git("branch", "--show-current", cwd=tree) == "tree\n"

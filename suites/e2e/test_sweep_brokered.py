@@ -88,12 +88,29 @@ def test_old_files_cannot_be_moved_into_place_in_the_temp_folder(box, swap):
 def test_no_link_comes_where_an_earlier_runs_gitfile_leads_in_the_temp_folder(box, mode):
     temp = box.outside / "temp"
     on_host(box, "git init -q ~/theirs; git -C ~/theirs config core.fsmonitor ./watch")
-    first = f"program x/watch; echo 'gitdir: ../way/.git' > x/.git; chmod {mode} x"
+    first = f"""program x/watch; echo 'gitdir: ../way/.git' > x/.git; git init -q way
+        chmod {mode} x"""
     box.succeeds(f"{TOOLS} cd /tmp; {first}", "--temp", temp)
-    box.sh("cd /tmp; chmod 700 x; ln -s ~/theirs way", "--temp", temp)
+    box.sh("cd /tmp; chmod 700 x; rm -r way; ln -s ~/theirs way", "--temp", temp)
     assert not git_runs_it(box, temp / "x", "git status")
     on_host(box, f"ln -s ~/theirs {temp}/way")
     assert git_runs_it(box, temp / "x", "git status")
+
+
+@pytest.mark.parametrize(
+    ("script", "taken"),
+    [
+        ("mkdir x; echo 'gitdir: ../way/.git' > x/.git", "x/.git"),
+        (
+            "git init -q --separate-git-dir g.git t; git -C t config core.worktree ../t; rm -r t",
+            "g.git/config",
+        ),
+    ],
+)
+def test_a_pointer_that_leads_nowhere_is_taken(box, script, taken):
+    """A later run, which need not see the pointer, could put a link there."""
+    box.succeeds(script)
+    assert quarantined(box) == [f"{taken}.sbx-quarantined"]
 
 
 def test_settings_that_the_user_makes_during_a_run_are_left(box):

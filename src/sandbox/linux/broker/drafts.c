@@ -113,9 +113,14 @@ static void settle(struct sbx_broker *broker, const struct draft *draft)
     struct sbx_spot spot;
     sbx_fd_keep(&arena, draft->text);
     struct statx real = sbx_status_at(sbx_fd_keep(&arena, draft->real), "");
-    if (sbx_spot_take(&job, (struct sbx_end){sbx_fd_keep(&arena, draft->folder), draft->name},
-                      &spot) == 0 &&
-        S_ISREG(spot.status.stx_mode) && lseek(draft->text, 0, SEEK_SET) == 0) {
+    int code = sbx_spot_take(
+        &job, (struct sbx_end){sbx_fd_keep(&arena, draft->folder), draft->name}, &spot);
+    const char *closed = code == -EACCES ? sbx_descriptor_path(&job, draft->real) : NULL;
+    if (closed)
+        sbx_broker_note(&job, (struct sbx_denial){SBX_DENIED_WRITE, closed, SBX_ACTION_WRITE,
+                                                  "its folder was closed before it could be vetted",
+                                                  draft->program});
+    if (!code && S_ISREG(spot.status.stx_mode) && lseek(draft->text, 0, SEEK_SET) == 0) {
         struct sbx_broker_verdict verdict = sbx_judge_making(&job, &spot, S_IFREG, NULL);
         bool is_replaced = spot.status.stx_ino != real.stx_ino;
         const char *objection = is_replaced ? "it was replaced while it was being written"

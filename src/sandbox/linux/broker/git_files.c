@@ -8,6 +8,7 @@
 #include "policy/lfs_hook.h"
 #include "sandbox/linux/broker/fresh_file.h"
 #include "sandbox/linux/broker/git_tops.h"
+#include "sandbox/linux/broker/needs.h"
 #include "sandbox/linux/broker/ties.h"
 #include "sweep/copies.h"
 #include "sweep/harmless.h"
@@ -57,7 +58,8 @@ static const char *tie_together(struct vetting *vetting, const char *top, const 
     if (!sbx_has_no_link(sbx_path_join(vetting->arena, vetting->folder, pointer)))
         return "it leads through a link";
     vetting->way = (struct sbx_tie){SBX_TIE_FOLDER, vetting->path, target, base};
-    if (!sbx_ties_add(vetting->job, vetting->way))
+    if (!sbx_broker_need(vetting->job, SBX_SWEEP_STEPS) ||
+        !sbx_ties_add(vetting->job, vetting->way))
         return SBX_UNTOLD;
     /* The top's ties have held all along, and may have copies in them by now. */
     if (git_folder == target &&

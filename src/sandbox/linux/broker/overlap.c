@@ -67,9 +67,9 @@ static void take_tie(struct sbx_job *job, struct sbx_tie tie)
     tie.has_unseen_owner = !is_in_root(job, tie.owner);
     if (tie.has_unseen_owner && !is_in_root(job, tie.path))
         return;
-    if (tie.kind == SBX_TIE_STEP)
+    if (tie.kind == SBX_TIE_STEP || tie.kind == SBX_TIE_FOLDER)
         sbx_broker_need(job, SBX_SWEEP_STEPS);
-    else
+    if (tie.kind != SBX_TIE_STEP)
         sbx_ties_keep(job, tie);
 }
 
