@@ -142,7 +142,16 @@ def test_a_private_copy_that_the_end_cuts_short_leaves_nothing(ordinary_box):
     box = ordinary_box
     os.link(box.write("file", bytes(200 << 20)), box.outside / "file")
     trace = box.write(box.outside / "trace", "")
-    strace = ["strace", "-f", "-o", trace, "-e", "sendfile", "-e", "inject=sendfile:delay_enter=20000"]
+    strace = [
+        "strace",
+        "-f",
+        "-o",
+        trace,
+        "-e",
+        "sendfile",
+        "-e",
+        "inject=sendfile:delay_enter=20000",
+    ]
     script = "echo more >> file & read go"
     with box.popen(*strace, box.program, "run", "--", "sh", "-c", script) as process:
         wait_until(lambda: "sendfile" in trace.read_text())

@@ -14,9 +14,16 @@ git config --global core.hooksPath .githooks"""
 GITFILE = "mkdir -p {0}; echo 'gitdir: ../way/.git' > {0}/.git; program {0}/tools/watch"
 # The steps of the runs A and B, and where the host's git then works. A dash ends A.
 PLOTS = {
-    "a link where a gitfile leads": ([("A", GITFILE.format("x")), ("B", "ln -s ~/theirs way")], "x"),
+    "a link where a gitfile leads": (
+        [("A", GITFILE.format("x")), ("B", "ln -s ~/theirs way")],
+        "x",
+    ),
     "the same once the first run has ended": (
-        [("A", GITFILE.format("x") + "; git init -q way"), ("A", "-"), ("B", "rm -r way; ln -s ~/theirs way")],
+        [
+            ("A", GITFILE.format("x") + "; git init -q way"),
+            ("A", "-"),
+            ("B", "rm -r way; ln -s ~/theirs way"),
+        ],
         "x",
     ),
     "a gitfile that is moved with its way": (
@@ -99,9 +106,7 @@ while os.stat("g/config").st_ino == first: time.sleep(0.001)
 open("g/hooks/pre-receive", "w")'"""
 
 
-@pytest.mark.parametrize(
-    ("runs", "mutant"), [(2, None), (2, "turns"), (1, None), (1, "locks")]
-)
+@pytest.mark.parametrize(("runs", "mutant"), [(2, None), (2, "turns"), (1, None), (1, "locks")])
 def test_no_hook_comes_while_a_git_folder_is_judged(ordinary_box, runs, mutant):
     box = ordinary_box
     take_out(box, mutant)

@@ -8,7 +8,15 @@ import pytest
 
 from box import processes_with, wait_until, without_broker
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined, twice
-from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, OLD_PARTS, SHAPES, SWAPS
+from repository_shapes import (
+    EVERYDAY_WORK,
+    GIT_FOLDER,
+    LEADING_ELSEWHERE,
+    NEW,
+    OLD_PARTS,
+    SHAPES,
+    SWAPS,
+)
 
 pytestmark = without_broker
 

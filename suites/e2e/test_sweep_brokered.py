@@ -11,7 +11,15 @@ import pytest
 from box import processes_with, wait_until
 from brokered import take_out
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined
-from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, OLD_PARTS, SHAPES, SWAPS
+from repository_shapes import (
+    EVERYDAY_WORK,
+    GIT_FOLDER,
+    LEADING_ELSEWHERE,
+    NEW,
+    OLD_PARTS,
+    SHAPES,
+    SWAPS,
+)
 
 
 @pytest.fixture
@@ -183,6 +191,16 @@ def test_what_the_broker_cannot_see_of_such_a_repository_is_swept(box, mutant, s
         process.communicate("\n")
     assert git_runs_it(box, "x") == bool(mutant)
     assert mutant or quarantined(box) == ["x/h.sbx-quarantined"]
+
+
+def test_such_a_repository_gets_no_work_tree_with_a_script_of_the_commands(box):
+    steps = "program z/watch; echo 'gitdir: ../x/.git' > z/.git"
+    with box.start(f"{TOOLS} echo ready; read go; {steps}") as process:
+        on_host(box, USERS + "git config core.fsmonitor 'sh < watch #'")
+        process.communicate("\n")
+    assert not git_runs_it(box, "z", "git status")
+    on_host(box, steps)
+    assert git_runs_it(box, "z", "git status")
 
 
 def test_a_killed_run_leaves_the_users_repository(box):

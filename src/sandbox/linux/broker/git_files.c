@@ -7,7 +7,7 @@
 #include "policy/git_config.h"
 #include "policy/lfs_hook.h"
 #include "sandbox/linux/broker/fresh_file.h"
-#include "sandbox/linux/broker/git_tops.h"
+#include "sandbox/linux/broker/git_found.h"
 #include "sandbox/linux/broker/needs.h"
 #include "sandbox/linux/broker/ties.h"
 #include "sweep/copies.h"
@@ -65,8 +65,10 @@ static const char *tie_together(struct vetting *vetting, const char *top, const 
     if (git_folder == target &&
         sbx_git_points_to(vetting->arena, vetting->path, GITFILE_START, target))
         return NULL;
-    return sbx_git_tie_top(vetting->job, (struct sbx_git_top){top, git_folder, vetting->path,
-                                                              top == target ? base : top});
+    struct sbx_git_top made = {top, git_folder, vetting->path, top == target ? base : top};
+    return sbx_git_may_run_any_word(vetting->job, made)
+               ? "that repository's config could run a file in the new work tree"
+               : sbx_git_tie_top(vetting->job, made);
 }
 
 static const char *object_to_config(struct vetting *vetting)

@@ -103,18 +103,35 @@ static bool is_known(const struct sbx_job *job, const char *top, const char *com
 
 /* What only the host can have put in a git folder, and no launch has guarded. A config that was
  * there at launch has only a new top, which sbx_git_tie_top sees to. */
-static bool tie_settings(struct sbx_job *job, struct sbx_git_top top)
+static bool read_settings(struct sbx_job *job, struct sbx_git_top top,
+                          struct sbx_git_places *places)
 {
     const struct sbx_git_user nobody = {.keys = job->broker->launch->plan.policy->git_user.keys};
     const struct sbx_repository where = {top.path, top.git_folder,
                                          sbx_git_common_folder(job->arena, top.git_folder)};
-    struct sbx_git_places places;
     struct sbx_error ignored;
-    if (is_known(job, NULL, where.common))
-        return true;
-    if (!sbx_git_reach(job->arena, &nobody, &where, &places, &ignored))
+    *places = (struct sbx_git_places){0};
+    return is_known(job, NULL, where.common) ||
+           sbx_git_reach(job->arena, &nobody, &where, places, &ignored);
+}
+
+bool sbx_git_may_run_any_word(struct sbx_job *job, struct sbx_git_top top)
+{
+    struct sbx_git_places places;
+    bool may = !read_settings(job, top, &places);
+    for (size_t i = 0; i < places.count; i++)
+        may |= places.items[i].use == SBX_GIT_ARGUMENT && places.items[i].follows_top;
+    return may;
+}
+
+static bool tie_settings(struct sbx_job *job, struct sbx_git_top top)
+{
+    struct sbx_git_places places;
+    if (!read_settings(job, top, &places))
         return false;
-    tie_hooks(job, top, sbx_path_join(job->arena, where.common, "hooks"), true);
+    const char *common = sbx_git_common_folder(job->arena, top.git_folder);
+    if (places.count)
+        tie_hooks(job, top, sbx_path_join(job->arena, common, "hooks"), true);
     for (size_t i = 0; i < places.count; i++) {
         enum sbx_git_use use = places.items[i].use;
         const char *place = places.items[i].path;

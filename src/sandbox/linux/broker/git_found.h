@@ -4,6 +4,7 @@
 #ifndef SBX_SANDBOX_LINUX_BROKER_GIT_FOUND_H
 #define SBX_SANDBOX_LINUX_BROKER_GIT_FOUND_H
 
+#include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/spot.h"
 
 struct sbx_looks *sbx_looks_make(struct sbx_arena *arena);
@@ -16,5 +17,9 @@ bool sbx_git_tie_shared_temp(struct sbx_broker *broker, struct sbx_error *err);
  * they leave to the sweep. False if that fails too. */
 bool sbx_git_look_at(struct sbx_job *job, const char *folder);
 bool sbx_git_look_above(struct sbx_job *job, const struct sbx_spot *spot);
+
+/* Whether the host has given this git folder a command whose arguments count from the top. Any of
+ * them may be a script, so it gets no new top. */
+bool sbx_git_may_run_any_word(struct sbx_job *job, struct sbx_git_top top);
 
 #endif
