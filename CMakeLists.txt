@@ -20,8 +20,8 @@ include(cmake/embed.cmake)
 include(cmake/layers.cmake)
 
 # Lowest first: a layer may use only those before it.
-sbx_add_layers(base policy sweep access windows_grants windows_launch proxy sandbox runner setup verify
-               doctor cli contracts)
+sbx_add_layers(base policy sweep cache access windows_grants windows_launch proxy sandbox runner
+               setup verify doctor cli contracts)
 
 sbx_add_program(sbx src/cli sbx_cli)
 if(WIN32)

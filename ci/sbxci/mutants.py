@@ -53,7 +53,7 @@ CAUGHT_BY = {
     "net-namespace": ["socket.tcp.ipv4", "socket.udp.ipv4", "proxy.direct.http"],
     "ipc-namespace": ["process.ipc.*"],
     "landlock": ["write.outside.fifo", "socket.unix.outside"],
-    "landlock-reads": ["profile.late.folder", "profile.late.replaced"],
+    "landlock-reads": ["profile.late.folder", "profile.late.replaced", "profile.late.moved"],
     "landlock-sockets": ["socket.unix.outside", "socket.unix.datagram"],
     "abstract-scope": ["socket.unix.abstract-network-policy"],
     "signal-scope": ["process.group.signal"],

@@ -19,6 +19,7 @@ FROM_NPM = {
 FROM_CONDA = {
     "go": "go-nocgo=1.26",
     "gradle": "gradle=9.3",
+    "maven": "maven=3.9",
     "uv": "uv=0.12",
 }
 

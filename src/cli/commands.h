@@ -17,6 +17,7 @@ int sbx_command_diff(struct sbx_arena *arena, struct sbx_strings args);
 int sbx_command_doctor(struct sbx_arena *arena, struct sbx_strings args);
 int sbx_command_explain(struct sbx_arena *arena, struct sbx_strings args);
 int sbx_command_profiles(struct sbx_arena *arena, struct sbx_strings args);
+int sbx_command_cache(struct sbx_arena *arena, struct sbx_strings args);
 int sbx_command_setup(struct sbx_arena *arena, struct sbx_strings args);
 
 /* Per OS. `sbx internal`: a stage that a run starts as a process of its own. NULL if there is none.

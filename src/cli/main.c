@@ -18,6 +18,7 @@ static const struct command commands[] = {
     {"doctor", sbx_command_doctor, "find what keeps the sandbox from working, and the fix"},
     {"explain", sbx_command_explain, "say whether the sandbox may use a path or a host, and why"},
     {"profiles", sbx_command_profiles, "list the profiles, or print one"},
+    {"cache", sbx_command_cache, "list the workspaces' caches, or remove the unused ones"},
     {"setup", sbx_command_setup,
      "create, check or remove the Windows accounts, or the AppArmor profile"},
 };

@@ -17,6 +17,11 @@ enum {
     SBX_MOST_PORTS = 100, /* each way, and as many sockets */
 };
 
+/* Not a refusal: a larger file of settings is hidden whole, with a warning. */
+enum {
+    SBX_MOST_SETTINGS_BYTES = 256 << 10
+};
+
 /* Not a refusal: the search for links in a profile or a cache takes this many folders, the
  * shallowest first. All of it is unreadable either way. */
 enum {

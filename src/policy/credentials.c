@@ -35,7 +35,7 @@ static struct sbx_credentials rows_for(struct sbx_arena *arena, struct sbx_defau
         if (!sbx_starts_with(heading, "any") && !sbx_starts_with(heading, system))
             continue;
         struct sbx_credential row = {.is_profile = sbx_ends_with(heading, " profiles")};
-        row.tail = left_of(arena, list.items[i].text, &row.stand_in);
+        row.name = row.tail = left_of(arena, list.items[i].text, &row.stand_in);
         SBX_APPEND(arena, &rows, row);
     }
     return rows;

@@ -10,6 +10,7 @@ struct sbx_credential {
     const char *tail;     /* under the place, with forward slashes; "" for the place itself */
     const char *stand_in; /* as in struct sbx_rule */
     bool is_profile;      /* a folder that only its own program writes */
+    const char *name;     /* its row in the list, wherever it has moved; or NULL */
 };
 
 struct sbx_credentials {

@@ -1,7 +1,10 @@
 #include "policy/own_folders.h"
 
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/system.h"
+
+#include <string.h>
 
 static const char *below(struct sbx_arena *arena, enum sbx_user_folder which, const char *tail)
 {
@@ -36,4 +39,10 @@ const char *sbx_caches_folder(struct sbx_arena *arena)
     if (sbx_this_os == SBX_OS_WINDOWS)
         return below(arena, SBX_FOLDER_HOME, SBX_FOLDER_IN_PROFILE "/" SBX_CACHES_NAME);
     return below(arena, SBX_FOLDER_CACHE, "sbx/" SBX_CACHES_NAME);
+}
+
+const char *sbx_cache_name(struct sbx_arena *arena, const char *workspace)
+{
+    return sbx_copy_part(arena, sbx_sha256_hex(arena, workspace, strlen(workspace)),
+                         SBX_CACHE_NAME_LENGTH);
 }

@@ -11,12 +11,20 @@
 /* What all runs must agree on lies here, wherever the environment moves the rest. */
 #define SBX_STATE_IN_PROFILE SBX_FOLDER_IN_PROFILE "/state"
 
+#define SBX_CACHE_NAME_LENGTH 24
+/* On Linux: where the private temp folders of runs lie on the host. */
+#define SBX_TEMP_STORES "/var/tmp"
+#define SBX_TEMP_STORE_START SBX_TEMP_STORES "/sbx-run-temp-"
+
 /* Both give NULL for a user who has no home. */
 
 /* The state folder, unless SBX_STATE_FOLDER names another. */
 const char *sbx_default_state_folder(struct sbx_arena *arena);
 /* The folder that holds each workspace's cache. */
 const char *sbx_caches_folder(struct sbx_arena *arena);
+
+/* The name of a workspace's cache in that folder. */
+const char *sbx_cache_name(struct sbx_arena *arena, const char *workspace);
 
 /* The state folder in use, with links resolved. */
 bool sbx_state_folder(struct sbx_arena *arena, const char **folder, struct sbx_error *err);

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "policy/agents.h"
 #include "policy/git_reach.h"
+#include "policy/loans.h"
 #include "policy/openings.h"
 #include "policy/options.h"
 #include "policy/own_folders.h"
@@ -81,6 +82,7 @@ struct sbx_policy {
     struct sbx_strings
         repositories; /* the git folders that git reads from the roots and workspace */
 
+    struct sbx_loans loans;
     struct sbx_watch watch;
     struct sbx_git_user git_user;
 

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "policy/credentials.h"
 #include "policy/hiding.h"
+#include "policy/settings.h"
 #include "policy/wildcards.h"
 
 #include <string.h>
@@ -73,9 +74,25 @@ static struct spot folder_of(struct finder *finder, const char *tail, size_t len
     return spot;
 }
 
-static bool hide_spot(struct sbx_hiding *hiding, struct sbx_credential credential, struct spot spot)
+static const char *stand_in_for(struct sbx_resolver *resolver, struct sbx_credential credential,
+                                struct spot spot)
 {
-    struct sbx_rule rule = {spot.path, CREDENTIALS, true, credential.stand_in};
+    struct sbx_policy *policy = resolver->policy;
+    if (spot.kind != SBX_FILE_REGULAR || !credential.name ||
+        sbx_rules_find(policy->allow_read, spot.path))
+        return credential.stand_in;
+    struct sbx_settings settings = sbx_settings_read(resolver->arena, credential.name, spot.path);
+    if (settings.problem)
+        sbx_strings_add(resolver->arena, &policy->warnings,
+                        sbx_format(resolver->arena, "the command may lack settings from %s: %s",
+                                   spot.path, settings.problem));
+    return settings.text ? settings.text : credential.stand_in;
+}
+
+static bool hide_spot(struct sbx_resolver *resolver, struct sbx_hiding *hiding,
+                      struct sbx_credential credential, struct spot spot)
+{
+    struct sbx_rule rule = {spot.path, CREDENTIALS, true, stand_in_for(resolver, credential, spot)};
     return !spot.path || sbx_hide(hiding, rule, spot.kind, credential.is_profile);
 }
 
@@ -89,13 +106,14 @@ static bool hide_credential(struct finder *finder, struct sbx_hiding *hiding,
     struct spot folder = folder_of(finder, credential.tail, strlen(credential.tail), &start);
     const char *name = credential.tail + start;
     if (!strchr(name, '*'))
-        return hide_spot(hiding, credential, look_in(resolver, folder, name));
+        return hide_spot(resolver, hiding, credential, look_in(resolver, folder, name));
     struct sbx_entries entries = {0};
     if (folder.kind == SBX_FILE_FOLDER)
         sbx_folder_list(resolver->arena, folder.path, &entries, resolver->err);
     for (size_t i = 0; i < entries.count; i++)
         if (sbx_name_matches(name, entries.items[i].name) &&
-            !hide_spot(hiding, credential, look_in(resolver, folder, entries.items[i].name)))
+            !hide_spot(resolver, hiding, credential,
+                       look_in(resolver, folder, entries.items[i].name)))
             return false;
     return true;
 }

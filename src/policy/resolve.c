@@ -131,6 +131,7 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
     if (resolved) {
         sbx_resolve_loose_parts(resolver);
         sbx_resolve_git_variables(resolver);
+        sbx_resolve_tools(resolver);
         sbx_open_agents(resolver);
     }
     if (!resolved && !err->check)

@@ -35,6 +35,7 @@ bool sbx_resolve_repositories(struct sbx_resolver *resolver);
 bool sbx_resolve_protection(struct sbx_resolver *resolver);
 void sbx_resolve_loose_parts(struct sbx_resolver *resolver);
 void sbx_resolve_git_variables(struct sbx_resolver *resolver);
+void sbx_resolve_tools(struct sbx_resolver *resolver);
 /* Makes their folders roots. That comes last, since they are no projects: no tool looks there. */
 void sbx_open_agents(struct sbx_resolver *resolver);
 

@@ -178,7 +178,7 @@ static void add_values(struct sbx_arena *arena, const struct sbx_secret_rules *r
     for (size_t i = 0; i < env.count; i++) {
         const char *name = sbx_environment_name(arena, env.items[i]);
         const char *value = value_of(env.items[i], name);
-        bool is_shown = !rules || sbx_without_secret(arena, rules, name, value) == value;
+        bool is_shown = sbx_without_secret(arena, rules, name, value) == value;
         json_object_set_new(object, sbx_printable(arena, name),
                             sbx_json_text(is_shown ? value : NULL));
     }
@@ -189,8 +189,9 @@ void sbx_variables_to_json(const struct sbx_policy *policy, json_t *object)
     const struct sbx_variables *variables = &policy->variables;
     struct sbx_arena arena = {0};
     json_t *env = json_object(), *set = json_object();
-    add_values(&arena, NULL, policy->env, env);
-    add_values(&arena, sbx_secret_rules(&arena), variables->set, set);
+    const struct sbx_secret_rules *rules = sbx_secret_rules(&arena);
+    add_values(&arena, rules, policy->env, env);
+    add_values(&arena, rules, variables->set, set);
     json_object_update(env, set);
     sbx_arena_free(&arena);
     json_object_set_new(object, "env", env);

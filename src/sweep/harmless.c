@@ -31,6 +31,12 @@ bool sbx_is_listed_harmless(struct sbx_defaults harmless, const char *list, cons
     return false;
 }
 
+/* Root's git on the host could reach a run's private temp folder there. */
+static bool is_in_temp_store(const char *path)
+{
+    return sbx_starts_with(path, SBX_TEMP_STORE_START);
+}
+
 bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_run_scope *scope,
                           const char *folder, const char *path)
 {
@@ -40,9 +46,9 @@ bool sbx_is_harmless_path(struct sbx_arena *arena, const struct sbx_run_scope *s
     /* A link in /proc leads to one place for sbx, and to another for git. */
     struct sbx_strings links = sbx_links_on_the_way(arena, path);
     for (size_t i = 0; i < links.count; i++)
-        if (sbx_path_is_within(links.items[i], "/proc"))
+        if (sbx_path_is_within(links.items[i], "/proc") || is_in_temp_store(links.items[i]))
             return false;
-    return sbx_path_resolve(arena, path, &target, &ignored) &&
+    return sbx_path_resolve(arena, path, &target, &ignored) && !is_in_temp_store(target) &&
            !(scope->caches && sbx_path_is_within(target, scope->caches));
 }
 

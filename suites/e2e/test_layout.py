@@ -19,6 +19,7 @@ LAYERS = [
     "windows_launch",
     "windows_grants",
     "access",
+    "cache",
     "sweep",
     "policy",
     "base",

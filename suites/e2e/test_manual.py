@@ -9,7 +9,7 @@ from box import ROOT
 
 SBX = ROOT / "build" / "native" / "bin" / "sbx"
 PAGE = ROOT / "build" / "native" / "sbx.1"
-COMMANDS = {"run", "verify", "diff", "doctor", "explain", "profiles", "setup"}
+COMMANDS = {"run", "verify", "diff", "doctor", "explain", "profiles", "cache", "setup"}
 
 
 def options_of(*command):

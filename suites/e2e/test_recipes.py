@@ -56,6 +56,22 @@ def test_cargo(user):
     assert follow(user, "cargo") == "42\n"
 
 
+@pytest.mark.slow
+def test_a_program_for_later_runs(user):
+    user.install("uv")
+    env = {"TOOL": "answer", "UV_DEFAULT_INDEX": user.registries.pypi}
+    assert follow(user, "A program for later runs", **env) == "42\n"
+    assert not (user.home / ".local/bin").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("box", ["ordinary"], indirect=True)
+def test_a_headless_browser(box, user):
+    user.write(user.home / ".config/chromium/Default/Cookies")
+    user.write("page.html", "<script>document.write(6 * 7)</script>")
+    assert "42" in follow(user, "A headless browser")
+
+
 @pytest.mark.parametrize("start", ["workspace", "workspace/sub", "linked"])
 def test_git_commit(box, user, start):
     main = prepare(box).repository()

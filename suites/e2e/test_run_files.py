@@ -133,7 +133,7 @@ def test_credentials_are_unreadable_by_any_name(box):
     box.write(box.home / "notes", "plain")
     box.link(box.home / ".ssh/linked", "../dotfiles/key")
     box.link(box.home / ".aws", "dotfiles/aws")
-    read_all = "find -L ~ -name .local -prune -o -type f -exec cat {} +"
+    read_all = "find -L ~ -name sbx -prune -o -type f -exec cat {} +"
     assert "secret" in box.host("sh", "-c", read_all).stdout
     assert box.sh(read_all).stdout == "plain"
     assert box.succeeds("cat ~/.npmrc") == ""
@@ -141,12 +141,17 @@ def test_credentials_are_unreadable_by_any_name(box):
 
 
 def test_a_credential_made_or_replaced_during_the_run_stays_unreadable(box):
-    old = box.write(box.home / ".netrc", "secret")
-    read_both = "cat ~/.netrc ~/.aws/credentials"
-    process = box.start(f"echo ready; read go; {read_both}; echo end")
-    box.write(box.home / "fresh", "secret").replace(old)
-    box.write(box.home / ".aws/credentials", "secret")
-    assert box.host("sh", "-c", read_both).stdout == "secretsecret"
+    """The home folder keeps its entries. Elsewhere Landlock alone stands in the way."""
+    old = [box.write(path, "secret") for path in (box.home / ".netrc", box.outside / "netrc")]
+    box.mkdir(box.home / ".config")
+    read_all = "cat ~/.netrc ~/.aws/credentials $NETRC ~/.config/gh/hosts.yml"
+    box.env["NETRC"] = str(old[1])
+    process = box.start(f"echo ready; read go; {read_all}; echo end")
+    for path in old:
+        box.write(box.home / "fresh", "secret").replace(path)
+    for name in (".aws/credentials", ".config/gh/hosts.yml"):
+        box.write(box.home / name, "secret")
+    assert box.host("sh", "-c", read_all).stdout == "secret" * 4
     out, errors = process.communicate("go\n")
     assert (out, errors.count(os.strerror(EACCES))) == ("end\n", 2), errors
 

@@ -15,6 +15,7 @@
 
 #define READER_WAIT_MS 1000
 #define LISTING_SIZE 8192
+#define DEEPEST_REMOVAL 64
 
 static enum sbx_file_kind kind_of_mode(mode_t mode)
 {
@@ -242,8 +243,29 @@ bool sbx_folder_list(struct sbx_arena *arena, const char *path, struct sbx_entri
     return listed;
 }
 
-static bool remove_at(int parent, const char *name, const char *path, struct sbx_error *err)
+/* A command can nest folders deeper than a stack or the open files allow. So a deep one is moved
+ * up to the top of the tree, and removed from there. */
+struct removal {
+    int top;
+    size_t moved;
+    struct sbx_error *err;
+};
+
+static bool move_to_top(struct removal *removal, int parent, const char *name)
 {
+    unsigned long long unique;
+    char fresh[32];
+    if (!sbx_random(&unique, sizeof unique, removal->err))
+        return false;
+    snprintf(fresh, sizeof fresh, ".sbx-%016llx", unique);
+    removal->moved++;
+    return renameat(parent, name, removal->top, fresh) == 0;
+}
+
+static bool remove_at(struct removal *removal, int parent, const char *name, const char *path,
+                      int depth)
+{
+    struct sbx_error *err = removal->err;
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
         return true;
     if (kind_at(parent, name) != SBX_FILE_FOLDER)
@@ -256,22 +278,33 @@ static bool remove_at(int parent, const char *name, const char *path, struct sbx
     if (faccessat(parent, name, R_OK | W_OK | X_OK, AT_EACCESS) != 0 &&
         fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) != 0)
         return sbx_fail_native(err, errno, "cannot remove %s", path);
+    if (depth == DEEPEST_REMOVAL)
+        return move_to_top(removal, parent, name) ||
+               sbx_fail_native(err, errno, "cannot remove %s", path);
     int fd =
         sbx_fd_keep(&arena, openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (!depth)
+        removal->top = fd;
     bool removed =
         list_at(&arena, fd, &entries) || sbx_fail_native(err, errno, "cannot list %s", path);
     for (size_t i = 0; removed && i < entries.count; i++) {
         const char *child = entries.items[i].name;
-        removed = remove_at(fd, child, sbx_path_join(&arena, path, child), err);
+        removed = remove_at(removal, fd, child, sbx_path_join(&arena, path, child), depth + 1);
     }
     sbx_arena_free(&arena);
-    return removed && (unlinkat(parent, name, AT_REMOVEDIR) == 0 ||
+    return removed && ((!depth && removal->moved) || unlinkat(parent, name, AT_REMOVEDIR) == 0 ||
                        sbx_fail_native(err, errno, "cannot remove %s", path));
 }
 
 bool sbx_tree_remove(const char *path, struct sbx_error *err)
 {
-    return remove_at(AT_FDCWD, path, path, err);
+    for (;;) {
+        struct removal removal = {-1, 0, err};
+        if (!remove_at(&removal, AT_FDCWD, path, path, 0))
+            return false;
+        if (!removal.moved)
+            return true;
+    }
 }
 
 bool sbx_user_may_write(struct sbx_arena *arena, const char *path)

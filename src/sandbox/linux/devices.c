@@ -64,7 +64,7 @@ bool sbx_devices_mount(struct sbx_arena *arena, const struct sbx_plan *plan)
 {
     int host = sbx_fd_keep(arena, open("/dev", O_PATH | O_CLOEXEC));
     int own = sbx_mount_new(arena, "tmpfs", "mode", "0755", MOUNT_ATTR_NODEV);
-    mode_t callers_mask = umask(0);
+    mode_t callers_mask = umask(S_IWGRP | S_IWOTH);
     bool is_made = host >= 0 && sbx_mount_attach(own, host, "") && add_stand_ins(arena, plan) &&
                    add_folders(arena, host, own);
     umask(callers_mask);

@@ -35,6 +35,7 @@
     (LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |                              \
      LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |    \
      LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_SYM | LANDLOCK_ACCESS_FS_REFER)
+#define REMOVE (LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE)
 #define NEVER_GRANTED (LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK)
 
 struct ruleset {
@@ -220,7 +221,8 @@ bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch
     struct ruleset rules = {&launch->settings, arena, err};
     for (size_t i = 0; i < launch->plan.mounts.count; i++) {
         const struct sbx_mount *mount = &launch->plan.mounts.items[i];
-        if (is_writable(mount) && !grant_path(&rules, mount->path, READ | WRITE | CHANGE_FOLDER))
+        uint64_t names = mount->is_full ? REMOVE : CHANGE_FOLDER;
+        if (is_writable(mount) && !grant_path(&rules, mount->path, READ | WRITE | names))
             return false;
         if (mount->stand_in && !grant_path(&rules, sbx_stand_in_file(arena, mount), READ))
             return false;

@@ -1,11 +1,13 @@
 /* Makes the plan's mounts, by descriptor and through no link. */
 #include "sandbox/linux/confine.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/linux/exact_open.h"
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "sandbox/linux/devices.h"
+#include "sandbox/linux/held_folders.h"
 #include "sandbox/linux/mount_calls.h"
 
 #include <errno.h>
@@ -14,6 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MOST_OF_MEMORY "25%" /* for each temp folder that is kept there */
 #define CLOSED (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV)
 
 /* Copies of one path of the host, taken before anything covers it. */
@@ -81,7 +84,8 @@ static int cover_for(struct sbx_arena *arena, const struct sbx_mount *mount, boo
 {
     switch (mount->kind) {
     case SBX_MOUNT_PRIVATE:
-        return sbx_mount_new(arena, "tmpfs", NULL, NULL, MOUNT_ATTR_NODEV);
+        return sbx_mount_new(arena, "tmpfs", "size", MOST_OF_MEMORY, MOUNT_ATTR_NODEV);
+    case SBX_MOUNT_COPY:
     case SBX_MOUNT_DEAD:
     case SBX_MOUNT_EMPTY:
         return sbx_mount_copy(arena, AT_FDCWD,
@@ -146,16 +150,22 @@ static bool fail_at(struct sbx_error *err, const char *step, const char *path)
     return sbx_advise(err, "workspace.roots", "It may keep changing while sbx starts.");
 }
 
+static const char *hosts_side(const struct sbx_mount *mount)
+{
+    return mount->source ? mount->source : mount->store;
+}
+
 static bool copy_source(struct sbx_arena *arena, const struct sbx_mount *mount,
                         struct sources *sources)
 {
     struct sbx_arena scratch = {0};
     struct source source = {mount, -1, -1};
     bool is_writable = mount->kind == SBX_MOUNT_WRITABLE;
-    int fd = sbx_fd_keep(&scratch, sbx_open_exactly(mount->source));
+    int fd = sbx_fd_keep(&scratch, sbx_open_exactly(hosts_side(mount)));
+    unsigned limits = MOUNT_ATTR_NODEV | (mount->store ? MOUNT_ATTR_NOSUID : 0);
     if (fd >= 0)
-        source.shown = sbx_mount_copy(arena, fd, "",
-                                      mount->kind == SBX_MOUNT_VISIBLE ? CLOSED : MOUNT_ATTR_NODEV);
+        source.shown =
+            sbx_mount_copy(arena, fd, "", mount->kind == SBX_MOUNT_VISIBLE ? CLOSED : limits);
     if (source.shown >= 0 && is_writable)
         source.bare = sbx_mount_copy(arena, fd, "", CLOSED);
     sbx_arena_free(&scratch);
@@ -172,14 +182,32 @@ static bool make_mounts(const struct sbx_plan *plan, struct sources sources, str
         succeeded = pin(&scratch, plan->pins.items[i]) || fail_at(err, "pin", plan->pins.items[i]);
     for (size_t i = 0; succeeded && i < plan->mounts.count; i++, sbx_arena_free(&scratch)) {
         const struct sbx_mount *mount = &plan->mounts.items[i];
-        succeeded = (mount->source ? show_source(&scratch, &shown.items[shown.count++])
-                                   : cover(&scratch, mount, shown)) ||
+        succeeded = (hosts_side(mount) ? show_source(&scratch, &shown.items[shown.count++])
+                                       : cover(&scratch, mount, shown)) ||
                     fail_at(err, "mount", mount->path);
     }
     for (size_t i = 0; succeeded && i < plan->name_files.count; i++, sbx_arena_free(&scratch))
         succeeded = cover(&scratch, &plan->name_files.items[i], shown) ||
                     fail_at(err, "mount", plan->name_files.items[i].path);
     return succeeded;
+}
+
+/* A tool looks for an allowed socket of the host's runtime folder under its usual name. */
+static bool make_runtime_folder(struct sbx_arena *arena, const struct sbx_plan *plan)
+{
+    const char *host = sbx_environment_get(plan->policy->variables.inherited, "XDG_RUNTIME_DIR");
+    struct sbx_strings sockets = plan->policy->openings.sockets;
+    bool is_made =
+        open_or_make(arena, plan->runtime, S_IFDIR) >= 0 && chmod(plan->runtime, S_IRWXU) == 0;
+    for (size_t i = 0; is_made && host && i < sockets.count; i++) {
+        if (!sbx_path_is_absolute(host) || !sbx_path_is_within(sockets.items[i], host))
+            continue;
+        const char *link =
+            sbx_format(arena, "%s/%s", plan->runtime, sockets.items[i] + strlen(host) + 1);
+        int folder = open_or_make(arena, sbx_path_parent(arena, link), S_IFDIR);
+        is_made = symlinkat(sockets.items[i], folder, sbx_path_name(link)) == 0 || errno == EEXIST;
+    }
+    return is_made;
 }
 
 bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
@@ -190,11 +218,13 @@ bool sbx_mounts_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
     if (!isolate_tree(arena, err) || !mount_proc(arena, err))
         return false;
     for (size_t i = 0; i < mounts->count; i++)
-        if (mounts->items[i].source && !copy_source(arena, &mounts->items[i], &sources))
-            return fail_at(err, "mount", mounts->items[i].source);
+        if (hosts_side(&mounts->items[i]) && !copy_source(arena, &mounts->items[i], &sources))
+            return fail_at(err, "mount", hosts_side(&mounts->items[i]));
     if (!close_tree(launch->settings.is_root))
         return sbx_fail_native(err, errno, "cannot make the host's files read-only");
     if (!sbx_devices_mount(arena, &launch->plan))
         return sbx_fail_native(err, errno, "cannot mount /dev");
-    return make_mounts(&launch->plan, sources, err);
+    return sbx_hold_folders(&launch->plan, err) && make_mounts(&launch->plan, sources, err) &&
+           (!launch->plan.runtime || make_runtime_folder(arena, &launch->plan) ||
+            fail_at(err, "make", launch->plan.runtime));
 }

@@ -231,9 +231,12 @@ struct sbx_placeholders sbx_placeholders_hold(struct sbx_arena *arena,
         } else if (code) {
             struct sbx_error why;
             const char *root = sbx_rules_find(policy->roots, guard.path)->path;
-            sbx_fail_native(&why, (uint32_t)code,
-                            "%s is read-only, since no placeholder can be made at %s", root,
-                            guard.path);
+            bool is_full = (code == ENOSPC || code == EDQUOT) &&
+                           !sbx_rules_exact(policy->protected_paths, root);
+            if (is_full && !sbx_strings_contain(held.full_roots, root))
+                sbx_strings_add(arena, &held.full_roots, root);
+            sbx_fail_native(&why, (uint32_t)code, "%s %s, since no placeholder can be made at %s",
+                            root, is_full ? "takes no new name" : "is read-only", guard.path);
             if (!sbx_rules_exact(guards, root))
                 sbx_warn(events, why.message);
             guard.path = root;

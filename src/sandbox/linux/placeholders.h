@@ -16,6 +16,7 @@ struct sbx_placeholders {
     size_t count;
     /* The policy's. Where no placeholder can be made, the whole root stands in the path's place. */
     struct sbx_rules protected_paths;
+    struct sbx_strings full_roots; /* of those, the ones where only room was lacking */
     const char *vanished; /* a protected path whose folder has gone since the policy, or NULL */
 };
 

@@ -4,16 +4,20 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "policy/rules.h"
 #include "policy/ruling.h"
 #include "sandbox/linux/network/name_files.h"
+#include "sandbox/linux/ssh_configs.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static const char *const temp_folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
+#define SHARED_MEMORY "/dev/shm"
+
+static const char *const temp_folders[] = {"/tmp", "/var/tmp", SHARED_MEMORY};
 
 static const struct sbx_device harmless_devices[] = {
     {"/dev/null", "/dev/null"},
@@ -35,6 +39,7 @@ struct planner {
     struct sbx_strings temps;
     struct sbx_mounts wanted;
     bool has_broker;
+    struct sbx_strings full_roots;
 };
 
 static void want(struct planner *planner, enum sbx_mount_kind kind, const char *path,
@@ -45,7 +50,7 @@ static void want(struct planner *planner, enum sbx_mount_kind kind, const char *
                (struct sbx_mount){kind, path, shows_host ? path : NULL, origin});
 }
 
-static void want_temps(struct planner *planner)
+static void want_temps(struct planner *planner, const char *store)
 {
     for (size_t i = 0; i < SBX_COUNT(temp_folders); i++) {
         struct sbx_error ignored;
@@ -55,8 +60,11 @@ static void want_temps(struct planner *planner)
             continue;
         sbx_strings_add(planner->arena, &planner->temps, path);
         want(planner, SBX_MOUNT_PRIVATE, path, "default: the private temp folder");
+        struct sbx_mount *mount = &planner->wanted.items[planner->wanted.count - 1];
         if (i == 0)
-            planner->wanted.items[planner->wanted.count - 1].source = planner->policy->shared_temp;
+            mount->source = planner->policy->shared_temp;
+        if (store && !mount->source && !sbx_equal(temp_folders[i], SHARED_MEMORY))
+            mount->store = sbx_format(planner->arena, "%s/%zu", store, i);
     }
 }
 
@@ -130,8 +138,25 @@ static void show_what_temps_hide(struct planner *planner)
         show(planner, policy->allow_read.items[i].path, policy->allow_read.items[i].origin);
 }
 
+/* Landlock keeps new names out of a full root, so that the command can still delete there. It
+ * cannot if rights pass down from a writable folder above. */
+static bool stays_open_to_removal(const struct planner *planner, const char *path)
+{
+    if (!sbx_strings_contain(planner->full_roots, path))
+        return false;
+    for (size_t i = 0; i < planner->wanted.count; i++) {
+        const struct sbx_mount *mount = &planner->wanted.items[i];
+        if (mount->kind <= SBX_MOUNT_WRITABLE && !mount->is_full &&
+            sbx_path_is_within(path, mount->path))
+            return false;
+    }
+    return true;
+}
+
 static void want_protected(struct planner *planner, struct sbx_rule rule)
 {
+    if (stays_open_to_removal(planner, rule.path))
+        return;
     struct stat status;
     int code = lstat(rule.path, &status) == 0 ? 0 : errno;
     bool is_dead = code == ENOTCONN || code == ESTALE || code == EHOSTDOWN || code == EIO;
@@ -152,9 +177,12 @@ static void want_unreadable(struct planner *planner, struct sbx_rule rule, const
 static void want_rules(struct planner *planner)
 {
     const struct sbx_policy *policy = planner->policy;
-    for (size_t i = 0; i < policy->roots.count; i++)
-        want(planner, SBX_MOUNT_WRITABLE, policy->roots.items[i].path,
-             policy->roots.items[i].origin);
+    for (size_t i = 0; i < policy->roots.count; i++) {
+        struct sbx_rule root = policy->roots.items[i];
+        want(planner, SBX_MOUNT_WRITABLE, root.path, root.origin);
+        planner->wanted.items[planner->wanted.count - 1].is_full =
+            sbx_strings_contain(planner->full_roots, root.path);
+    }
     if (policy->cache)
         want(planner, SBX_MOUNT_WRITABLE, policy->cache, "default: the workspace's cache");
     if (policy->shared_temp)
@@ -163,6 +191,21 @@ static void want_rules(struct planner *planner)
         want_protected(planner, policy->protected_paths.items[i]);
     for (size_t i = 0; i < policy->deny_read.count; i++)
         want_unreadable(planner, policy->deny_read.items[i], policy->deny_read.items[i].path);
+}
+
+static void want_for_tools(struct planner *planner)
+{
+    const struct sbx_loans *loans = &planner->policy->loans;
+    if (loans->store.host)
+        SBX_APPEND(planner->arena, &planner->wanted,
+                   (struct sbx_mount){SBX_MOUNT_PRIVATE, loans->store.host, NULL,
+                                      "default: the workspace's own pnpm store",
+                                      .store = loans->store.own});
+    struct sbx_rules copies = sbx_ssh_configs(planner->arena, planner->policy);
+    for (size_t i = 0; i < copies.count; i++)
+        SBX_APPEND(planner->arena, &planner->wanted,
+                   (struct sbx_mount){SBX_MOUNT_COPY, copies.items[i].path, NULL,
+                                      copies.items[i].origin, copies.items[i].stand_in});
 }
 
 /* An alias that no command can write needs no mount. */
@@ -306,18 +349,45 @@ static void mark_watched(const struct sbx_plan *plan)
     }
 }
 
+static struct sbx_strings choose_held(struct sbx_arena *arena, const struct sbx_policy *policy)
+{
+    struct sbx_strings held = {0};
+    struct sbx_error ignored;
+    const char *config = sbx_env_get(arena, "XDG_CONFIG_HOME");
+    if (policy->homes.count && !sbx_path_is_root(policy->homes.items[0]))
+        sbx_strings_add(arena, &held, policy->homes.items[0]);
+    if (config && sbx_path_is_absolute(config) &&
+        sbx_path_resolve(arena, config, &config, &ignored) && !sbx_within_any(held, config) &&
+        !sbx_path_is_root(config))
+        sbx_strings_add(arena, &held, config);
+    return held;
+}
+
+/* The host's is read-only, and its sockets are refused. */
+static const char *choose_runtime(const struct sbx_plan *plan, struct sbx_strings env)
+{
+    const char *given = sbx_environment_get(env, "XDG_RUNTIME_DIR"),
+               *own = SHARED_MEMORY "/runtime";
+    const struct sbx_mount *mount = sbx_plan_find(plan, own);
+    bool is_users = sbx_environment_get(plan->policy->variables.set, "XDG_RUNTIME_DIR") ||
+                    (given && sbx_is_open_in_root(plan->policy, given));
+    return given && !is_users && mount && mount->kind == SBX_MOUNT_PRIVATE ? own : NULL;
+}
+
 struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs inputs)
 {
     if (inputs.has_broker)
         inputs.policy = sbx_policy_brokered(arena, inputs.policy);
-    struct planner planner = {arena, inputs.policy, .has_broker = inputs.has_broker};
+    struct planner planner = {arena, inputs.policy, .has_broker = inputs.has_broker,
+                              .full_roots = inputs.full_roots};
     struct sbx_plan plan = {.policy = inputs.policy,
                             .devices = choose_devices(arena, inputs.terminal),
                             .temp = inputs.policy->shared_temp,
                             .has_broker = inputs.has_broker,
                             .host_mounts = sbx_host_mounts_read(arena)};
-    want_temps(&planner);
+    want_temps(&planner, inputs.temp_store);
     want_rules(&planner);
+    want_for_tools(&planner);
     want_aliases(&planner, plan.host_mounts);
     show_what_temps_hide(&planner);
     show_programs(&planner, inputs.env, inputs.program);
@@ -328,6 +398,8 @@ struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs in
     mark_watched(&plan);
     if (inputs.has_broker && !inputs.policy->network)
         choose_name_files(arena, &plan);
+    plan.held = choose_held(arena, plan.policy);
+    plan.runtime = choose_runtime(&plan, inputs.env);
     /* The workspace may be /tmp itself. */
     for (size_t i = 0; !plan.temp && i < planner.temps.count; i++) {
         const struct sbx_mount *mount = sbx_plan_find(&plan, planner.temps.items[i]);

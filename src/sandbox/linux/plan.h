@@ -8,10 +8,11 @@
 
 /* Mounts on one path stack in this order. No mount point can be deleted or renamed. */
 enum sbx_mount_kind {
-    SBX_MOUNT_PRIVATE,   /* a temp folder: empty, or the shared one in `source` */
+    SBX_MOUNT_PRIVATE,   /* the command's own: in memory, in `store`, or the shared `source` */
     SBX_MOUNT_VISIBLE,   /* the host's, read-only, where a temp folder would hide it */
     SBX_MOUNT_WRITABLE,  /* the host's */
     SBX_MOUNT_PROTECTED, /* the host's, read-only */
+    SBX_MOUNT_COPY,      /* a read-only copy of a file of root's, which the user owns */
     SBX_MOUNT_DEAD,      /* a protected mount whose server is gone: it looks empty */
     SBX_MOUNT_EMPTY,     /* a credential: an empty file or folder, so that its tool still starts */
     SBX_MOUNT_CLOSED,    /* a deny_read path: opening it fails */
@@ -25,6 +26,8 @@ struct sbx_mount {
     const char *stand_in; /* likewise */
     bool is_known_absent; /* likewise */
     bool is_watched;      /* a writable folder where the host's tools look */
+    bool is_full;         /* a root in which no name may be made, since it has no placeholders */
+    const char *store;    /* the host's folder that a private one keeps its files in, or NULL */
 };
 
 struct sbx_mounts {
@@ -55,7 +58,9 @@ struct sbx_plan {
     struct sbx_devices devices;
     /* Stand-ins that lead lookups to the stub. They hide nothing, so no decision knows of them. */
     struct sbx_mounts name_files;
-    const char *temp; /* for TMPDIR */
+    struct sbx_strings held; /* see held_folders.h */
+    const char *temp;        /* for TMPDIR */
+    const char *runtime;     /* for XDG_RUNTIME_DIR, or NULL to leave that alone */
     bool has_broker;
     const struct sbx_names *names; /* in a preview: what the broker would go by */
     struct sbx_host_mounts host_mounts;
@@ -67,6 +72,8 @@ struct sbx_plan_inputs {
     const char *program;    /* its first word, or NULL */
     const char *terminal;   /* the path of the one among its streams, or NULL */
     bool has_broker;
+    const char *temp_store; /* see temp_store.h; or NULL */
+    struct sbx_strings full_roots;
 };
 
 /* Changes nothing on disk. */

@@ -1,4 +1,4 @@
-/* What must exist before the plan is made: the cache folder and the placeholders. */
+/* What must exist before the plan is made: the cache, the temp folders and the placeholders. */
 #ifndef SBX_SANDBOX_LINUX_RESERVE_H
 #define SBX_SANDBOX_LINUX_RESERVE_H
 
@@ -9,9 +9,11 @@ struct sbx_reservation {
     /* The request's, tightened where something could not be made. */
     struct sbx_policy policy;
     struct sbx_strings env;
+    const char *temp_store;
+    struct sbx_strings full_roots;
 };
 
-/* The arena gives up the placeholders. */
+/* The arena gives up the placeholders and the temp store. */
 bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request, bool has_broker,
                  struct sbx_reservation *reserved, struct sbx_error *err);
 

@@ -40,6 +40,8 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
         sbx_environment_set(arena, &own, "TMP", plan->temp);
     if (sbx_environment_get(env, "TEMP"))
         sbx_environment_set(arena, &own, "TEMP", plan->temp);
+    if (plan->runtime)
+        sbx_environment_set(arena, &own, "XDG_RUNTIME_DIR", plan->runtime);
     bool is_users = sbx_environment_get(plan->policy->variables.set, "PWD");
     if (told && !is_users &&
         (stat(told, &named) != 0 || stat(workspace, &real) != 0 || named.st_ino != real.st_ino ||
@@ -105,7 +107,8 @@ static bool describe(struct sbx_arena *arena, const struct sbx_reservation *rese
 {
     launch->plan = sbx_plan_make(
         arena, (struct sbx_plan_inputs){&reserved->policy, reserved->env, launch->command.items[0],
-                                        terminal_among(arena, &launch->settings), has_broker});
+                                        terminal_among(arena, &launch->settings), has_broker,
+                                        reserved->temp_store, reserved->full_roots});
     /* Whoever can open it can lock it, and so stall other runs. */
     if (launch->ties.path)
         sbx_plan_mask(arena, &launch->plan, launch->ties.path);

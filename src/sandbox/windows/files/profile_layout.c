@@ -7,7 +7,8 @@ static const char *const tool_folders[] = {
     "AppData/Local/Programs", "AppData/Local/Python", "AppData/Local/Volta", "AppData/Local/nvm",
     "AppData/Roaming/nvm", "AppData/Roaming/npm", "AppData/Roaming/Python", "AppData/Roaming/uv",
     "AppData/Roaming/fnm", "AppData/Local/Microsoft/WinGet/Packages", "AppData/Local/pnpm",
-    "AppData/Local/uv/cache",
+    "AppData/Local/uv/cache", "AppData/Local/ms-playwright", "AppData/Local/Cypress",
+    "AppData/Local/node/corepack", "AppData/Local/node-gyp",
 };
 
 static const char *const settings_files[] = {

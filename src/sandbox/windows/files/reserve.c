@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "cache/furnish.h"
 #include "policy/placeholder.h"
 #include "policy/rules.h"
 #include "sandbox/windows/files/placeholders.h"
@@ -94,8 +95,7 @@ bool sbx_reservation_make(struct sbx_arena *holds, const struct sbx_applier *app
                           const struct sbx_grants_request *request,
                           struct sbx_reservation *reservation, struct sbx_error *err)
 {
-    const char *cache = request->policy->cache;
-    return (!cache || sbx_folder_make(cache, err)) &&
+    return (!request->policy->cache || sbx_cache_furnish(request->policy, err)) &&
            take_placeholders(holds, applier, &request->identity.group, reservation, err) &&
            (!reservation->temp || make_temp(holds, request, reservation, err));
 }

@@ -1,0 +1,83 @@
+#include "sandbox/linux/temp_store.h"
+
+#include "base/file.h"
+#include "base/linux/exact_open.h"
+#include "base/linux/fd.h"
+#include "base/path.h"
+#include "policy/ruling.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define LEAST_FREE_BYTES (256ULL << 20)
+#define MOST_TRIES 3
+/* Enough to lock it. Only init, with its capabilities, can reach what is inside. */
+#define CLOSED_MODE S_IRUSR
+
+/* A run holds the lock of its store for as long as it lasts. -1 if that cannot be had. */
+static int seize(struct sbx_arena *arena, const char *path)
+{
+    struct stat status;
+    int fd = sbx_fd_keep(arena, open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    bool is_seized = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+                     flock(fd, LOCK_EX | LOCK_NB) == 0;
+    return is_seized ? fd : -1;
+}
+
+static void remove_stores(void *own)
+{
+    struct sbx_arena scratch = {0};
+    struct sbx_entries entries = {0};
+    struct sbx_error ignored; /* a later run tries again */
+    sbx_tree_remove(own, &ignored);
+    sbx_folder_list(&scratch, SBX_TEMP_STORES, &entries, &ignored);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *path = sbx_path_join(&scratch, SBX_TEMP_STORES, entries.items[i].name);
+        if (sbx_glob_matches(SBX_TEMP_STORE_START "??????", path, false) &&
+            seize(&scratch, path) >= 0)
+            sbx_tree_remove(path, &ignored);
+    }
+    sbx_arena_free(&scratch);
+}
+
+/* Builds run programs from the temp folder. On a full disk, memory still lets the command clean up.
+ */
+static bool is_fit_place(const struct sbx_policy *policy)
+{
+    struct sbx_arena scratch = {0};
+    struct statvfs volume;
+    struct stat status;
+    int fd = sbx_fd_keep(&scratch, sbx_open_exactly(SBX_TEMP_STORES));
+    bool is_fit = fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode) &&
+                  (status.st_mode & (S_ISVTX | S_ISGID)) == S_ISVTX && fstatvfs(fd, &volume) == 0 &&
+                  !(volume.f_flag & ST_NOEXEC) &&
+                  (uint64_t)volume.f_bavail * volume.f_frsize >= LEAST_FREE_BYTES;
+    sbx_arena_free(&scratch);
+    return is_fit && !sbx_policy_ruling(policy, SBX_TEMP_STORES, SBX_ACTION_WRITE).allowed;
+}
+
+static bool make_temp_folder(int store, const char *name)
+{
+    return mkdirat(store, name, S_IRWXU) == 0 &&
+           fchmodat(store, name, S_ISVTX | ACCESSPERMS, 0) == 0;
+}
+
+const char *sbx_temp_store_make(struct sbx_arena *arena, const struct sbx_policy *policy)
+{
+    /* Until it is locked, another run can take it for a killed one's. */
+    for (int tries = 0; tries < MOST_TRIES && is_fit_place(policy); tries++) {
+        char *path = sbx_copy(arena, SBX_TEMP_STORE_START "XXXXXX");
+        if (!mkdtemp(path))
+            break;
+        int store = seize(arena, path);
+        sbx_defer(arena, remove_stores, path);
+        if (store >= 0 && make_temp_folder(store, "0") && make_temp_folder(store, "1") &&
+            fchmod(store, CLOSED_MODE) == 0)
+            return path;
+    }
+    return NULL;
+}

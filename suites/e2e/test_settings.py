@@ -1,0 +1,259 @@
+"""The harmless settings of a file that is hidden for its token, and dotfiles that the host saves."""
+
+import errno
+import json
+import os
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from box import at_both_levels
+
+NPMRC = """; old token: HUSH
+registry = https://ann:HUSH@npm.invalid/a/ ; HUSH
+@team:registry="https://HUSH@team.invalid/?key=HUSH"
+//npm.invalid/a/:_authToken=HUSH
+_auth=HUSH
+a-key-of-next-year=HUSH
+https-proxy=ann:HUSH@proxy.invalid:8080
+ignore-scripts
+public-hoist-pattern[]=*types*
+init-author-name=Zoë 文
+init-license=ghp_HUSHHUSHHUSHHUSHHUSHHUSHHUSHHUSHHUSH
+node-options=--require HUSH --max-old-space-size=4096
+[section]
+tag=HUSH
+"""
+NPMRC_KEPT = """registry=https://npm.invalid/a/
+@team:registry="https://team.invalid/"
+https-proxy=ann@proxy.invalid:8080
+ignore-scripts=true
+public-hoist-pattern[]=*types*
+init-author-name=Zoë 文
+node-options=--max-old-space-size=4096
+"""
+YARNRC = """enableScripts: false # HUSH
+npmAuthToken: HUSH
+npmAuthIdent: |
+  nodeLinker: HUSH
+npmRegistryServer:
+  "https://ann:HUSH@npm.invalid"
+npmScopes:
+  "team":
+    npmAuthToken: HUSH
+    npmRegistryServer: https://team.invalid
+  other:
+    npmAuthToken: HUSH
+npmRegistries:
+  //npm.invalid:
+    npmAuthToken: HUSH
+unsafeHttpWhitelist:
+- "*.invalid"
+supportedArchitectures:
+  os: [linux, win32]
+"""
+YARNRC_KEPT = {
+    "enableScripts": False,
+    "npmRegistryServer": "https://npm.invalid",
+    "npmScopes": {"team": {"npmRegistryServer": "https://team.invalid"}},
+    "unsafeHttpWhitelist": ["*.invalid"],
+    "supportedArchitectures": {"os": ["linux", "win32"]},
+}
+BUNDLE = """---
+BUNDLE_GEMS__INVALID: "ann:HUSH"
+BUNDLE_MIRROR__HTTPS://ann:HUSH@GEMS__INVALID/: "https://mirror.invalid"
+BUNDLE_MIRROR__HTTPS://GEMS__INVALID/: "https://ann:HUSH@mirror.invalid"
+"""
+BUNFIG = """[install]
+minimumReleaseAge = 600 # HUSH
+registry = { url = "https://npm.invalid", token = "HUSH" }
+[install.scopes]
+team = { url = "https://team.invalid", username = "HUSH", password = "HUSH" }
+"@other" = "https://ann:HUSH@other.invalid"
+"""
+BUNFIG_KEPT = """"install"."minimumReleaseAge" = 600
+"install"."registry"."url" = "https://npm.invalid"
+"install"."scopes"."@other" = "https://other.invalid"
+"install"."scopes"."team"."url" = "https://team.invalid"
+"""
+GRADLE = r"""# HUSH \
+org.gradle.parallel true
+signing.password=HUSH \
+    org.gradle.daemon=HUSH
+org.gradle.jvmargs=-Xmx2g \
+    -Dhttp.proxyPassword=HUSH
+systemProp.https.proxyHost : proxy.invalid
+systemProp.https.proxyPassword=HUSH
+"""
+GRADLE_KEPT = """org.gradle.parallel=true
+org.gradle.jvmargs=-Xmx2g
+systemProp.https.proxyHost=proxy.invalid
+"""
+MAVEN = """<?xml version="1.0" encoding="UTF-8"?>
+<settings xmlns="http://maven.apache.org/SETTINGS/1.0.0" note='HUSH > 1'>
+  <!-- <offline>HUSH</offline> -->
+  <servers><server><id>HUSH</id><password>HUSH</password><offline>HUSH</offline></server></servers>
+  <mirrors><mirror>HUSH<url><![CDATA[https://ann:HUSH@a.invalid/a&b]]></url></mirror></mirrors>
+  <proxies><proxy><host>b.invalid</host><password>HUSH</password></proxy></proxies>
+  <profiles><profile><properties>
+    <gpg.passphrase>HUSH</gpg.passphrase><maven.compiler.release>17</maven.compiler.release>
+  </properties></profile></profiles>
+</settings>
+"""
+MAVEN_KEPT = """<settings><mirrors><mirror><url>https://a.invalid/a&amp;b</url></mirror></mirrors>
+<proxies><proxy><host>b.invalid</host></proxy></proxies><profiles><profile><properties>
+<maven.compiler.release>17</maven.compiler.release></properties></profile></profiles></settings>"""
+NUGET = """<configuration>
+  <packageSources><clear /><add key="a" value="https://a.invalid" token="HUSH" /></packageSources>
+  <packageSourceCredentials><a><add key="Password" value="HUSH" /></a></packageSourceCredentials>
+  <apikeys><add key="https://a.invalid" value="HUSH" /></apikeys>
+</configuration>"""
+NUGET_KEPT = """<configuration><packageSources><clear/><add key="a" value="https://a.invalid"/>
+</packageSources></configuration>"""
+
+
+def xml(text):
+    return ElementTree.canonicalize(text, strip_text=True)
+
+
+FILES = {
+    ".npmrc": (NPMRC, str, NPMRC_KEPT),
+    ".config/pnpm/rc": (NPMRC, str, NPMRC_KEPT),
+    ".yarnrc.yml": (YARNRC, yaml.safe_load, YARNRC_KEPT),
+    ".bundle/config": (
+        BUNDLE,
+        yaml.safe_load,
+        {"BUNDLE_MIRROR__HTTPS://GEMS__INVALID/": "https://mirror.invalid"},
+    ),
+    ".bunfig.toml": (BUNFIG, str, BUNFIG_KEPT),
+    ".gradle/gradle.properties": (GRADLE, str, GRADLE_KEPT),
+    ".m2/settings.xml": (MAVEN, xml, xml(MAVEN_KEPT)),
+    ".nuget/NuGet/NuGet.Config": (NUGET, xml, xml(NUGET_KEPT)),
+}
+
+
+@pytest.fixture
+def box(ordinary_box):
+    return ordinary_box
+
+
+@pytest.mark.parametrize("saved_on_windows", [False, True])
+@pytest.mark.parametrize("name", FILES)
+def test_only_listed_settings_are_shown(box, name, saved_on_windows):
+    text, parse, kept = FILES[name]
+    box.write(box.home / name, "\ufeff" + text.replace("\n", "\r\n") if saved_on_windows else text)
+    result = box.sh(f"cat ~/{name}; grep -rs HUSH ~ /dev/.sbx; env | grep HUSH")
+    assert (parse(result.stdout), result.stderr) == (kept, "")
+
+
+def test_a_moved_or_linked_file_keeps_its_settings_and_the_users_rules_win(box):
+    box.link(box.home / ".npmrc", box.write(box.outside / "linked", NPMRC))
+    env = {"npm_config_userconfig": str(box.write(box.outside / "moved", NPMRC))}
+    assert box.succeeds("cat ~/.npmrc ../outside/moved", env=env) == NPMRC_KEPT * 2
+    assert box.succeeds("cat ~/.npmrc", "--profile", "strict") == NPMRC_KEPT
+    assert box.succeeds("cat ~/.npmrc", "--allow-read", "~/.npmrc") == NPMRC
+    box.refuses("cat ~/.npmrc", "--deny-read", "~/.npmrc", error=errno.EACCES)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause", "shown"),
+    [
+        (".npmrc", NPMRC.encode("utf-16"), "UTF-16", ""),
+        (".npmrc", NPMRC + "#" * (1 << 20), "larger than", ""),
+        (".yarnrc.yml", "npmScopes: {a: {npmAuthToken: HUSH}}", "KEY: VALUE", ""),
+        (".bunfig.toml", "\n\ntoken = HUSH", "line 3", ""),
+        (
+            ".m2/settings.xml",
+            "<settings><offline>\n<password>HUSH</offline>",
+            "line 2",
+            "<settings/>",
+        ),
+    ],
+    ids=["UTF-16", "huge", "flow style", "bad TOML", "bad XML"],
+)
+def test_settings_that_cannot_be_kept_get_a_warning(box, name, content, cause, shown):
+    path = box.write(box.home / name, content)
+    result = box.sh(f"cat ~/{name}")
+    assert (result.returncode, result.stdout) == (0, shown)
+    assert f"may lack settings from {path}" in result.stderr
+    assert cause in result.stderr
+    assert "HUSH" not in result.stderr
+
+
+def test_a_variable_that_sbx_extends_brings_no_secret_back(box):
+    env = {"MAVEN_OPTS": "-Dproxy=https://ann:HUSH@a.invalid"}
+    shown = box.succeeds('echo "$MAVEN_OPTS"', env=env)
+    assert shown.startswith("-Dproxy=https://ann@a.invalid -Dmaven.repo.local=")
+    assert "HUSH" not in json.dumps(box.policy("--keep-env", "MAVEN_OPTS", env=env))
+
+
+def save(box, path, text):
+    """As editors and git do."""
+    box.write(box.outside / "new", text).replace(path)
+
+
+@at_both_levels
+@pytest.mark.parametrize("account", ["ordinary", "root"])
+def test_a_dotfile_that_the_host_saves_stays_readable(request, account):
+    box = request.getfixturevalue(f"{account}_box")
+    names = [".bashrc", ".config/starship.toml", ".config/git/config", ".cargo/config.toml"]
+    paths = [box.write(box.home / name, "old\n") for name in names]
+    paths.append(box.write(box.home / ".npmrc", "tag=old\n_auth=HUSH"))
+    paths.append(box.link(box.home / ".profile", box.write(box.home / ".dotfile", "old\n")))
+    written_in_place = box.write(box.home / ".inputrc", "old\n")
+    process = box.start(f"echo ready; read go; cat {' '.join(map(str, paths))} ~/.inputrc ~/.netrc")
+    for path in [*paths, box.home / ".netrc"]:
+        save(box, path, "_auth=HUSH")
+    written_in_place.write_text("new\n")
+    assert process.communicate("go\n")[0] == "old\n" * 4 + "tag=old\nold\nnew\n"
+
+
+@pytest.mark.parametrize("had_config", [True, False])
+def test_git_works_while_the_host_changes_its_config(box, had_config):
+    box.repository()
+    if had_config:
+        box.git("config", "--global", "alias.l", "log")
+    process = box.start("echo ready; read go; git log --format=%s")
+    box.git("config", "--global", "alias.s", "status")
+    assert process.communicate("go\n") == ("first\n", "")
+
+
+def test_the_home_folder_looks_as_it_is_and_stays_read_only(box):
+    box.write(box.home / "folder/file")
+    box.link(box.home / "dangling", "nowhere")
+    box.write(box.home / "closed", mode=0)
+    os.mkfifo(box.home / "pipe")
+    box.succeeds("true")
+    listing = "stat -c '%a %u' ~; find ~ -mindepth 1 -maxdepth 2 -printf '%p %y %m %l\\n' | sort"
+    assert box.succeeds(listing) == box.host("sh", "-c", listing).stdout
+    for script in ("touch ~/new", "touch ~/folder/file", "chmod 600 ~/closed", "chmod 777 ~"):
+        box.refuses(script)
+
+
+def test_a_crowded_home_folder_is_shown_as_it_is(box):
+    for number in range(600):
+        box.write(box.home / str(number))
+    assert box.succeeds(f"cat ~/599; grep -c {box.home}/5 /proc/self/mountinfo; :") == "decoy0\n"
+
+
+def test_ssh_includes_the_configs_of_root(box, root_box):
+    if not shutil.which("ssh"):
+        pytest.skip("needs ssh")
+    etc = root_box.outside
+    root_box.write(etc / "ssh_config", 'Include ssh_config.d/*.conf\n  include = "a b"\n')
+    root_box.write(etc / "a b", "User ann\n")
+    root_box.write(etc / "ssh_config.d/a.conf", f"Include {root_box.home}/policy\r\n")
+    policy = root_box.write(root_box.home / "policy", "Port 2222\n")
+    as_user = f"setpriv --reuid {box.account.pw_uid} --regid {box.account.pw_gid} --clear-groups"
+    script = f'mount --bind {etc} /etc/ssh; {as_user} "$@" ssh -TG decoy.invalid'
+
+    def ssh(*launcher):
+        words = ["unshare", "--mount", "--net", "sh", "-ec", script, "-", *launcher]
+        return root_box.host(*words, cwd=box.workspace, env=box.env)
+
+    assert {"user ann", "port 2222"} <= set(ssh(box.program, "run", "--").stdout.splitlines())
+    policy.chmod(0o666)
+    for launcher in ([], [box.program, "run", "--"]):
+        assert f"Bad owner or permissions on {policy}" in ssh(*launcher).stderr
