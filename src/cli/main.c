@@ -26,12 +26,13 @@ static const struct command commands[] = {
 static void print_usage(FILE *stream)
 {
     fputs("Usage: sbx COMMAND [OPTIONS]\n\n"
-          "sbx confines a command, and proves that the confinement holds.\n\nCommands:\n",
+          "sbx confines a command, and proves that the confinement holds.\n"
+          "Its packages are called sbx-confine; Docker's sbx is another program.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < SBX_COUNT(commands); i++)
         fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\nEach command has --help, and sbx --version prints the version.\n\n"
-          "Example:\n  sbx run -- make test\n",
+          "Examples:\n  sbx run -- make test\n  sbx run --profile claude --git -- claude\n",
           stream);
 }
 
