@@ -15,7 +15,7 @@ INTRODUCTION = """\
 <!-- Generated from src/doctor/checks_*.c by `python3 ci/troubleshooting.py`. -->
 # The doctor's checks
 
-What [`sbx doctor`](../troubleshooting.md) can find, with the error codes that go with it and the fix.
+What [`sbx doctor`](../troubleshooting.md) can find, with its error codes and its fix.
 The doctor fills in the words in capitals. Commands for Windows are for PowerShell.
 """
 

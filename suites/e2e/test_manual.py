@@ -1,6 +1,7 @@
 """The manual's links; the man page and the bash completion against the binary's own help."""
 
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ from box import ROOT
 
 SBX = ROOT / "build" / "native" / "bin" / "sbx"
 PAGE = ROOT / "build" / "native" / "sbx.1"
+README = (ROOT / "README.md").read_text()
 COMMANDS = {"run", "verify", "diff", "doctor", "explain", "profiles", "cache", "setup"}
 
 
@@ -46,6 +48,28 @@ def test_every_link_leads_to_a_file_or_a_heading():
     links = [(page, target) for page in pages for target in link.findall(page.read_text())]
     assert links
     assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = {ROOT / name for name in re.findall(r"\]\((docs/[^)#]+)", README)}
+    assert set(ROOT.glob("docs/**/*.md")) - linked == set()
+
+
+def test_the_readme_wraps_an_agent_as_the_tested_page_does():
+    (line,) = re.findall(r"^sbx run --profile .*\n", README, re.MULTILINE)
+    assert line in (ROOT / "docs/profiles.md").read_text()
+
+
+def test_the_readmes_refusal_is_real_and_its_hint_works(ordinary_box):
+    box = ordinary_box
+    box.repository()
+    box.write("file.txt", "changed")
+    box.write(box.home / ".gitconfig", "[user]\nname = Ann\nemail = ann@example.test\n")
+    line, shown = re.search(r"```console\n\$ sbx run (.*?)\n(.*?)```", README, re.DOTALL).groups()
+    refused = box.host(box.program, "run", *shlex.split(line))
+    assert refused.stderr == shown.replace("/home/ann/app", str(box.workspace))
+    box.host(box.program, "run", shown.split()[-1], *shlex.split(line))
+    assert box.git("log", "-1", "--format=%s") == "Fix the parser\n"
 
 
 def test_the_man_page_has_exactly_the_options_that_sbx_has():
