@@ -1,4 +1,4 @@
-# The logic is in ci/sbxci (legs, leg, gate), where it is tested. See docs/audits.md.
+# The logic is in ci/sbxci (legs, leg, gate), where it is tested. See docs/ci.md.
 name: CI
 
 on:
