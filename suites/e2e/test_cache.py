@@ -188,3 +188,15 @@ def test_sbx_writes_through_no_link_in_the_cache(box, planted):
     box.succeeds(f'cd "$XDG_CACHE_HOME"; rm -r {planted}; ln -s {box.outside} {planted}')
     box.succeeds('touch "$npm_config_store_dir/file"; true')
     assert os.listdir(box.outside) == ["link"]
+
+
+def test_the_hosts_pnpm_store_has_the_workspaces_own_in_its_place(box):
+    box.env["PATH"] += f":{box.write('bin/pnpm', '', 0o755).parent}"
+    box.write(box.home / ".npmrc", "store-dir=~/store")
+    hosts = box.write(box.home / "store/v10/hosts")
+    script = 'cd "$npm_config_store_dir"; touch own; pwd; ls'
+    assert box.succeeds(script) == f"{box.home}/store\nown\n"
+    assert os.listdir(box.home / "store") == ["v10"]
+    assert "the workspace's own pnpm store" in box.sbx("explain", hosts).stdout
+    box.mkdir(box.home / "store/v10/links")
+    assert box.succeeds(f"{script}; cat {hosts}") == f"{cache_of(box)}/pnpm\nown\ndecoy"

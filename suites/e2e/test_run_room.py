@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -102,3 +103,14 @@ def test_the_runtime_folder_is_the_runs_own(box):
     assert os.listdir(box.outside) == []
     box.succeeds(script, "--write", box.outside, env=env)
     assert os.listdir(box.outside) == ["tool"]
+
+
+def test_an_allowed_socket_keeps_its_name_in_the_runtime_folder(box):
+    path = box.mkdir(box.outside / "a") / "b"
+    client = "import socket; s = socket.socket(socket.AF_UNIX); s.connect('a/b'); s.send(b'x')"
+    with socket.create_server(str(path), family=socket.AF_UNIX) as server:
+        path.chmod(0o777)
+        script = f'cd "$XDG_RUNTIME_DIR"; touch a/c; python3 -c "{client}"'
+        box.succeeds(script, "--allow-socket", path, env={"XDG_RUNTIME_DIR": str(box.outside)})
+        with server.accept()[0] as caller:
+            assert caller.recv(1) == b"x"

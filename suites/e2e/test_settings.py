@@ -1,4 +1,4 @@
-"""The harmless settings of a file that is hidden for its token, and dotfiles that the host saves."""
+"""The harmless settings beside a hidden token, and dotfiles that the host saves during a run."""
 
 import errno
 import json
@@ -148,11 +148,16 @@ def test_only_listed_settings_are_shown(box, name, saved_on_windows):
     assert (parse(result.stdout), result.stderr) == (kept, "")
 
 
+def test_the_strict_profile_keeps_them_too(box):
+    names = [".npmrc", ".config/pnpm/rc", ".m2/settings.xml", ".gradle/gradle.properties"]
+    script = "cat " + " ".join(str(box.write(box.home / name, FILES[name][0])) for name in names)
+    assert box.succeeds(script, "--profile", "strict") == box.succeeds(script)
+
+
 def test_a_moved_or_linked_file_keeps_its_settings_and_the_users_rules_win(box):
     box.link(box.home / ".npmrc", box.write(box.outside / "linked", NPMRC))
     env = {"npm_config_userconfig": str(box.write(box.outside / "moved", NPMRC))}
     assert box.succeeds("cat ~/.npmrc ../outside/moved", env=env) == NPMRC_KEPT * 2
-    assert box.succeeds("cat ~/.npmrc", "--profile", "strict") == NPMRC_KEPT
     assert box.succeeds("cat ~/.npmrc", "--allow-read", "~/.npmrc") == NPMRC
     box.refuses("cat ~/.npmrc", "--deny-read", "~/.npmrc", error=errno.EACCES)
 

@@ -145,6 +145,8 @@ static void by_mounts(struct sbx_arena *arena, const struct sbx_plan *plan, enum
     } else if (held) {
         if (decision->allowed || is_private)
             by_mount(decision, false, SBX_REASON_HOLDS_MOUNT, held);
+    } else if (is_private && sbx_equal(mount->path, plan->policy->loans.store.host)) {
+        by_mount(decision, true, SBX_REASON_MOUNT, mount);
     } else if (is_private) {
         in_private_temp(arena, plan, mount, decision);
     } else {

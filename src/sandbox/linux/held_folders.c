@@ -4,6 +4,7 @@
 #include "base/linux/exact_open.h"
 #include "base/linux/fd.h"
 #include "base/path.h"
+#include "policy/rules.h"
 #include "sandbox/linux/mount_calls.h"
 
 #include <errno.h>
@@ -13,20 +14,21 @@
 
 #define MOST_ENTRIES 500 /* each costs a mount at every launch */
 
-/* The mount point is sbx's own, so the mount stays when the host replaces the entry. Sets errno. */
-static bool hold_entry(struct sbx_arena *arena, int host, int own, const char *name, bool is_hidden)
+/* The mount point is sbx's own, so the mount stays when the host replaces the entry. One that has
+ * gone or changed its kind since the listing is left out. Sets errno. */
+static bool hold_entry(struct sbx_arena *arena, int host, int own, struct sbx_entry entry,
+                       bool is_hidden)
 {
     const unsigned flags =
         OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
-    struct statx status; /* from the kernel's cache, since a dead mount has nothing else */
-    int entry = sbx_fd_keep(arena, open_tree(host, name, flags));
-    if (entry < 0 || statx(entry, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) != 0)
-        return errno != EMFILE && errno != ENOMEM && errno != ENOSPC;
-    int made = S_ISDIR(status.stx_mode) ? mkdirat(own, name, 0) : mknodat(own, name, S_IFREG, 0);
-    /* One that the host has just removed cannot be mounted. */
-    return made == 0 && (is_hidden || sbx_mount_attach(entry, own, name) ||
-                         (errno == ENOENT &&
-                          unlinkat(own, name, S_ISDIR(status.stx_mode) ? AT_REMOVEDIR : 0) == 0));
+    bool is_folder = entry.kind == SBX_FILE_FOLDER;
+    if ((is_folder ? mkdirat(own, entry.name, 0) : mknodat(own, entry.name, S_IFREG, 0)) != 0)
+        return false;
+    if (is_hidden ||
+        sbx_mount_attach(sbx_fd_keep(arena, open_tree(host, entry.name, flags)), own, entry.name))
+        return true;
+    return errno != EMFILE && errno != ENOMEM && errno != ENOSPC &&
+           unlinkat(own, entry.name, is_folder ? AT_REMOVEDIR : 0) == 0;
 }
 
 /* Its stand-in goes on the mount point itself, so that it stays too. */
@@ -45,8 +47,9 @@ static bool hold(struct sbx_arena *arena, const struct sbx_plan *plan, const cha
     bool is_held = sbx_mount_attach(own, host, "");
     for (size_t i = 0; is_held && i < entries.count; i++) {
         struct sbx_arena scratch = {0};
-        const char *name = entries.items[i].name;
-        is_held = hold_entry(&scratch, host, own, name, is_hidden(arena, plan, folder, name));
+        struct sbx_entry entry = entries.items[i];
+        is_held =
+            hold_entry(&scratch, host, own, entry, is_hidden(arena, plan, folder, entry.name));
         int code = errno;
         sbx_arena_free(&scratch);
         errno = code;
@@ -66,9 +69,14 @@ static bool has_file(struct sbx_entries entries)
 /* The part of a sorted list that lies strictly below a folder; none if it has the folder itself. */
 static struct sbx_strings below(struct sbx_strings paths, const char *folder)
 {
-    size_t first = 0, end;
-    while (first < paths.count && !sbx_path_is_within(paths.items[first], folder))
-        first++;
+    size_t first = 0, end = paths.count;
+    while (first < end) {
+        size_t middle = first + (end - first) / 2;
+        if (sbx_path_order(paths.items[middle], folder) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
     for (end = first; end < paths.count && sbx_path_is_within(paths.items[end], folder);)
         end++;
     if (first == end || sbx_equal(paths.items[first], folder))

@@ -1,7 +1,6 @@
 /* Makes the plan's mounts, by descriptor and through no link. */
 #include "sandbox/linux/confine.h"
 
-#include "base/environment.h"
 #include "base/file.h"
 #include "base/linux/exact_open.h"
 #include "base/linux/fd.h"
@@ -195,12 +194,12 @@ static bool make_mounts(const struct sbx_plan *plan, struct sources sources, str
 /* A tool looks for an allowed socket of the host's runtime folder under its usual name. */
 static bool make_runtime_folder(struct sbx_arena *arena, const struct sbx_plan *plan)
 {
-    const char *host = sbx_environment_get(plan->policy->variables.inherited, "XDG_RUNTIME_DIR");
+    const char *host = plan->hosts_runtime;
     struct sbx_strings sockets = plan->policy->openings.sockets;
     bool is_made =
         open_or_make(arena, plan->runtime, S_IFDIR) >= 0 && chmod(plan->runtime, S_IRWXU) == 0;
-    for (size_t i = 0; is_made && host && i < sockets.count; i++) {
-        if (!sbx_path_is_absolute(host) || !sbx_path_is_within(sockets.items[i], host))
+    for (size_t i = 0; is_made && i < sockets.count; i++) {
+        if (!sbx_path_is_within(sbx_path_parent(arena, sockets.items[i]), host))
             continue;
         const char *link =
             sbx_format(arena, "%s/%s", plan->runtime, sockets.items[i] + strlen(host) + 1);

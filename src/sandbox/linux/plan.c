@@ -364,14 +364,17 @@ static struct sbx_strings choose_held(struct sbx_arena *arena, const struct sbx_
 }
 
 /* The host's is read-only, and its sockets are refused. */
-static const char *choose_runtime(const struct sbx_plan *plan, struct sbx_strings env)
+static void choose_runtime(struct sbx_arena *arena, struct sbx_plan *plan, struct sbx_strings env)
 {
     const char *given = sbx_environment_get(env, "XDG_RUNTIME_DIR"),
                *own = SHARED_MEMORY "/runtime";
     const struct sbx_mount *mount = sbx_plan_find(plan, own);
     bool is_users = sbx_environment_get(plan->policy->variables.set, "XDG_RUNTIME_DIR") ||
                     (given && sbx_is_open_in_root(plan->policy, given));
-    return given && !is_users && mount && mount->kind == SBX_MOUNT_PRIVATE ? own : NULL;
+    if (given && !is_users && mount && mount->kind == SBX_MOUNT_PRIVATE) {
+        plan->runtime = own;
+        plan->hosts_runtime = sbx_copy(arena, given); /* init wipes sbx's own variables */
+    }
 }
 
 struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs inputs)
@@ -399,7 +402,7 @@ struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs in
     if (inputs.has_broker && !inputs.policy->network)
         choose_name_files(arena, &plan);
     plan.held = choose_held(arena, plan.policy);
-    plan.runtime = choose_runtime(&plan, inputs.env);
+    choose_runtime(arena, &plan, inputs.env);
     /* The workspace may be /tmp itself. */
     for (size_t i = 0; !plan.temp && i < planner.temps.count; i++) {
         const struct sbx_mount *mount = sbx_plan_find(&plan, planner.temps.items[i]);

@@ -58,9 +58,10 @@ struct sbx_plan {
     struct sbx_devices devices;
     /* Stand-ins that lead lookups to the stub. They hide nothing, so no decision knows of them. */
     struct sbx_mounts name_files;
-    struct sbx_strings held; /* see held_folders.h */
-    const char *temp;        /* for TMPDIR */
-    const char *runtime;     /* for XDG_RUNTIME_DIR, or NULL to leave that alone */
+    struct sbx_strings held;   /* see held_folders.h */
+    const char *temp;          /* for TMPDIR */
+    const char *runtime;       /* for XDG_RUNTIME_DIR, or NULL to leave that alone */
+    const char *hosts_runtime; /* what it stands for */
     bool has_broker;
     const struct sbx_names *names; /* in a preview: what the broker would go by */
     struct sbx_host_mounts host_mounts;
