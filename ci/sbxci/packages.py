@@ -44,6 +44,7 @@ END_TO_END = [
     "nodejs",
     "npm",
     "ntfs-3g",
+    "openssl",
     "procps",
     "python3-jinja2",
     "python3-jsonschema",
@@ -55,7 +56,7 @@ END_TO_END = [
     "python3-yaml",
     "strace",
 ]
-REAL_TOOLS = ["ccache", "default-jdk-headless", "gh", "maven", "openssh-client"]
+REAL_TOOLS = ["ccache", "default-jdk-headless", "dropbear-bin", "gh", "maven", "openssh-client", "socat"]
 
 # People often have these from their makers, and Debian's package would conflict with that one.
 PROGRAM_SUFFICES = {"cargo": "cargo", "nodejs": "node", "npm": "npm"}

@@ -3,6 +3,8 @@
 #include "base/environment.h"
 #include "proxy/settings.h"
 
+#include <string.h>
+
 /* The command's own servers, and the forwarded ports. */
 #define DIRECT "localhost,127.0.0.1,::1"
 
@@ -40,4 +42,19 @@ struct sbx_strings sbx_proxy_variables(struct sbx_arena *arena, uint16_t port, c
         if (!sbx_environment_get(users, sbx_environment_name(arena, all.items[i])))
             sbx_strings_add(arena, &own, all.items[i]);
     return own;
+}
+
+/* Of two values for one property, the last counts. */
+void sbx_proxy_java_options(struct sbx_arena *arena, uint16_t port, bool is_needed,
+                            struct sbx_strings env, struct sbx_strings *variables)
+{
+    const char *before = sbx_environment_get(env, SBX_JAVA_OPTIONS);
+    if (!is_needed && !(before && strstr(before, ".proxyHost=")))
+        return;
+    sbx_environment_set(arena, variables, SBX_JAVA_OPTIONS,
+                        sbx_format(arena,
+                                   "%s%s-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%u "
+                                   "-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%u "
+                                   "-Dhttp.nonProxyHosts=localhost|127.0.0.1|[::1]",
+                                   before ? before : "", before ? " " : "", port, port));
 }

@@ -138,10 +138,10 @@ class Registries(contextlib.ExitStack):
 
     `files` maps a path to its content, and `requests` has the (path, Authorization) of each."""
 
-    def __init__(self, host="127.0.0.1", port=4873):
+    def __init__(self, host="127.0.0.1", port=4873, scheme="http"):
         super().__init__()
         self.port = port
-        self.url = url = f"http://{host}:{port}"
+        self.url = url = f"{scheme}://{host}:{port}"
         self.npm, self.pypi = f"{url}/npm/", f"{url}/pypi/simple/"
         self.cargo, self.go, self.maven = f"sparse+{url}/cargo/", f"{url}/go", f"{url}/maven"
         self.cargo_config = '[source.crates-io]\nreplace-with = "decoy"\n'

@@ -3,18 +3,29 @@
 import json
 import os
 import re
-import socket
-import urllib.request
 
 import pytest
 
 from box import ROOT, slow_as_root
 from host_git import on_host, prepare
+from own_network import accept, read_all, was_reached
+from own_site import HOST, SiteUser
 
 SERVER = """
 require('http').createServer((_, reply) => reply.end('page'))
   .listen(process.env.PORT, '127.0.0.1', () => console.error('listening'));
 """
+CLIENT = """
+for (const port of [5432, 6379]) {
+  const client = require('net').connect(port, '127.0.0.1');
+  client.on('error', error => console.log(port, error.code)).end('query', () => client.destroy());
+}
+"""
+
+
+@pytest.fixture
+def user(box, network, real_tool):
+    return SiteUser(box, network, real_tool)
 
 
 def blocks(heading):
@@ -23,7 +34,7 @@ def blocks(heading):
 
 
 def follow(user, heading, block=0, **env):
-    """With no network but a loopback, whatever the recipe allows."""
+    """In a network with no host but the site, whatever the recipe allows."""
     return user.on_host(blocks(heading)[block], env=env)
 
 
@@ -89,9 +100,11 @@ def test_git_commit(box, user, start):
             (folder / "x").unlink()
 
 
+@pytest.mark.slow
 def test_a_branch_for_a_pull_request(box, user):
     prepare(box).repository()
-    on_host(box, "git init -q --bare .git/remote.git; git remote add origin .git/remote.git")
+    user.serve_over_ssh()
+    on_host(box, f"git init -q --bare ../outside/app; git remote add origin git@{HOST}:app")
     follow(user, "A branch for a pull request")
     assert box.git("rev-parse", "--abbrev-ref", "@{upstream}") == "origin/topic\n"
 
@@ -105,7 +118,8 @@ def test_a_worktree(box, user):
 def test_a_new_project(box, user):
     prepare(box).write(box.repository(box.outside) / ".vscode/tasks.json")
     on_host(box, f"cd {box.outside}; git add -A; git commit -qm settings")
-    follow(user, "A new project", URL=str(box.outside))
+    user.serve_over_https(box.outside)
+    follow(user, "A new project")
     assert sorted(os.listdir(box.workspace / "copy")) == [".git", ".vscode", "file.txt"]
     box.refuses("touch .vscode/x", "-C", "copy")
 
@@ -114,15 +128,23 @@ def test_a_dev_server(box, user):
     user.need("node")
     box.write("server.js", SERVER)
     assert follow(user, "A dev server", PORT="8000") == "page"
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with box.popen(*blocks("A dev server")[1].split(), env={"PORT": str(port)}) as server:
+    script = "exec " + blocks("A dev server")[1]
+    with box.popen("sh", "-c", script, env={"PORT": "8000"}) as server:
         try:
             assert server.stderr.readline() == "listening\n"
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            assert direct.open(f"http://127.0.0.1:{port}").read() == b"page"
+            assert user.on_host("curl -sS localhost:8000") == "page"
         finally:
             server.terminate()
+
+
+def test_a_database(user, network):
+    user.need("npm")
+    database, neighbour = (network.listen("127.0.0.1", port) for port in (5432, 6379))
+    user.write("package.json", json.dumps({"scripts": {"test": "node client.js"}}))
+    user.write("client.js", CLIENT)
+    assert follow(user, "A database").endswith("6379 ECONNREFUSED\n")
+    with accept(database) as peer:
+        assert (read_all(peer), was_reached(neighbour)) == (b"query", False)
 
 
 def test_the_example_config(box):

@@ -56,7 +56,7 @@ bool sbx_run_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
     const struct sbx_plan *plan = sbx_plan_preview(arena, policy, err);
     if (plan)
         *added = own_variables(arena, plan, env);
-    return plan && sbx_gateway_variables(arena, policy, env, added, err);
+    return plan && sbx_gateway_variables(arena, plan, env, added, err);
 }
 
 static bool check_machine(const struct sbx_launch_settings *settings, struct sbx_error *err)
@@ -121,7 +121,7 @@ static bool describe(struct sbx_arena *arena, const struct sbx_reservation *rese
     launch->workspace = reserved->policy.workspace;
     launch->env = reserved->env;
     sbx_environment_merge(arena, &launch->env, own_variables(arena, &launch->plan, reserved->env));
-    return sbx_gateway_variables(arena, &reserved->policy, reserved->env, &launch->env, err) &&
+    return sbx_gateway_variables(arena, &launch->plan, reserved->env, &launch->env, err) &&
            sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err);
 }
 

@@ -14,16 +14,19 @@
 
 #define INIT_ANSWERS_WITHIN_S 30
 
-bool sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_policy *policy,
+bool sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
                            struct sbx_strings env, struct sbx_strings *variables,
                            struct sbx_error *err)
 {
+    const struct sbx_policy *policy = plan->policy;
     uint16_t port = sbx_proxy_port(&policy->openings);
     struct sbx_upstreams upstreams;
     if (!port)
         return true;
     sbx_environment_merge(arena, variables,
                           sbx_proxy_variables(arena, port, NULL, env, policy->variables.set));
+    if (!sbx_environment_get(policy->variables.set, SBX_JAVA_OPTIONS))
+        sbx_proxy_java_options(arena, port, !plan->has_broker, env, variables);
     return sbx_upstreams_read(arena, sbx_env_all(arena), &upstreams, err);
 }
 

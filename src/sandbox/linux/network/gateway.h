@@ -12,7 +12,7 @@ struct sbx_gateway {
 };
 
 /* NAME=value. Fails as a launch would, for an upstream proxy that sbx cannot use. */
-bool sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_policy *policy,
+bool sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
                            struct sbx_strings env, struct sbx_strings *variables,
                            struct sbx_error *err);
 
