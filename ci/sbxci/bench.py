@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from sbxci import bench_loads, build, host, packages
+from sbxci import bench_loads, bench_proxy, build, host, packages
 from sbxci.host import BadInput, Failure
 from sbxci.stopwatch import medians
 
@@ -87,6 +87,11 @@ def touch(path: Path) -> None:
     path.touch()
 
 
+def peak_in(status: str) -> float:
+    """In megabytes, of all the processes whose status files these are."""
+    return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", status))) / 1024
+
+
 class Bench:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
@@ -101,12 +106,14 @@ class Bench:
         host.output(["git", "init", "-q", self.scratch / name])
         return self.scratch / name
 
-    def show(self, what: str, value: float, detail: str, most: float | None = None) -> None:
-        verdict = (
-            "" if most is None else f"at most {most:g}: {'met' if value <= most else 'MISSED'}"
-        )
+    def show(
+        self, what: str, value: float, detail: str, most: float | None = None, least: float = 0
+    ) -> None:
+        target = f"at least {least:g}" if least else "" if most is None else f"at most {most:g}"
+        is_missed = value < least if least else most is not None and value > most
+        verdict = target and f"{target}: {'MISSED' if is_missed else 'met'}"
         print(f"{what:58} {value:6.2f}  {verdict:22} {detail}", flush=True)
-        if most is not None and value > most:
+        if is_missed:
             self.missed.append(what)
 
     def compare(self, what: str, ours: float, theirs: float, most: float | None = None) -> None:
@@ -295,10 +302,48 @@ class Bench:
         ) as sbx:
             assert sbx.stdout
             status = sbx.stdout.readline() + Path(f"/proc/{sbx.pid}/status").read_text()
-        return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", status))) / 1024
+        return peak_in(status)
 
     def memory(self) -> None:
         self.show("peak memory, MB", self.peak_megabytes(), "", 10)
+
+    def traffic(self, network: bench_proxy.Network) -> None:
+        clients = {"sbx": network.client(bench_proxy.SBX), "direct": network.client([])}
+        for name, launcher in bench_proxy.PEERS.items():
+            if shutil.which(name):
+                clients[name] = network.client(launcher)
+            else:
+                print(f"{name} is not on PATH")
+        rates = bench_proxy.medians(clients, "throughput")
+        ours = rates.pop("sbx")
+        for name, theirs in rates.items():
+            what, detail = f"throughput with a list / {name}", f"{ours:.0f} / {theirs:.0f} MiB/s"
+            self.show(what, ours / theirs, detail, least=1.3 if name == "codex" else 0)
+        delays = bench_proxy.medians(clients, "delay")
+        direct = delays.pop("direct")
+        added = delays.pop("sbx") - direct
+        self.show("delay added to a connection, ms", added, f"a direct one takes {direct:.2f} ms")
+        for name, delay in delays.items():
+            what, detail = f"added delay / {name}", f"{added:.2f} / {delay - direct:.2f} ms"
+            self.show(what, added / (delay - direct), detail, 1 if name == "codex" else None)
+
+    def crowd(self, network: bench_proxy.Network) -> None:
+        sbx = network.client(bench_proxy.SBX)
+        process = Path(f"/proc/{sbx.pid}")
+        before = peak_in((process / "status").read_text())
+        count = int(bench_proxy.ask(sbx, "crowd"))
+        if len(os.listdir(process / "fd")) < 2 * count:
+            raise Failure(f"sbx did not keep all {count:,} connections open")
+        after = peak_in((process / "status").read_text())
+        self.show(f"sbx's peak with {count:,} connections, MB", after, f"{before:.1f} MB with one")
+
+    def proxy(self) -> None:
+        listed, plain = ((self.small, [*words, "true"]) for words in (bench_proxy.SBX, RUN))
+        times = medians(200, self.env, listed=listed, plain=plain)
+        self.compare("launch with a list / one without", times["listed"], times["plain"], 1.15)
+        with bench_proxy.Network(self.repository("proxy"), self.env["PATH"]) as network:
+            self.traffic(network)
+            self.crowd(network)
 
     def limits(self) -> None:
         times, peaks = [], []
@@ -365,6 +410,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
         Bench.writers,
         Bench.npm,
         Bench.memory,
+        Bench.proxy,
         Bench.limits,
         Bench.verify,
         Bench.doctor,
@@ -389,7 +435,7 @@ def main(args: argparse.Namespace) -> int:
         raise Failure("bench runs on Linux")
     if unknown := set(args.parts) - set(PARTS):
         raise BadInput(f"no part {', '.join(sorted(unknown))}; there are {', '.join(PARTS)}")
-    packages.install(["bubblewrap", "git"])
+    packages.install(["bubblewrap", "git", "iproute2"])
     build.build("native", "programs")
     leave_the_network()
     host.CACHE.mkdir(parents=True, exist_ok=True)

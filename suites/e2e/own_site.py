@@ -1,7 +1,10 @@
 """A host in a network of the test's own, with the package registries and a git repository on it."""
 
+import shutil
+import socket
 import ssl
 import subprocess
+from pathlib import Path
 
 from own_network import PUBLIC
 from registries import Registries
@@ -14,6 +17,7 @@ TRUST_VARIABLES = [
     "CURL_CA_BUNDLE",
     "GIT_SSL_CAINFO",
     "NODE_EXTRA_CA_CERTS",
+    "NPM_CONFIG_CAFILE",
     "PIP_CERT",
     "SSL_CERT_FILE",
 ]
@@ -46,8 +50,21 @@ class SiteUser(ToolUser):
         listener = network.listen(PUBLIC, 443)
         secured = certify(self.keys).wrap_socket(listener, True, do_handshake_on_connect=False)
         registries.serve(secured)
+        network.hosts_file.write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
         network.names[HOST] = [PUBLIC]
         box.env |= dict.fromkeys(TRUST_VARIABLES, str(self.keys / "ca.pem"))
+
+    def need_cargo(self):
+        """rustup's toolchain lies in a home folder, so another user gets a copy."""
+        if self.box.account and not shutil.which("cargo", path=self.box.env["PATH"]):
+            copy = self.box.folder.with_name("tool-rust")
+            if not copy.exists():
+                top = Path(subprocess.check_output(["rustc", "--print=sysroot"], text=True).strip())
+                links = ["--link"] if top.stat().st_dev == copy.parent.stat().st_dev else []
+                copy.mkdir()
+                subprocess.run(["cp", "-a", *links, top / "bin", top / "lib", copy], check=True)
+            self.add_to_path(copy / "bin")
+        self.need("cargo")
 
     def serve_over_https(self, repository):
         """Returns its URL. This is git's dumb protocol, which needs only files."""
