@@ -56,7 +56,15 @@ END_TO_END = [
     "python3-yaml",
     "strace",
 ]
-REAL_TOOLS = ["ccache", "default-jdk-headless", "dropbear-bin", "gh", "maven", "openssh-client", "socat"]
+REAL_TOOLS = [
+    "ccache",
+    "default-jdk-headless",
+    "dropbear-bin",
+    "gh",
+    "maven",
+    "openssh-client",
+    "socat",
+]
 
 # People often have these from their makers, and Debian's package would conflict with that one.
 PROGRAM_SUFFICES = {"cargo": "cargo", "nodejs": "node", "npm": "npm"}

@@ -1,4 +1,4 @@
-"""Real tools, unchanged, through the list. Each is refused first, and then gets the report's flag."""
+"""Real tools, unchanged, through the list. Each is refused, and then gets the report's flag."""
 
 import re
 
@@ -19,7 +19,8 @@ JAVA = """class Fetch { public static void main(String[] words) throws Exception
     System.out.write(address.toURL().openStream().readNBytes(1));
     var request = java.net.http.HttpRequest.newBuilder(address).build();
     var asText = java.net.http.HttpResponse.BodyHandlers.ofString();
-    System.out.print(java.net.http.HttpClient.newHttpClient().send(request, asText).body().substring(1));
+    var client = java.net.http.HttpClient.newHttpClient();
+    System.out.print(client.send(request, asText).body().substring(1));
 }}"""
 
 
@@ -61,7 +62,9 @@ def npm(user):
 
 def pip(user):
     flags = f"--disable-pip-version-check --retries 0 --index-url {user.registries.pypi}"
-    return f"/usr/bin/python3 -m pip install {flags} -t lib answer >&2; PYTHONPATH=lib lib/bin/answer"
+    return (
+        f"/usr/bin/python3 -m pip install {flags} -t lib answer >&2; PYTHONPATH=lib lib/bin/answer"
+    )
 
 
 def cargo(user):
