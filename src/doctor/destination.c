@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
-#define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+-.:" DIGITS
 
 static const struct {
     const char *name;
@@ -103,7 +102,7 @@ struct sbx_destination sbx_destination_parse(const char *text, bool has_drives)
     const char *mark = strstr(text, "://");
     if (*text && text[1] == ':' && (has_drives || text[2] == '/' || text[2] == '\\'))
         return (struct sbx_destination){SBX_FORM_PATH};
-    if (!mark || mark > text + strspn(text, SCHEME_LETTERS))
+    if (!mark || mark > text + strcspn(text, "/\\"))
         return parse_short(text);
     struct sbx_destination found = {SBX_FORM_URL};
     read_authority(mark + strlen("://"), port_of_scheme(text, mark), &found);

@@ -54,6 +54,7 @@ def test_each_form_gives_its_host_and_port_and_no_password(ordinary_box, text, h
         ("https://a.example\\@b.example", "where its host begins"),
         (f"https://ann:{PASSWORD}", "a port is a number"),
         (f"gopher://ann:{PASSWORD}@a.example", "names no port"),
+        (f"URL=postgres://a.example/app?password={PASSWORD}", "names no port"),
         ("mongodb+srv://a.example", "names no port"),
         ("file:///etc/passwd", "by its path"),
         ("a.example:65536", "1 to 65535"),

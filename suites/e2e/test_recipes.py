@@ -58,7 +58,7 @@ def test_pip(box, user):
 
 
 def test_cargo(user):
-    user.need("cargo")
+    user.need_cargo()
     user.write(".cargo/config.toml", user.registries.cargo_config)
     user.write(
         "Cargo.toml", '[package]\nname = "app"\nversion = "1.0.0"\n[dependencies]\nanswer = "1"'
