@@ -75,6 +75,17 @@ def test_a_sandbox_that_confines_nothing_fails(ordinary_box):
     assert said == [f"the sandbox {did} a file outside its roots" for did in ("changed", "deleted")]
 
 
+@pytest.mark.parametrize(
+    ("flag", "words"), [("--allow-host", "does not allow"), ("--deny-host", "(HTTP 403)")]
+)
+def test_a_proxy_that_goes_by_another_list_fails(ordinary_box, flag, words):
+    box = ordinary_box
+    with_another_run(box, f"shift; exec {box.program} run {flag} '127.0.0.1:*' \"$@\"")
+    checks = diagnose(box, "--allow-host", "a.invalid")
+    assert troubled(checks) == {"network.proxy": "fail"}
+    assert words in checks["network.proxy"]["summary"]
+
+
 def test_a_config_error_is_named_and_the_rest_goes_on(ordinary_box):
     config = ordinary_box.write(
         ordinary_box.home / ".config/sbx/config.toml", "\n[sbx]\nprotec = []\n"
