@@ -1,5 +1,6 @@
 #include "proxy/link.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,9 +140,11 @@ void sbx_link_check_time(struct sbx_link *link)
 }
 
 /* A server that takes no more may still have an answer waiting, such as why it does not. */
-static void meet_write_error(struct sbx_end *end)
+static void meet_write_error(struct sbx_end *end, int status)
 {
     end->is_shut = true;
+    if (!end->write_error)
+        end->write_error = status;
     if (end == &end->link->client || end->has_ended)
         sbx_link_abort(end->link);
 }
@@ -154,7 +157,7 @@ static void conclude_request(const uv_stream_t *socket, int status)
     end->unfinished--;
     note_activity(end->link);
     if (status != 0)
-        meet_write_error(end);
+        meet_write_error(end, status);
     sbx_link_pump(end->link);
 }
 
@@ -168,13 +171,15 @@ static void on_written(uv_write_t *request, int status)
 
 void sbx_end_send(struct sbx_end *end, const void *bytes, size_t size)
 {
+    if (end->write_error && size)
+        meet_write_error(end, end->write_error);
     if (!end->is_connected || end->is_shut || !size)
         return;
     uv_stream_t *socket = (uv_stream_t *)end->socket;
     uv_buf_t buffer = uv_buf_init((char *)bytes, (unsigned)size);
     int sent = uv_try_write(socket, &buffer, 1);
     if (sent < 0 && sent != UV_EAGAIN) {
-        meet_write_error(end);
+        meet_write_error(end, sent);
         return;
     }
     size_t left = size - (size_t)(sent < 0 ? 0 : sent);
@@ -204,7 +209,7 @@ static void on_shut(uv_shutdown_t *request, int status)
     free(request);
 }
 
-static void shut(struct sbx_end *end)
+void sbx_end_shut(struct sbx_end *end)
 {
     if (!end->is_connected || end->is_shut)
         return;
@@ -239,7 +244,7 @@ void sbx_link_finish(struct sbx_link *link)
     link->on_trouble = NULL;
     sbx_link_allow_time(link, has_much_to_send ? link->hub->settings.limits.patience_ms : LINGER_MS,
                         false);
-    shut(&link->client);
+    sbx_end_shut(&link->client);
 }
 
 static void keep(struct sbx_end *end, struct sbx_span bytes)
@@ -300,12 +305,12 @@ static void pass_on_ends(struct sbx_link *link)
     struct sbx_end *client = &link->client, *server = &link->server;
     if (is_spent(server) && !link->on_trouble) {
         if (client->take)
-            shut(client);
+            sbx_end_shut(client);
         else
             sbx_link_finish(link); /* it waits for a turn that will not come */
     }
     if (is_spent(client) && !link->on_trouble)
-        shut(server->is_connected ? server : client);
+        sbx_end_shut(server->is_connected ? server : client);
     if (client->has_ended && client->is_shut && !client->unfinished && !server->unfinished &&
         (!server->is_connected || server->has_ended))
         close_link(link, false);
@@ -320,11 +325,25 @@ static void lend_buffer(uv_handle_t *socket, size_t suggested, uv_buf_t *buffer)
     *buffer = uv_buf_init(hub->read_buffer, hub->held_bytes < MUCH_HELD ? LARGE_READ : SMALL_READ);
 }
 
+/* libuv reports a plain end if the reset came together with data, or if a write has met it. EPIPE
+ * means that the peer had said all before. */
+static bool was_cut_short(const struct sbx_end *end)
+{
+    uv_os_fd_t fd;
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (end->write_error)
+        return end->write_error != UV_EPIPE;
+    if (uv_fileno((const uv_handle_t *)end->socket, &fd) == 0)
+        getsockopt((uv_os_sock_t)fd, SOL_SOCKET, SO_ERROR, (char *)&error, &size);
+    return error && error != EPIPE;
+}
+
 static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
 {
     struct sbx_end *end = socket->data;
     struct sbx_link *link = end->link;
-    if (size < 0 && size != UV_EOF) {
+    if (size < 0 && (size != UV_EOF || was_cut_short(end))) {
         if (end == &link->server)
             meet_trouble(link, false);
         else

@@ -47,6 +47,7 @@ struct sbx_end {
     bool is_reading;
     bool has_ended; /* it sends no more */
     bool is_shut;   /* it is sent no more */
+    int write_error;
 };
 
 enum sbx_dial_outcome {
@@ -79,13 +80,14 @@ struct sbx_exchange {
     struct sbx_http_body response;
     bool expects_no_body;
     bool wants_upgrade;
+    bool is_unframed; /* sbx cannot tell where the response ends */
 };
 
 struct sbx_link {
     struct sbx_hub *hub;
     struct sbx_link *next, **place;
     struct sbx_end client, server;
-    bool is_inward; /* the command is the server */
+    bool is_inward;  /* the command is the server */
     bool is_at_rest; /* between two exchanges, so that nothing is cut short by a close */
     bool is_pumping;
     bool is_closed;
@@ -108,6 +110,8 @@ struct sbx_link *sbx_link_accept(struct sbx_hub *hub, uv_stream_t *listener);
 /* Gives an end a new socket that is not open yet, in place of its old one. */
 bool sbx_end_renew(struct sbx_end *end);
 void sbx_end_drop(struct sbx_end *end);
+/* Tells it that nothing more comes. */
+void sbx_end_shut(struct sbx_end *end);
 void sbx_end_send(struct sbx_end *end, const void *bytes, size_t size);
 
 /* Offers what waits, and reads on. Call it after a change that no taker made. */

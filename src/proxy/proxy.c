@@ -74,7 +74,7 @@ static void on_client(uv_stream_t *listener, int status)
 static void close_all(struct sbx_proxy *proxy)
 {
     while (proxy->hub.links)
-        sbx_link_close(proxy->hub.links);
+        (sbx_link_is_drained(proxy->hub.links) ? sbx_link_close : sbx_link_abort)(proxy->hub.links);
     for (struct door *door = proxy->doors; door; door = door->next)
         uv_close((uv_handle_t *)&door->listener, NULL);
     sbx_lookups_close(proxy->hub.lookups);
