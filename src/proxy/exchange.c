@@ -5,6 +5,7 @@
 #include "proxy/gate.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define SWITCHING_PROTOCOLS 101
 
@@ -14,6 +15,39 @@ static size_t take_unasked(struct sbx_link *link, struct sbx_span bytes)
     return bytes.size;
 }
 
+/* The server closes once it has answered, and the client then asks on a new connection. */
+static size_t take_stranded_request(struct sbx_link *link, struct sbx_span bytes)
+{
+    sbx_end_shut(&link->server);
+    return bytes.size;
+}
+
+static void await_response(struct sbx_link *link)
+{
+    if (link->exchange.request.state == SBX_BODY_ENDED)
+        link->client.take = link->exchange.is_unframed ? take_stranded_request : NULL;
+}
+
+/* The client may well understand it. No further request is passed on. */
+static void pass_unframed(struct sbx_link *link)
+{
+    link->exchange.is_unframed = true;
+    link->server.take = sbx_pass_to_client;
+    await_response(link);
+}
+
+/* Passes on the first line, and keeps the client from using the connection again. */
+static size_t announce_close(struct sbx_link *link, struct sbx_span bytes)
+{
+    const char *line_end = memchr(bytes.data, '\n', bytes.size);
+    if (!line_end || !sbx_span_starts_with(bytes, "http/1."))
+        return 0;
+    struct sbx_span line = {bytes.data, (size_t)(line_end - bytes.data) + 1};
+    sbx_pass_to_client(link, line);
+    sbx_pass_to_client(link, sbx_span_of("Connection: close\r\n"));
+    return line.size;
+}
+
 static size_t pass_response(struct sbx_link *link, struct sbx_span bytes, size_t head_size)
 {
     struct sbx_exchange *exchange = &link->exchange;
@@ -21,7 +55,7 @@ static size_t pass_response(struct sbx_link *link, struct sbx_span bytes, size_t
     size_t used = head_size + sbx_http_body_scan(&exchange->response, body);
     sbx_end_send(&link->client, bytes.data, used);
     if (exchange->response.state == SBX_BODY_MALFORMED)
-        link->server.take = sbx_pass_to_client; /* and no further request is read */
+        pass_unframed(link);
     if (exchange->response.state != SBX_BODY_ENDED)
         return used;
     /* After an early answer, the server and sbx may disagree on where the next request starts. */
@@ -42,11 +76,25 @@ static size_t take_response_body(struct sbx_link *link, struct sbx_span bytes)
     return pass_response(link, bytes, 0);
 }
 
-/* Squid's error pages have quoted the request, with the password in it. */
-static bool is_from_upstream(const struct sbx_link *link, const struct sbx_http_response *response)
+/* Squid's error pages have quoted the request, with the password in it. An answer that sbx cannot
+ * read may be such a page. */
+static bool refuses_upstreams_page(struct sbx_link *link, enum sbx_parsed parsed,
+                                   const struct sbx_http_response *response)
 {
-    return link->dial.passes_urls && (response->status == SBX_HTTP_NEEDS_LOGIN ||
-                                      sbx_http_find(&response->head, "x-squid-error"));
+    if (!link->dial.passes_urls)
+        return false;
+    const char *variable = link->dial.upstream->variable;
+    if (parsed == SBX_MALFORMED)
+        snprintf(link->why, sizeof link->why, "sbx cannot read the answer of the proxy in %s: %s",
+                 variable, response->head.problem);
+    else if (response->status == SBX_HTTP_NEEDS_LOGIN ||
+             sbx_http_find(&response->head, "x-squid-error"))
+        snprintf(link->why, sizeof link->why, "the proxy in %s answered sbx with status %u",
+                 variable, response->status);
+    else
+        return false;
+    sbx_answer(link, SBX_HTTP_BAD_GATEWAY, link->why);
+    return true;
 }
 
 static size_t take_response(struct sbx_link *link, struct sbx_span bytes)
@@ -54,15 +102,11 @@ static size_t take_response(struct sbx_link *link, struct sbx_span bytes)
     struct sbx_exchange *exchange = &link->exchange;
     struct sbx_http_response response;
     enum sbx_parsed parsed = sbx_http_response_parse(bytes, &response);
-    if (parsed == SBX_MALFORMED)
-        link->server.take = sbx_pass_to_client; /* and no further request is read */
-    if (parsed != SBX_PARSED)
+    if (parsed == SBX_NEEDS_MORE || refuses_upstreams_page(link, parsed, &response))
         return 0;
-    if (is_from_upstream(link, &response)) {
-        snprintf(link->why, sizeof link->why, "the proxy in %s answered sbx with status %u",
-                 link->dial.upstream->variable, response.status);
-        sbx_answer(link, SBX_HTTP_BAD_GATEWAY, link->why);
-        return 0;
+    if (parsed == SBX_MALFORMED) {
+        pass_unframed(link);
+        return announce_close(link, bytes);
     }
     if (response.status == SWITCHING_PROTOCOLS) {
         link->server.take = sbx_pass_to_client;
@@ -86,8 +130,7 @@ static size_t take_request_body(struct sbx_link *link, struct sbx_span bytes)
         sbx_link_abort(link);
         return 0;
     }
-    if (body->state == SBX_BODY_ENDED)
-        link->client.take = NULL;
+    await_response(link);
     return sbx_pass_to_server(link, (struct sbx_span){bytes.data, used});
 }
 

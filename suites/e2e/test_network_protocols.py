@@ -107,6 +107,26 @@ def test_an_answer_before_the_body_ends_the_connection(network, command):
     assert what_came(peer) == b""
 
 
+@pytest.mark.parametrize(
+    ("rest", "added"),
+    [
+        (b"Content-Length: 2\r\nContent-Length: 2\r\n\r\nhi", b"Connection: close\r\n"),
+        (b"Folded: a\r\n b\r\nContent-Length: 2\r\n\r\nhi", b"Connection: close\r\n"),
+        (b"Transfer-Encoding: chunked\r\n\r\n2 \r\nhi\r\n0\r\n\r\n", b""),
+    ],
+)
+def test_a_sloppy_answer_passes_and_the_next_request_does_not_hang(network, command, rest, added):
+    server = network.listen(PUBLIC, 80)
+    client, start = send(command, get(b"a.test")), b"HTTP/1.1 200 OK\r\n"
+    with accept(server) as peer:
+        read_until(peer)
+        peer.sendall(start + rest)
+        assert read_until(client, rest) == start + added + rest
+        client.sendall(get(b"no.test"))
+        assert read_all(peer) == b""
+    assert read_all(client) == b""
+
+
 @pytest.mark.parametrize(("upgrade", "passes"), [(b"websocket", True), (b"h2c", False)])
 def test_an_upgrade_passes_only_if_it_cannot_name_another_host(network, command, upgrade, passes):
     server = network.listen(PUBLIC, 80)
@@ -222,7 +242,7 @@ def test_an_http_upstream_gets_the_name_and_the_password_and_only_what_is_allowe
     assert network.asked == []
 
 
-@pytest.mark.parametrize("start", [b"407 No\r\n", b"400 No\r\nX-Squid-Error: 1\r\n"])
+@pytest.mark.parametrize("start", [b"407 No\r\n", b"407 No\n", b"400 No\r\nX-Squid-Error: 1\r\n"])
 def test_an_upstreams_error_page_never_reaches_the_command(behind, start):
     command, upstream = behind("http")
     client = send(command, get(b"a.test")[:-2] + b"Proxy-Authorization: mine\r\n\r\n")
