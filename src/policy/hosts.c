@@ -37,7 +37,7 @@ const char *sbx_host_rule_parse(const char *text, bool is_deny, struct sbx_host_
     return !problem && has_star_port && rule->host.port ? "a rule has one port" : problem;
 }
 
-/* A deny rule also covers the addresses that lead to its own. */
+/* A deny rule covers each address that leads where its own does. */
 static bool names_host(const struct sbx_host_rule *rule, const struct sbx_endpoint *host)
 {
     if (rule->reach & SBX_HOST_ANY)
@@ -45,8 +45,8 @@ static bool names_host(const struct sbx_host_rule *rule, const struct sbx_endpoi
     if (host->is_address || rule->host.is_address)
         return host->is_address && rule->host.is_address &&
                (sbx_address_equal(rule->host.address, host->address) ||
-                (rule->is_deny &&
-                 sbx_address_equal(rule->host.address, sbx_address_unwrap(host->address))));
+                (rule->is_deny && sbx_address_equal(sbx_address_unwrap(rule->host.address),
+                                                    sbx_address_unwrap(host->address))));
     return ((rule->reach & SBX_HOST_ITSELF) && sbx_equal(host->name, rule->host.name)) ||
            ((rule->reach & SBX_HOST_BELOW) && sbx_name_is_below(host->name, rule->host.name));
 }

@@ -89,6 +89,37 @@ static void drop_hosts(struct sbx_policy *policy)
     policy->openings.hosts = (struct sbx_host_rules){0};
 }
 
+static bool is_allowed_from(const struct sbx_resolver *resolver, size_t first_layer,
+                            const char *host)
+{
+    for (size_t i = first_layer; i < resolver->layers.count; i++) {
+        const struct sbx_layer *layer = &resolver->layers.items[i];
+        for (size_t k = 0; k < layer->count; k++)
+            if (layer->items[k].option == SBX_OPTION_ALLOW_HOST &&
+                sbx_equal(layer->items[k].text, host))
+                return true;
+    }
+    return false;
+}
+
+/* Or a later rule, even one that denies, would bring back what --no-network has dropped. */
+static void drop_hosts_before_closing(struct sbx_resolver *resolver)
+{
+    struct sbx_rules *given = &resolver->policy->given[SBX_OPTION_ALLOW_HOST], kept = {0};
+    size_t closing = 0;
+    for (size_t i = 0; i < resolver->layers.count; i++) {
+        const struct sbx_setting *network =
+            sbx_layer_last(&resolver->layers.items[i], SBX_OPTION_NETWORK);
+        closing = network && network->is_off ? i : closing;
+    }
+    if (!closing)
+        return;
+    for (size_t i = 0; i < given->count; i++)
+        if (is_allowed_from(resolver, closing, given->items[i].path))
+            SBX_APPEND(resolver->arena, &kept, given->items[i]);
+    *given = kept;
+}
+
 /* The last layer that speaks of the network or of hosts decides between the two. */
 static bool choose_network_or_hosts(struct sbx_resolver *resolver)
 {
@@ -132,6 +163,7 @@ bool sbx_resolve_openings(struct sbx_resolver *resolver)
 {
     struct sbx_policy *policy = resolver->policy;
     struct sbx_openings *openings = &policy->openings;
+    drop_hosts_before_closing(resolver);
     if (!add_hosts(resolver, SBX_OPTION_ALLOW_HOST) || !add_hosts(resolver, SBX_OPTION_DENY_HOST) ||
         !add_ports(resolver, SBX_OPTION_ALLOW_PORT, &openings->ports, openings->published) ||
         !add_ports(resolver, SBX_OPTION_PUBLISH, &openings->published, openings->ports) ||

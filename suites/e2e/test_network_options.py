@@ -69,6 +69,16 @@ def test_the_last_layer_chooses_between_a_list_and_the_network(box, config, flag
     assert (policy["network"], policy["allow_hosts"]) == (is_open, hosts)
 
 
+@pytest.mark.parametrize(
+    ("flag", "hosts"), [("--allow-host=b.test", ["b.test"]), ("--deny-host=b.test", [])]
+)
+def test_a_later_rule_does_not_bring_back_the_hosts_that_were_dropped(box, flag, hosts):
+    config = box.write(box.outside / "c.toml", LIST)
+    profile = box.write(box.outside / "closed.toml", OPEN.replace("true", "false"))
+    for closing in (["--profile", profile], ["--no-network"]):
+        assert box.policy("--config", config, *closing, flag)["allow_hosts"] == hosts
+
+
 def test_one_layer_cannot_have_both(box):
     assert "cannot hold in an open network" in box.error("--network", "--deny-host", "a.test")
     config = box.write(box.outside / "c.toml", LIST + OPEN)
@@ -76,7 +86,9 @@ def test_one_layer_cannot_have_both(box):
 
 
 def test_ports_are_numbers_in_the_config_and_in_the_policy(box):
-    config = box.write(box.outside / "c.toml", '[sbx]\nallow_ports = [5432, "6379"]\npublish = [80]')
+    config = box.write(
+        box.outside / "c.toml", '[sbx]\nallow_ports = [5432, "6379"]\npublish = [80]'
+    )
     policy = box.policy("--config", config)
     assert (policy["allow_ports"], policy["publish"]) == ([5432, 6379], [80])
 

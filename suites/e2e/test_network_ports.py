@@ -45,6 +45,15 @@ def test_the_commands_own_server_is_no_refusal_though_the_host_has_that_port(box
 
 
 @slow_as_root
+def test_no_port_is_suggested_for_an_address_that_the_flag_does_not_cover(box, network):
+    network.listen("0.0.0.0", 5432)
+    with Command(box) as command:
+        with pytest.raises(ConnectionRefusedError):
+            command.connect(("127.0.1.1", 5432))
+        assert command.end() == []
+
+
+@slow_as_root
 def test_an_allowed_port_with_nothing_behind_it_resets(box, network):
     with Command(box, "--allow-port", "5432") as command, pytest.raises(ConnectionResetError):
         command.connect(("127.0.0.1", 5432)).recv(1)
@@ -66,7 +75,9 @@ def test_what_was_sent_just_before_the_end_arrives(box, network):
 @pytest.mark.parametrize("bound", ["127.0.0.1", "::1"])
 def test_a_published_port_is_reached_from_the_hosts_loopback_alone(box, network, bound):
     with Command(box, "--publish", "5173") as command:
-        servers = [command.socket(socket.AF_INET6 if ":" in bound else socket.AF_INET) for _ in "ab"]
+        servers = [
+            command.socket(socket.AF_INET6 if ":" in bound else socket.AF_INET) for _ in "ab"
+        ]
         for server, port in zip(servers, (5173, 5174), strict=True):
             server.bind((bound, port))
             server.listen()

@@ -65,7 +65,9 @@ def test_a_refusal_names_the_flag_that_lifts_it(box, network, rule, address, rem
     assert was_reached(server)
 
 
-@pytest.mark.parametrize("deny", ["A.test.", "**.test", "*", "*:443", PUBLIC, f"::ffff:{PUBLIC}"])
+@pytest.mark.parametrize(
+    "deny", ["A.test.", "**.test", "*", "*:443", PUBLIC, f"::ffff:{PUBLIC}", f"64:ff9b::{PUBLIC}"]
+)
 @pytest.mark.sampled
 def test_a_deny_rule_wins_and_no_flag_is_offered(box, network, deny):
     network.names["a.test"] = [PUBLIC]
@@ -153,6 +155,28 @@ def test_a_program_that_knows_nothing_of_proxies_reaches_what_is_allowed(box, ne
         ("python3", rule) for rule in ("other.test", "a.test:23", f"{PUBLIC}:22")
     ]
     assert not any(map(was_reached, servers))
+
+
+@pytest.mark.parametrize("blocked", [0, pytest.param(200_000, marks=pytest.mark.slow)])
+def test_a_hosts_file_with_crlf_or_a_long_block_list_works(box, network, blocked):
+    lines = [f"0.0.0.0 ad{number}.test" for number in range(blocked)]
+    network.hosts_file.write_text("\r\n".join([*lines, f"{PUBLIC}\tFiled.test", ""]))
+    server = network.listen(PUBLIC, 22)
+    with Command(box, "--allow-host", "filed.test:22") as command:
+        command.connect(("filed.test", 22))
+        accept(server).close()
+
+
+def test_the_flag_for_a_name_in_the_hosts_file_works_though_there_was_no_list(box, network):
+    network.hosts_file.write_text(f"{PRIVATE} filed.test\n")
+    server = network.listen(PRIVATE, 22)
+    with Command(box) as command:
+        with pytest.raises(OSError):
+            command.connect(("filed.test", 22))
+        (denial,) = command.end()
+    with Command(box, *denial["allow"]) as command:
+        command.connect(("filed.test", 22))
+        accept(server).close()
 
 
 def test_the_command_can_listen_on_a_port_that_it_also_reaches_outside(box, network):

@@ -80,6 +80,12 @@ static bool is_sandboxes_own(const struct sbx_endpoint *target)
            sbx_equal(target->name, "::");
 }
 
+/* The rest of 127/8 stays closed with that flag too. */
+static bool would_allow_port_open(const struct sbx_endpoint *own)
+{
+    return !sbx_starts_with(own->name, "127.") || sbx_equal(own->name, "127.0.0.1");
+}
+
 long sbx_serve_ip_connect(struct sbx_job *job, const struct sockaddr *address, socklen_t size)
 {
     const struct sbx_launch *launch = job->broker->launch;
@@ -93,7 +99,8 @@ long sbx_serve_ip_connect(struct sbx_job *job, const struct sockaddr *address, s
     bool is_proxy =
         target.port == launch->network.proxy_port && sbx_equal(target.name, "127.0.0.1");
     if (is_own && !is_proxy && target.port != SBX_DNS_PORT) {
-        if (sbx_denial_table_count_port(launch->denials, target.port))
+        if (would_allow_port_open(&target) &&
+            sbx_denial_table_count_port(launch->denials, target.port))
             sbx_denial_table_name_port(launch->denials, target.port, sbx_caller_program(job));
         return SBX_LEAVE_TO_KERNEL;
     }

@@ -20,13 +20,18 @@ static void add(struct sbx_arena *arena, struct sbx_rules *files, const char *pa
         SBX_APPEND(arena, files, (struct sbx_rule){path, "default: name lookups", true, text});
 }
 
-/* A name of the sandbox's own loopback stays, unless it is allowed. */
+/* Unless it is allowed, a name of the sandbox's own loopback stays. So does one of an allowed
+ * address, since with no list a refusal can name only that. */
 static bool belongs_to_stub(struct sbx_host_rules rules, const struct sbx_endpoint *name,
                             const struct sbx_endpoint *address)
 {
-    return !sbx_endpoint_is_loopback(name) &&
-           (sbx_host_judge(rules, name).ground == SBX_HOST_ALLOWED ||
-            sbx_address_classify(address->address) <= SBX_ADDRESS_PRIVATE);
+    if (sbx_endpoint_is_loopback(name))
+        return false;
+    enum sbx_host_ground ground = sbx_host_judge(rules, name).ground;
+    if (ground == SBX_HOST_ALLOWED)
+        return true;
+    return sbx_address_classify(address->address) <= SBX_ADDRESS_PRIVATE &&
+           (ground == SBX_HOST_DENIED || sbx_host_judge(rules, address).ground != SBX_HOST_ALLOWED);
 }
 
 /* Whether it found any. A line with no name left is one that every reader skips. */
