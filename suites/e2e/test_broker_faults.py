@@ -56,6 +56,23 @@ def runs_during_the_run(box, confined, steps, folder, host_steps):
     return has_run
 
 
+@pytest.mark.parametrize(
+    ("injection", "cause"),
+    [
+        ("landlock_restrict_self:retval=0", "open to the command when read back"),
+        ("ioctl:error=ENOTTY", "listener was none when read back"),
+        ("pipe2:error=EMFILE:delay_enter=100000", "cannot start the broker"),
+    ],
+)
+def test_the_command_starts_only_under_a_broker_that_is_ready(box, injection, cause):
+    """With --network, no ioctl that the launch needs comes before the listener's."""
+    strace = ["strace", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]
+    result = box.host(*strace, box.program, "run", "--network", "--", "echo", "started")
+    assert (result.returncode, result.stdout) == (125, "")
+    assert cause in result.stderr
+    assert os.listdir(box.workspace) == []
+
+
 def test_a_folder_of_a_dead_mount_namespace_does_not_pass_for_another(ordinary_box):
     """Its path then counts from the top of its mount, so the command chooses what it says."""
     box = prepare(ordinary_box)

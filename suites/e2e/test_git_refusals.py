@@ -153,7 +153,8 @@ def test_git_removes_no_file_of_what_it_cannot_remove_whole(box, removal):
     box.repository(box.home / "lib")
     on_host(
         box,
-        f"""(cd ~/lib; {SETTINGS}); git submodule -q add ~/lib lib; git commit -qm lib
+        f"""(cd ~/lib; touch $(seq 30); {SETTINGS})
+        git submodule -q add ~/lib lib; git commit -qm lib
         git clone -q ~/lib nested; git worktree add -q t; mkdir t/.vscode; touch t/.vscode/a
         echo .vscode > .git/info/exclude""",
     )

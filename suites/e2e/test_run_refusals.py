@@ -28,8 +28,6 @@ def test_without_user_namespaces(ordinary_box):
         ("landlock_create_ruleset:error=ENOSYS", "needs Landlock"),
         ("landlock_add_rule:error=ENOMEM", "Landlock rule"),
         ("landlock_restrict_self:error=EPERM", "enforce the Landlock ruleset"),
-        ("landlock_restrict_self:retval=0", "open to the command when read back"),
-        ("pipe2:error=EMFILE", "cannot start the broker"),
         ("seccomp:error=EINVAL", "seccomp filter"),
         ("seccomp:retval=0", "seccomp filter"),
         ("close_range:error=ENOSYS", "inherited descriptors"),
@@ -51,14 +49,6 @@ def test_a_step_that_fails_or_only_pretends_to_work(box, injection, cause):
     assert (result.returncode, result.stdout) == (125, "")
     assert cause in result.stderr
     assert os.listdir(box.workspace) == []
-
-
-def test_a_listener_that_is_none_stops_the_launch(box):
-    """With --network, no ioctl that the launch needs comes before that one."""
-    strace = ["strace", "-f", "-o", "/dev/null", "-e", "inject=ioctl:error=ENOTTY"]
-    result = box.host(*strace, box.program, "run", "--network", "--", "echo", "started")
-    assert (result.returncode, result.stdout) == (125, "")
-    assert "listener was none when read back" in result.stderr
 
 
 def test_mounts_that_stay_tied_to_the_hosts_stop_the_launch(root_box):

@@ -196,7 +196,7 @@ def test_what_the_broker_cannot_see_of_such_a_repository_is_swept(box, mutant, s
 def test_such_a_repository_gets_no_work_tree_with_a_script_of_the_commands(box):
     steps = "program z/watch; echo 'gitdir: ../x/.git' > z/.git"
     with box.start(f"{TOOLS} echo ready; read go; {steps}") as process:
-        on_host(box, USERS + "git config core.fsmonitor 'sh < watch #'")
+        on_host(box, USERS + "git config core.fsmonitor 'cat watch | sh #'")
         process.communicate("\n")
     assert not git_runs_it(box, "z", "git status")
     on_host(box, steps)
