@@ -140,7 +140,8 @@ class OwnNetwork(SocketSource):
         elif box.account:
             enter += [f"--setuid={box.account.pw_uid}", f"--setgid={box.account.pw_gid}"]
 
-        def popen(*words, cwd=box.workspace, **options):
+        def popen(*words, cwd=None, **options):
+            cwd = cwd or box.workspace
             as_is = dict.fromkeys(("user", "group", "extra_groups"))
             return start(*enter, "env", f"--chdir={cwd}", *words, **as_is | options)
 
