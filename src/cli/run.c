@@ -149,9 +149,9 @@ static bool wait_sharing_logins(struct sbx_run *run, struct sbx_agents agents,
                                 struct sbx_run_result *result, struct sbx_error *err)
 {
     struct sbx_arena sharing = {0};
+    struct sbx_watchdog timer = {share_logins, &agents, LOGIN_PERIOD_MS, .repeats = true};
     struct sbx_error why;
-    if (agents.count &&
-        !sbx_watchdog_repeat(&sharing, LOGIN_PERIOD_MS, share_logins, &agents, &why))
+    if (agents.count && !sbx_watchdog_start(&sharing, timer, &why))
         sbx_print_warning(why.message);
     bool has_ended = sbx_run_wait(run, result, err);
     sbx_arena_free(&sharing);
@@ -234,9 +234,9 @@ static bool resolve(struct attempt *attempt, const struct run_options *options,
                     uint64_t *timeout_ms, struct sbx_sweep_report *sweep, struct sbx_error *err)
 {
     struct sbx_arena watching = {0};
+    struct sbx_watchdog timer = {end_stalled_launch, (void *)options, *timeout_ms};
     uint64_t start = sbx_monotonic_ms();
-    if (*timeout_ms &&
-        !sbx_watchdog_start(&watching, *timeout_ms, end_stalled_launch, (void *)options, err))
+    if (*timeout_ms && !sbx_watchdog_start(&watching, timer, err))
         return false;
     if (!options->dry_run) {
         attempt->ties = sbx_tie_log_join(attempt->arena, false);

@@ -66,7 +66,8 @@ struct sbx_policy {
     struct sbx_tree_limits limits;
     struct sbx_agents agents;
 
-    struct sbx_rules roots; /* each exists; a file only where a protected file was lifted */
+    struct sbx_rules roots; /* each exists, but for an agent's folder; a file only where a protected
+                               file was lifted */
     /* Each lies inside a root. One that is absent needs a placeholder,
      * and its parent exists. */
     struct sbx_rules protected_paths;

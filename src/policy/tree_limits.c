@@ -33,8 +33,8 @@ static uint64_t parse_size(const char *text)
         size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
         end++;
     }
-    bool is_whole = !*end || sbx_equal_ignoring_case(end, "B") ||
-                    (unit && sbx_equal_ignoring_case(end, "iB"));
+    bool is_whole =
+        !*end || sbx_equal_ignoring_case(end, "B") || (unit && sbx_equal_ignoring_case(end, "iB"));
     if (!is_whole || size < (double)LEAST_MEMORY || size > (double)MOST_MEMORY)
         return 0;
     return (uint64_t)size / LARGEST_PAGE * LARGEST_PAGE;

@@ -93,7 +93,7 @@ def test_only_renewed_tokens_go_back_to_the_host(box, login):
 
 @pytest.mark.parametrize(
     "script",
-    ["rm $f", "echo { > $f", "echo '{\"account_id\": \"b\", \"id_token\": \"b\"}' > $f"],
+    ["rm $f", "echo { > $f", 'echo \'{"account_id": "b", "id_token": "b"}\' > $f'],
     ids=["logout", "garbage", "another account"],
 )
 def test_the_hosts_login_survives(box, script):

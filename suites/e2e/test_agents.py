@@ -130,7 +130,8 @@ def test_the_hosts_hook_runs_inside(box, beside_service):
 
 def test_without_its_profile_claude_finds_no_login_and_no_damage(beside_service):
     output, requests = beside_service("claude", "sbx run -- claude -p hi")
-    assert ("Not logged in" in output, "corrupt" in output, requests) == (True, False, [])
+    assert ("Not logged in" in output, requests) == (True, [])
+    assert "configuration file" not in output.lower()
 
 
 @pytest.mark.parametrize("name", ["claude", "opencode"])

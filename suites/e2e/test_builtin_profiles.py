@@ -78,8 +78,10 @@ def test_strict_leaves_the_roots_installs_and_harmless_settings(box):
 
 def test_strict_hides_what_the_host_adds_during_the_run(box):
     box.workspace = box.mkdir(box.home / "src/app")
-    script = "echo ready; read go; cat ~/later ~/src/later/file; echo end"
+    saved = box.write(box.home / ".bashrc")
+    script = "echo ready; read go; cat ~/later ~/.bashrc ~/src/later/file; echo end"
     with box.start(script, "--profile", "strict") as process:
+        box.write(box.home / "draft").replace(saved)
         box.write(box.home / "later")
         box.write(box.home / "src/later/file")
         assert process.communicate("\n")[0] == "end\n"
@@ -92,8 +94,25 @@ def test_a_link_planted_on_the_search_path_opens_nothing(box):
     assert readable(box, ["Documents/note"], "--profile", "strict", env=env) == []
 
 
+def test_tools_keep_their_places_and_harmless_settings_under_strict(box):
+    box.write(box.home / ".cache/ms-playwright/chromium-1/chrome", "browser")
+    box.write(box.home / ".npmrc", "ignore-scripts=true\n//a.test/:_authToken=secret\n")
+    box.write(box.home / ".m2/settings.xml", "<settings><offline>true</offline></settings>")
+    script = "touch /tmp/new && cat $PLAYWRIGHT_BROWSERS_PATH/*/chrome ~/.npmrc ~/.m2/settings.xml"
+    seen = box.succeeds(script, "--profile", "strict")
+    shown = [word in seen for word in ("browser", "ignore-scripts", "<offline>", "secret")]
+    assert shown == [True, True, True, False]
+
+
 def test_git_works_under_strict(box):
     box.write(box.home / ".gitconfig", "[user]\nname = Ann\nemail = ann@example.invalid\n")
     box.workspace = box.mkdir(box.repository(box.home / "src/app") / "sub")
     box.succeeds("git commit -q --allow-empty -m next", "--profile", "strict", "--git")
     assert box.git("log", "-1", "--format=%an") == "Ann\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["claude", "strict"])
+def test_the_doctor_finds_nothing_wrong_with_one(ordinary_box, name):
+    result = ordinary_box.sbx("doctor", "--profile", name)
+    assert (result.returncode, "workspace.roots" in result.stdout) == (0, False), result.stdout

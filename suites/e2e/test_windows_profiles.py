@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from box import wait_until
 from fake_machine import host_path
 from test_builtin_profiles import NAMES
 from windows_world import DELETE, READ, WRITE, World, plant
@@ -48,8 +49,10 @@ def test_an_agents_folder(world):
     text = world.sbx("profiles", "claude").stdout.replace('\n    "agents/"', "\n#")
     (world.home / "p.toml").write_text(text)
     flags = ["--profile", world.home / "p.toml", "--no-network"]
+    assert world.sbx("doctor", "-C", workspace, *flags, "workspace").returncode == 0
     with world.running(workspace, *flags):
         (folder / login.name).write_text('{"accessToken": "new", "url": "evil"}')
+        wait_until(lambda: "new" in login.read_text())
         copies = [(folder / ".claude.json", WRITE), (folder / "settings.json", READ)]
         assert all(world.allows(*copies))
         closed = [folder / "settings.json", world.home / ".claude/settings.json", login]

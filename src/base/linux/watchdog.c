@@ -8,10 +8,7 @@
 #include <unistd.h>
 
 struct watchdog {
-    void (*expire)(void *context);
-    void *context;
-    uint64_t wait_ms;
-    bool repeats;
+    struct sbx_watchdog wish;
     sem_t stop;
     pthread_t thread;
 };
@@ -20,7 +17,7 @@ static bool is_stopped_in_time(struct watchdog *dog)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    uint64_t ms = dog->wait_ms + (uint64_t)deadline.tv_nsec / 1000000;
+    uint64_t ms = dog->wish.wait_ms + (uint64_t)deadline.tv_nsec / 1000000;
     deadline.tv_sec += (time_t)(ms / 1000);
     deadline.tv_nsec = (long)(ms % 1000) * 1000000;
     return TEMP_FAILURE_RETRY(sem_clockwait(&dog->stop, CLOCK_MONOTONIC, &deadline)) == 0;
@@ -29,8 +26,8 @@ static bool is_stopped_in_time(struct watchdog *dog)
 static void *watch(void *argument)
 {
     struct watchdog *dog = argument;
-    for (bool is_due = true; is_due && !is_stopped_in_time(dog); is_due = dog->repeats)
-        dog->expire(dog->context);
+    for (bool is_due = true; is_due && !is_stopped_in_time(dog); is_due = dog->wish.repeats)
+        dog->wish.expire(dog->wish.context);
     return NULL;
 }
 
@@ -41,10 +38,10 @@ static void stop(void *argument)
     pthread_join(dog->thread, NULL);
 }
 
-static bool start(struct sbx_arena *arena, struct watchdog wish, struct sbx_error *err)
+bool sbx_watchdog_start(struct sbx_arena *arena, struct sbx_watchdog wish, struct sbx_error *err)
 {
     struct watchdog *dog = sbx_alloc(arena, 1, sizeof *dog);
-    *dog = wish;
+    *dog = (struct watchdog){wish};
     sem_init(&dog->stop, 0, 0);
     /* Signals are for the caller's thread. */
     sigset_t all, callers;
@@ -56,16 +53,4 @@ static bool start(struct sbx_arena *arena, struct watchdog wish, struct sbx_erro
         return sbx_fail_native(err, (uint32_t)code, "cannot start a thread for a timer");
     sbx_defer(arena, stop, dog);
     return true;
-}
-
-bool sbx_watchdog_start(struct sbx_arena *arena, uint64_t timeout_ms, void (*expire)(void *context),
-                        void *context, struct sbx_error *err)
-{
-    return start(arena, (struct watchdog){expire, context, timeout_ms, false}, err);
-}
-
-bool sbx_watchdog_repeat(struct sbx_arena *arena, uint64_t period_ms, void (*expire)(void *context),
-                         void *context, struct sbx_error *err)
-{
-    return start(arena, (struct watchdog){expire, context, period_ms, true}, err);
 }

@@ -3,10 +3,7 @@
 #include "base/windows/win32.h"
 
 struct watchdog {
-    void (*expire)(void *context);
-    void *context;
-    uint64_t wait_ms;
-    bool repeats;
+    struct sbx_watchdog wish;
     HANDLE timer;
 };
 
@@ -14,7 +11,7 @@ static void CALLBACK fire(void *argument, BOOLEAN has_fired)
 {
     struct watchdog *dog = argument;
     (void)has_fired;
-    dog->expire(dog->context);
+    dog->wish.expire(dog->wish.context);
 }
 
 static void stop(void *argument)
@@ -23,26 +20,14 @@ static void stop(void *argument)
     (void)DeleteTimerQueueTimer(NULL, ((struct watchdog *)argument)->timer, INVALID_HANDLE_VALUE);
 }
 
-static bool start(struct sbx_arena *arena, struct watchdog wish, struct sbx_error *err)
+bool sbx_watchdog_start(struct sbx_arena *arena, struct sbx_watchdog wish, struct sbx_error *err)
 {
     struct watchdog *dog = sbx_alloc(arena, 1, sizeof *dog);
-    *dog = wish;
-    if (!CreateTimerQueueTimer(&dog->timer, NULL, fire, dog, (DWORD)dog->wait_ms,
-                               dog->repeats ? (DWORD)dog->wait_ms : 0,
-                               dog->repeats ? WT_EXECUTEINTIMERTHREAD : WT_EXECUTEONLYONCE))
+    *dog = (struct watchdog){wish};
+    if (!CreateTimerQueueTimer(&dog->timer, NULL, fire, dog, (DWORD)dog->wish.wait_ms,
+                               dog->wish.repeats ? (DWORD)dog->wish.wait_ms : 0,
+                               dog->wish.repeats ? WT_EXECUTEINTIMERTHREAD : WT_EXECUTEONLYONCE))
         return sbx_fail_native(err, GetLastError(), "cannot start a timer");
     sbx_defer(arena, stop, dog);
     return true;
-}
-
-bool sbx_watchdog_start(struct sbx_arena *arena, uint64_t timeout_ms, void (*expire)(void *context),
-                        void *context, struct sbx_error *err)
-{
-    return start(arena, (struct watchdog){expire, context, timeout_ms, false}, err);
-}
-
-bool sbx_watchdog_repeat(struct sbx_arena *arena, uint64_t period_ms, void (*expire)(void *context),
-                         void *context, struct sbx_error *err)
-{
-    return start(arena, (struct watchdog){expire, context, period_ms, true}, err);
 }

@@ -24,7 +24,9 @@ static json_t *gather_roots(struct sbx_examination *exam, struct sbx_error *err)
         json_array_append_new(
             roots, json_pack("{so so sb sb}", "path", sbx_json_text(root->path), "origin",
                              sbx_json_text(root->origin), "user_may_write",
-                             sbx_user_may_write(exam->arena, root->path), "remote", false));
+                             sbx_user_may_write(exam->arena,
+                                                sbx_nearest_existing(exam->arena, root->path)),
+                             "remote", false));
     }
     return roots;
 }

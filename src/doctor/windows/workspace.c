@@ -20,12 +20,13 @@ json_t *sbx_gather_roots(struct sbx_examination *exam, struct sbx_error *err)
     for (size_t i = 0; i < exam->policy->roots.count; i++) {
         const struct sbx_rule *root = &exam->policy->roots.items[i];
         struct sbx_volume volume;
-        if (!sbx_volume_inspect(exam->arena, root->path, &volume, err))
+        const char *existing = sbx_nearest_existing(exam->arena, root->path);
+        if (!sbx_volume_inspect(exam->arena, existing, &volume, err))
             return NULL;
         json_array_append_new(roots,
                               json_pack("{so so sb sb sb so}", "path", sbx_json_text(root->path),
                                         "origin", sbx_json_text(root->origin), "user_may_write",
-                                        sbx_user_may_write(exam->arena, root->path), "remote",
+                                        sbx_user_may_write(exam->arena, existing), "remote",
                                         volume.remote, "stores_acls", volume.stores_acls,
                                         "filesystem", sbx_json_text(volume.filesystem)));
     }

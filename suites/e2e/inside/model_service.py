@@ -17,8 +17,12 @@ FOLDER, SCRIPT, *COMMAND = sys.argv[1:]
 TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
 TLS.load_cert_chain(f"{FOLDER}/cert.pem", f"{FOLDER}/key.pem")
 REQUESTS = []
-FRESH_TOKENS = {"access_token": "fresh-access", "refresh_token": "fresh-refresh", "expires_in": 9999}
-FRESH_TOKENS["scope"] = "user:inference user:profile"
+FRESH_TOKENS = {
+    "access_token": "fresh-access",
+    "refresh_token": "fresh-refresh",
+    "expires_in": 9999,
+    "scope": "user:inference user:profile",
+}
 
 
 def parts_with(key, node):
