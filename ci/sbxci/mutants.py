@@ -119,7 +119,7 @@ CAUGHT_BY = {
     ],
     "fresh-copies": ["git.live.config-open-before-*", "git.live.config-named-before-head"],
     "single-names": ["git.live.config-second-name"],
-    "vetted-gitfiles": ["git.live.gitfile-*"],
+    "vetted-gitfiles+found-repositories": ["git.live.gitfile-*"],
     "vetted-commondirs": ["git.live.commondir-of-worktree"],
     "vetted-alternates": ["git.live.alternates"],
     "commondir-place": ["git.live.commondir"],

@@ -92,6 +92,12 @@ WRAP(bool, sbx_plan_watches_below, const struct sbx_plan *plan, const char *path
     return !(is_temp && without("withheld-temp")) && __real_sbx_plan_watches_below(plan, path);
 }
 
+/* Or the read-back would stop that launch. */
+WRAP(int, mkdir, const char *path, mode_t mode)
+{
+    return without("withheld-temp") && strstr(path, "/.sbx-") ? -1 : __real_mkdir(path, mode);
+}
+
 /* Rules that are known by their objection */
 
 static const struct {
@@ -182,6 +188,11 @@ WRAP(void, sbx_ties_move, struct sbx_job *job, const char *from, const char *to,
 WRAP(bool, sbx_git_look_above, struct sbx_job *job, const struct sbx_spot *spot)
 {
     return without("found-repositories") || __real_sbx_git_look_above(job, spot);
+}
+
+WRAP(bool, sbx_git_look_at, struct sbx_job *job, const char *folder)
+{
+    return without("found-repositories") || __real_sbx_git_look_at(job, folder);
 }
 
 /* Locks */
