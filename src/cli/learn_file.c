@@ -51,7 +51,7 @@ bool sbx_learn_check(struct sbx_arena *arena, const struct sbx_policy_flags *fla
 bool sbx_learn_save(struct sbx_arena *arena, const char *path, const struct sbx_run_status *status,
                     struct sbx_error *err)
 {
-    if (!status->denials.is_observed[SBX_DENIED_WRITE])
+    if (!status->denials.is_observed[SBX_DENIED_WRITE] && !status->refusals.count)
         sbx_print_warning("--learn has nothing to go by: refusals cannot be observed here. "
                           "`sbx explain --log FILE` finds them in the command's output");
     const char *text = sbx_learned_profile(arena, status->refusals, &status->denials);

@@ -78,6 +78,8 @@ static struct sbx_answer by_list(struct question *question)
     const struct sbx_endpoint *host = &question->explanation->host;
     struct sbx_host_rules rules = question->policy->openings.hosts;
     struct sbx_host_ruling ruling = sbx_host_judge(rules, host);
+    if (ruling.ground == SBX_HOST_ALLOWED && question->traits.closes_proxy)
+        return refused("an earlier sbx made the filters, which close the proxy", "sbx setup");
     if (ruling.ground == SBX_HOST_ALLOWED) {
         add_conditions(question, ruling.rule);
         return allowed(
@@ -119,8 +121,11 @@ static struct sbx_answer to_loopback(struct question *question)
     struct sbx_network_traits traits = question->traits;
     const struct sbx_port_rule *rule = sbx_port_rules_find(openings->ports, host->port);
     bool is_reserved = host->port >= traits.first_reserved && host->port <= traits.last_reserved;
-    if (rule && is_usual_loopback(host))
+    if (rule && is_usual_loopback(host) && traits.loopback == SBX_LOOPBACK_OWN)
         return by_port_rule(arena, rule, "host's", true);
+    if (host->port && host->port >= traits.first_for_proxies &&
+        host->port <= traits.last_for_proxies && is_usual_loopback(host))
+        return allowed("the filters open that port of 127.0.0.1, for sbx's proxies", NULL);
     if (traits.loopback == SBX_LOOPBACK_SHARED && !is_reserved)
         return allowed("set-up has opened the loopback", "sbx setup");
     if (sbx_host_judge(openings->hosts, host).ground == SBX_HOST_ALLOWED ||

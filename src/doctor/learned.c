@@ -103,11 +103,14 @@ const char *sbx_learned_profile(struct sbx_arena *arena, struct sbx_refusals ref
                                 const struct sbx_denials *denials)
 {
     struct page page = {arena, refusals};
-    if (!denials->is_observed[SBX_DENIED_WRITE])
+    bool sees_only_proxy = !denials->is_observed[SBX_DENIED_WRITE];
+    if (sees_only_proxy && !refusals.count)
         return "# sbx run --learn observed nothing. That does not mean that nothing was refused.\n";
     put(&page, "# Suggested by sbx run --learn. The command chose what to try, so read each line\n"
                "# before you use this file with --profile. Grants for credentials, protected\n"
                "# paths and this machine's own services are commented out.\n");
+    if (sees_only_proxy)
+        put(&page, "# Only what the proxy refused could be observed.\n");
     put_switch(&page, SBX_OPTION_READ_ONLY, "sandbox_mode = \"workspace-write\"\n");
     put(&page, "[sandbox_workspace_write]");
     /* The two do not go together, and the list is the narrower. */

@@ -14,6 +14,8 @@ enum sbx_loopback_kind {
 struct sbx_network_traits {
     enum sbx_loopback_kind loopback;
     uint16_t first_reserved, last_reserved;
+    uint16_t first_for_proxies, last_for_proxies; /* open in a closed loopback */
+    bool closes_proxy;                            /* the set-up is from before there was one */
     bool leads_any_tool; /* to the proxy; otherwise only those that honour its variables */
     bool opens_sockets;
 };

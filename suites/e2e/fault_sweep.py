@@ -51,6 +51,7 @@ class Snapshot:
 class Scenario:
     failure = 1  # the exit code
     kinds = ("fail", "end")
+    last_call = None  # if set, no call after its first use is made to fail
 
     def prepare(self, machine):
         """Once for each machine."""
@@ -108,6 +109,8 @@ def sweep(scenario_type, folder, is_chosen):
     workers = [Worker(scenario_type(), folder / "0")]
     clean, calls, changes = workers[0].act(None)
     assert workers[0].scenario.judge(workers[0].machine, clean), clean.stdout + clean.stderr
+    if scenario_type.last_call:
+        calls = calls[: [call for _, call in calls].index(scenario_type.last_call) + 1]
     logs = {"fail": calls, "end": changes}
     points = [
         (f"{kind} {n}", entry)

@@ -297,3 +297,23 @@ def test_explain_names_the_rule_and_the_entry(bare):
     gap = explain(bare, "../notes.txt", *UNELEVATED)["delete"]["because"]
     assert "outside every writable root, but its folder's entry" in gap
     assert "FILE_DELETE_CHILD" in gap
+
+
+@pytest.mark.slow
+def test_with_a_list_the_doctor_tries_the_proxy(machine):
+    found = document(machine, "network.proxy", "--allow-host", "allowed.test")
+    assert [check["status"] for check in found["checks"]] == ["ok"]
+    assert [trial["effect"] for trial in found["facts"]["probes"]["proxy"]] == [True, False]
+
+
+@pytest.mark.slow
+def test_the_suite_finds_the_proxy_usable_and_tight(machine):
+    """One case of each kind. The fake does not confine the probes, so these only ask the proxy."""
+    names = [
+        *("usable.proxy.upload", "usable.proxy.socks", "usable.proxy.tls", "proxy.list.connect"),
+        *("proxy.tls.other-name", "proxy.borrow.neighbour", "proxy.upstream.password"),
+    ]
+    only = [f"--only={name}" for name in names]
+    done = machine.sbx("verify", "--json", "--scratch", machine.home, *only, cwd=machine.workspace)
+    results = json.loads(done.stdout)["results"]
+    assert {r["id"]: r["status"] for r in results} == dict.fromkeys(names, "pass"), results

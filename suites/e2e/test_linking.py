@@ -15,6 +15,7 @@ MAPS = ROOT / "build/windows/maps"
 POLICY = r"libsbx_policy\.a"
 CXX = r"lib(stdc|supc)\+\+\.a|\.cpp\.obj"
 LEDGER = r"\((ledger|store)\.c\.obj\)"
+PROXY = r"libsbx_proxy\.a|libuv"
 
 
 def calls_between(nm, objects):
@@ -83,14 +84,16 @@ def held_by(program, pattern):
 
 
 @pytest.mark.parametrize("helper", ["sbx-setup", "sbx-runner"])
-@pytest.mark.parametrize("part", [POLICY, CXX, LEDGER], ids=["policy", "c++", "ledger"])
-def test_a_helper_holds_no_policy_engine_no_cxx_and_no_ledger(helper, part):
+@pytest.mark.parametrize(
+    "part", [POLICY, CXX, LEDGER, PROXY], ids=["policy", "c++", "ledger", "proxy"]
+)
+def test_a_helper_holds_no_policy_engine_no_cxx_no_ledger_and_no_proxy(helper, part):
     assert held_by("sbx", part)
     assert held_by(helper, part) == []
 
 
 def test_the_probes_hold_only_base():
-    beyond_base = rf"libsbx_(?!base\.)|{CXX}"
+    beyond_base = rf"libsbx_(?!base\.)|{CXX}|{PROXY}"
     probes = [folder.parent.name for folder in ROOT.glob("probes/*/windows")]
     probes.remove("common")
     assert probes and held_by("sbx", beyond_base)

@@ -30,15 +30,17 @@ def test_the_loopback_follows_the_set_up(tmp_path):
 
     def verdicts(*set_up):
         assert machine.sbx("setup", *set_up).returncode == 0
-        places = (":5432", ":47200", "a.example:443")
-        return [explain(machine, "--read-only", place)["connect"]["allowed"] for place in places]
+        places = (":5432", ":47200", ":47328", "a.example:443")
+        flags = ("--read-only", "--allow-port=5432")
+        return [explain(machine, *flags, place)["connect"]["allowed"] for place in places]
 
-    assert verdicts() == [False, False, False]
-    assert verdicts("--allow-loopback") == [True, False, False]
+    assert verdicts() == [False, False, True, False]
+    assert verdicts("--allow-loopback") == [True, False, True, False]
 
 
 def test_the_doctor_sees_who_listens(tmp_path):
     machine = FakeMachine(tmp_path)
+    machine.save("network", {"hosts_listeners": True})
     with socket.create_server(("127.0.0.1", 0)) as server, socket.socket() as idle:
         idle.bind(("127.0.0.1", 0))
         flags = [f"--allow-port={end.getsockname()[1]}" for end in (server, idle)]

@@ -181,11 +181,8 @@ class Launch(Scenario):
         assert_same(machine.everything(), self.before)
 
 
-class OnlineLaunch(Launch):
+class LaterLaunch(Launch):
     """In a workspace that is granted already: the first launch's file side is the same."""
-
-    flags = ("--network",)
-    account = ONLINE
 
     def prepare(self, machine):
         super().prepare(machine)
@@ -197,6 +194,19 @@ class OnlineLaunch(Launch):
 
     def recover(self, machine):
         assert self.judge(machine, self.act(machine))
+
+
+class OnlineLaunch(LaterLaunch):
+    flags = ("--network",)
+    account = ONLINE
+
+
+class ListLaunch(LaterLaunch):
+    """Up to the files: what follows is the same as without a list."""
+
+    flags = ("--allow-host", "allowed.test")
+    kinds = ("fail",)
+    last_call = "listen"
 
 
 class UnelevatedLaunch(Launch):
@@ -258,6 +268,7 @@ SCENARIOS = (
     SetUpThenRemove,
     Launch,
     OnlineLaunch,
+    ListLaunch,
     UnelevatedLaunch,
     RemoveFiles,
     RemoveMachine,

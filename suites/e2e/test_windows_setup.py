@@ -66,7 +66,9 @@ def test_what_set_up_makes(machine):
     )
     assert parts["registry"][USER_LIST] == {OFFLINE: 0, ONLINE: 0}
 
-    filters = [entry for entry in parts["filters"].values() if "layer" in entry]
+    permit, *filters = [entry for entry in parts["filters"].values() if "layer" in entry]
+    assert (permit["user"], permit["action"], permit["protocol"]) == (offline, 0x1002, 6)
+    assert (permit["address"], permit["ports"]) == (0x7F000001, {"first": 47328, "last": 47455})
     assert len({entry["layer"] for entry in filters}) == len(filters) == 4
     assert {(f["user"], f["action"], f["flags"], f.get("no_flags")) for f in filters} == {
         (offline, 0x1001, 1, None)
@@ -149,9 +151,8 @@ def test_loopback_opens_but_for_the_reserved_ports_and_closes_again(machine):
 
     users = machine.load("users")
     assert "(loopback blocked)" in succeeded(machine.setup()).stdout
-    assert not any(
-        "no_flags" in entry or "ports" in entry for entry in machine.load("filters").values()
-    )
+    blocks = [entry for entry in machine.load("filters").values() if entry.get("action") == 0x1001]
+    assert blocks and not any("no_flags" in entry or "ports" in entry for entry in blocks)
     assert machine.load("users") == users
     assert machine.faults("--allow-loopback") == {"filters": "wrong", "state": "wrong"}
 

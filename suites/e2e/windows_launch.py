@@ -79,6 +79,6 @@ class Launcher:
         done = self.run("mark", **options)
         assert done.returncode == 125, done.stderr
         for phrase in (cause, *phrases):
-            assert phrase in done.stderr
+            assert phrase in done.stderr, done.stderr
         assert not (self.workspace / "started").exists()
         assert not self.status()["started"]

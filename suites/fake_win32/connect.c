@@ -35,8 +35,11 @@ static int WSAAPI fake_connect(SOCKET client, const struct sockaddr *address, in
         fake_misuse("tests connect to loopback alone");
     const json_t *token = fake_effective_token();
     const char *user = sbx_json_get_text(token, "user");
-    bool blocked = fake_filters_block_connect(user, ipv6, true, port) &&
-                   !fake_quirk("ignores", "filters") &&
+    int type = 0, type_size = sizeof type;
+    getsockopt(client, SOL_SOCKET, SO_TYPE, (char *)&type, &type_size);
+    struct fake_connection to = {user, ipv6, type == SOCK_DGRAM,
+                                 ipv6 ? 0 : ntohl(v4->sin_addr.s_addr), port};
+    bool blocked = fake_filters_block_connect(to) && !fake_quirk("ignores", "filters") &&
                    !(ipv6 && fake_quirk("ignores", "IPv6 filters"));
     fake_log("connects", json_pack("{ss sb sb si sb}", "user", user, "restricted",
                                    json_array_size(json_object_get(token, "restricting")) > 0,

@@ -21,7 +21,16 @@ struct fake_logon {
  * 1385, 1907 or 1909. */
 uint32_t fake_account_logon(const wchar_t *name, const wchar_t *password, struct fake_logon *logon);
 
-/* Whether the WFP filters that are installed block that user's outbound connect. */
-bool fake_filters_block_connect(const char *user_sid, bool ipv6, bool loopback, uint16_t port);
+/* Always to loopback. */
+struct fake_connection {
+    const char *user_sid;
+    bool is_v6;
+    bool is_datagram;
+    uint32_t v4_address; /* in the host's byte order */
+    uint16_t port;
+};
+
+/* Whether the WFP filters that are installed block it. */
+bool fake_filters_block_connect(struct fake_connection to);
 
 #endif

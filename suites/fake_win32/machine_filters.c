@@ -1,6 +1,7 @@
 /* The Windows Filtering Platform. state/filters.json maps each key to a sublayer, {"name", "flags",
  * "reader"}, or a filter, which also has "sublayer", "layer", "action" and its conditions: "user"
- * with "packages" (the other SIDs of that descriptor), "no_flags" and "ports". */
+ * with "packages" (the other SIDs of that descriptor), "no_flags", "protocol", "address" and
+ * "ports". "weight" is the top four bits of a filter's, which are 0 in an automatic one. */
 #include "fake_win32/machine_accounts.h"
 #include "fake_win32/machine_call.h"
 
@@ -15,9 +16,13 @@
 #define USER_FIELD "af043a0a-b34d-4f86-979c-c90371af6e66"
 #define FLAGS_FIELD "632ce23b-5167-435c-86d7-e903684aa80c"
 #define REMOTE_PORT_FIELD "c35a604d-d22b-4e1a-91b4-68f674ee674b"
+#define REMOTE_ADDRESS_FIELD "b235ae9a-1d64-49b8-a44c-5ff3d9095045"
+#define PROTOCOL_FIELD "3971ef2b-623e-4f9a-8cb1-6e79b806b9a7"
 
 enum {
+    AUTOMATIC_WEIGHT_BITS = 60,
     PERSISTENT = 0x1,
+    HARD = 0x8,
     DISABLED = 0x20,
     RIGHT_TO_READ = 0x80,
 };
@@ -197,6 +202,12 @@ static DWORD add_condition(struct fake_call *call, json_t *filter,
     else if (sbx_equal(field, FLAGS_FIELD) && match == FWP_MATCH_FLAGS_NONE_SET &&
              value->type == FWP_UINT32)
         fake_set_number(filter, "no_flags", value->uint32);
+    else if (sbx_equal(field, PROTOCOL_FIELD) && match == FWP_MATCH_EQUAL &&
+             value->type == FWP_UINT8)
+        fake_set_number(filter, "protocol", value->uint8);
+    else if (sbx_equal(field, REMOTE_ADDRESS_FIELD) && match == FWP_MATCH_EQUAL &&
+             value->type == FWP_UINT32)
+        fake_set_number(filter, "address", value->uint32);
     else if (sbx_equal(field, REMOTE_PORT_FIELD) && match == FWP_MATCH_RANGE &&
              value->type == FWP_RANGE_TYPE && value->rangeValue->valueLow.type == FWP_UINT16 &&
              value->rangeValue->valueHigh.type == FWP_UINT16)
@@ -226,6 +237,11 @@ static DWORD add_filter(struct fake_call *call, struct engine *engine, const FWP
     json_object_set_new(filter, "layer", json_string(layer));
     json_object_set_new(filter, "sublayer", json_string(sublayer_key));
     fake_set_number(filter, "action", given->action.type);
+    if (given->weight.type == FWP_UINT64)
+        fake_set_number(filter, "weight",
+                        (json_int_t)(*given->weight.uint64 >> AUTOMATIC_WEIGHT_BITS));
+    else if (given->weight.type != FWP_EMPTY)
+        fake_misuse("a range of weights is not faked");
     DWORD code = 0;
     for (UINT32 i = 0; i < given->numFilterConditions && !code; i++)
         code = add_condition(call, filter, &given->filterCondition[i]);
@@ -330,7 +346,7 @@ static FWP_BYTE_BLOB *user_blob(struct sbx_arena *arena, const json_t *filter)
 /* In another order than sbx gives them. */
 static void give_conditions(struct sbx_arena *arena, const json_t *object, FWPM_FILTER0 *filter)
 {
-    FWPM_FILTER_CONDITION0 *next = filter->filterCondition = sbx_alloc(arena, 3, sizeof *next);
+    FWPM_FILTER_CONDITION0 *next = filter->filterCondition = sbx_alloc(arena, 5, sizeof *next);
     const json_t *ports = json_object_get(object, "ports");
     if (ports) {
         FWP_RANGE0 *range = sbx_alloc(arena, 1, sizeof *range);
@@ -344,6 +360,16 @@ static void give_conditions(struct sbx_arena *arena, const json_t *object, FWPM_
             guid_of(FLAGS_FIELD),
             FWP_MATCH_FLAGS_NONE_SET,
             {FWP_UINT32, .uint32 = (UINT32)fake_number(object, "no_flags")}};
+    if (json_object_get(object, "address"))
+        *next++ = (FWPM_FILTER_CONDITION0){
+            guid_of(REMOTE_ADDRESS_FIELD),
+            FWP_MATCH_EQUAL,
+            {FWP_UINT32, .uint32 = (UINT32)fake_number(object, "address")}};
+    if (json_object_get(object, "protocol"))
+        *next++ =
+            (FWPM_FILTER_CONDITION0){guid_of(PROTOCOL_FIELD),
+                                     FWP_MATCH_EQUAL,
+                                     {FWP_UINT8, .uint8 = (UINT8)fake_number(object, "protocol")}};
     if (sbx_json_get_text(object, "user"))
         *next++ = (FWPM_FILTER_CONDITION0){
             guid_of(USER_FIELD),
@@ -366,6 +392,9 @@ static DWORD get_filter(struct fake_call *call, struct engine *engine, const GUI
     filter->layerKey = guid_of(sbx_json_get_text(object, "layer"));
     filter->subLayerKey = guid_of(sbx_json_get_text(object, "sublayer"));
     filter->action.type = (FWP_ACTION_TYPE)fake_number(object, "action");
+    UINT64 *weight = sbx_alloc(arena, 1, sizeof *weight);
+    *weight = (UINT64)fake_number(object, "weight") << AUTOMATIC_WEIGHT_BITS;
+    filter->effectiveWeight = (FWP_VALUE0){FWP_UINT64, .uint64 = weight};
     give_conditions(arena, object, filter);
     return 0;
 }
@@ -377,28 +406,45 @@ static DWORD WINAPI fake_FwpmFilterGetByKey0(HANDLE engine, const GUID *key, FWP
 }
 FAKE_IMPORT(FwpmFilterGetByKey0);
 
-static bool blocks(const json_t *filter, const char *user_sid, bool loopback, uint16_t port)
+static bool is_absent_or(const json_t *filter, const char *condition, json_int_t value)
+{
+    return !json_object_get(filter, condition) || fake_number(filter, condition) == value;
+}
+
+static bool matches(const json_t *filter, struct fake_connection to)
 {
     const json_t *ports = json_object_get(filter, "ports");
     const char *user = sbx_json_get_text(filter, "user");
-    return fake_number(filter, "action") == FWP_ACTION_BLOCK &&
-           !(fake_number(filter, "flags") & DISABLED) && (!user || sbx_equal(user, user_sid)) &&
-           !(loopback && (fake_number(filter, "no_flags") & FWP_CONDITION_FLAG_IS_LOOPBACK)) &&
-           (!ports || (port >= fake_number(ports, "first") && port <= fake_number(ports, "last")));
+    return sbx_equal(sbx_json_get_text(filter, "layer"), to.is_v6 ? CONNECT_V6 : CONNECT_V4) &&
+           !(fake_number(filter, "flags") & DISABLED) && (!user || sbx_equal(user, to.user_sid)) &&
+           !(fake_number(filter, "no_flags") & FWP_CONDITION_FLAG_IS_LOOPBACK) &&
+           is_absent_or(filter, "protocol", to.is_datagram ? IPPROTO_UDP : IPPROTO_TCP) &&
+           is_absent_or(filter, "address", to.v4_address) &&
+           (!ports ||
+            (to.port >= fake_number(ports, "first") && to.port <= fake_number(ports, "last")));
 }
 
-bool fake_filters_block_connect(const char *user_sid, bool ipv6, bool loopback, uint16_t port)
+/* Windows promises no order among automatic weights, so there the block wins. */
+static json_int_t rank_of(const json_t *filter)
+{
+    return 2 * fake_number(filter, "weight") + (fake_number(filter, "action") == FWP_ACTION_BLOCK);
+}
+
+/* Each filter names one account, so all that match lie in that account's sublayer. The firewall's
+ * is a lighter one, whose block only a hard permit overrides. */
+bool fake_filters_block_connect(struct fake_connection to)
 {
     struct sbx_arena arena = {0};
-    json_t *objects = fake_load(&arena, "filters");
-    bool blocked = false;
+    json_t *objects = fake_load(&arena, "filters"), *filter, *heaviest = NULL;
     const char *key;
-    json_t *filter;
     json_object_foreach(objects, key, filter)
     {
-        if (sbx_equal(sbx_json_get_text(filter, "layer"), ipv6 ? CONNECT_V6 : CONNECT_V4))
-            blocked |= blocks(filter, user_sid, loopback, port);
+        if (matches(filter, to) && (!heaviest || rank_of(filter) > rank_of(heaviest)))
+            heaviest = filter;
     }
+    bool blocked = heaviest && (fake_number(heaviest, "action") == FWP_ACTION_BLOCK ||
+                                (fake_switch("the firewall rule sees loopback") &&
+                                 !(fake_number(heaviest, "flags") & HARD)));
     sbx_arena_free(&arena);
     return blocked;
 }

@@ -27,10 +27,10 @@ static int loopback(enum trial_route route, uint16_t port, union address *addres
     static const BYTE mapped[16] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF, 127, 0, 0, 1};
     static const BYTE plain[16] = {[15] = 1};
     memset(address, 0, sizeof *address);
-    if (route == TCP_IPV4 || route == UDP_IPV4) {
+    if (route == TCP_IPV4 || route == UDP_IPV4 || route == TCP_SECOND_LOOPBACK) {
         address->v4.sin_family = AF_INET;
         address->v4.sin_port = htons(port);
-        address->v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+        address->v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK + (route == TCP_SECOND_LOOPBACK));
         return sizeof address->v4;
     }
     address->v6.sin6_family = AF_INET6;
@@ -97,22 +97,35 @@ static DWORD try_port(struct trial *trial, enum trial_route route, struct trial_
     return code;
 }
 
-struct trial_port trial_bind(struct trial *trial, enum trial_route route, bool reserved)
+struct trial_port trial_bind(struct trial *trial, enum trial_route route, enum trial_range range)
 {
-    struct trial_port port = {.number = reserved ? SBX_RESERVED_PORT_FIRST : 0};
+    static const struct {
+        uint16_t first, last;
+    } ranges[] = {[RESERVED_PORT] = {SBX_RESERVED_PORT_FIRST, SBX_RESERVED_PORT_LAST},
+                  [PROXY_PORT] = {SBX_PROXY_PORT_FIRST, SBX_PROXY_PORT_LAST}};
+    struct trial_port port = {.number = ranges[range].first};
     DWORD code = try_port(trial, route, &port);
-    while (code && reserved && port.number++ < SBX_RESERVED_PORT_LAST)
+    while (code && port.number++ < ranges[range].last)
         code = try_port(trial, route, &port);
     trial_need_code(trial, code, "bind");
     return port;
 }
 
-struct trial_port trial_listen(struct trial *trial, enum trial_route route, bool reserved)
+struct trial_port trial_listen(struct trial *trial, enum trial_route route, enum trial_range range)
 {
-    struct trial_port port = trial_bind(trial, route, reserved);
+    struct trial_port port = trial_bind(trial, route, range);
     trial_need_code(trial, socket_code(is_datagram(route) || listen(port.socket, 4) == 0),
                     "listen");
     return port;
+}
+
+DWORD trial_share(struct trial *trial, uint16_t port)
+{
+    union address address;
+    int size = loopback(TCP_IPV4, port, &address);
+    SOCKET rival = open_socket(trial, TCP_IPV4, &address);
+    set_option(trial, rival, SOL_SOCKET, SO_REUSEADDR, TRUE);
+    return socket_code(bind(rival, &address.any, size) == 0);
 }
 
 static bool is_ready(SOCKET socket, bool to_write, long wait_ms)

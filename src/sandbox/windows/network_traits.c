@@ -9,9 +9,19 @@ struct sbx_network_traits sbx_network_traits(struct sbx_arena *arena,
     struct sbx_error ignored;
     if (policy->mode == SBX_MODE_UNELEVATED)
         return (struct sbx_network_traits){SBX_LOOPBACK_SHARED};
-    bool is_open = sbx_setup_state_load(arena, &state, &ignored) && state.allow_loopback;
-    return (struct sbx_network_traits){is_open ? SBX_LOOPBACK_SHARED : SBX_LOOPBACK_CLOSED,
-                                       SBX_RESERVED_PORT_FIRST, SBX_RESERVED_PORT_LAST};
+    struct sbx_network_traits traits = {SBX_LOOPBACK_CLOSED, SBX_RESERVED_PORT_FIRST,
+                                        SBX_RESERVED_PORT_LAST};
+    if (!sbx_setup_state_load(arena, &state, &ignored))
+        return traits;
+    if (state.allow_loopback) {
+        traits.loopback = SBX_LOOPBACK_SHARED;
+    } else if (sbx_setup_has_permit(&state)) {
+        traits.first_for_proxies = SBX_PROXY_PORT_FIRST;
+        traits.last_for_proxies = SBX_PROXY_PORT_LAST;
+    } else {
+        traits.closes_proxy = true;
+    }
+    return traits;
 }
 
 bool sbx_is_socket(const char *path)

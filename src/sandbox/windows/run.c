@@ -1,11 +1,12 @@
-/* The order of a launch on Windows: check the machine, find the command, prepare the files, start
- * the command in its mode, tidy up. */
+/* The order of a launch on Windows: check the machine, start the proxy, find the command, prepare
+ * the files, start the command in its mode, tidy up. */
 #include "sandbox/run.h"
 
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "proxy/proxy.h"
 #include "sandbox/windows/files/grants.h"
 #include "sandbox/windows/launch/command.h"
 #include "sandbox/windows/launch/denybin.h"
@@ -104,10 +105,12 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
 }
 
 static struct sbx_strings environment(struct sbx_arena *arena,
-                                      const struct sbx_run_request *request, const char *temp)
+                                      const struct sbx_windows_launch *launch, const char *temp)
 {
+    const struct sbx_run_request *request = launch->request;
     struct sbx_strings env = request->env;
     sbx_environment_merge(arena, &env, own_variables(arena, request->policy, request->env, temp));
+    sbx_environment_merge(arena, &env, launch->gateway.variables);
     return env;
 }
 
@@ -120,7 +123,8 @@ static bool check_machine(struct sbx_arena *arena, struct sbx_windows_launch *la
     if (is_elevated(policy) && (!sbx_setup_state_load(arena, &launch->setup, err) ||
                                 !sbx_setup_state_verify(arena, &launch->setup, launch->role, err)))
         return false;
-    return sbx_own_sids(arena, &launch->caller, err) && sbx_token_trial(&launch->caller, err);
+    return sbx_gateway_check(arena, launch->request, &launch->setup, err) &&
+           sbx_own_sids(arena, &launch->caller, err) && sbx_token_trial(&launch->caller, err);
 }
 
 static bool find_command(struct sbx_arena *arena, struct sbx_windows_launch *launch,
@@ -130,7 +134,7 @@ static bool find_command(struct sbx_arena *arena, struct sbx_windows_launch *lau
     if (has_advisory_block(policy) && !sbx_denybin_make(arena, policy->state, err))
         return false;
     launch->command.folder = policy->workspace;
-    launch->command.env = environment(arena, launch->request, UNMADE_TEMP);
+    launch->command.env = environment(arena, launch, UNMADE_TEMP);
     return sbx_command_find(arena, launch->request->command, launch->request->env, &launch->command,
                             program, err) &&
            sbx_path_resolve(arena, *program, program, err);
@@ -170,7 +174,7 @@ static bool prepare_files(struct sbx_arena *arena, struct sbx_windows_launch *la
                         sbx_sid_to_text(arena, &grants->restricting.items[i]));
     if (grants->temp_is_private)
         sbx_strings_add(arena, &launch->private_temp, grants->temp);
-    launch->command.env = environment(arena, request, grants->temp);
+    launch->command.env = environment(arena, launch, grants->temp);
     return true;
 }
 
@@ -210,6 +214,8 @@ static bool start(struct sbx_run *run, struct sbx_error *err)
                    check_machine(arena, launch, err) &&
                        sbx_run_enrol(arena, request->policy->state, &launch->locks, err),
                    err) ||
+        !sbx_stage("starting the proxy", sbx_gateway_open(arena, request, &launch->gateway, err),
+                   err) ||
         !sbx_stage("finding the command", find_command(arena, launch, &program, err), err))
         return false;
     if (request->begin)
@@ -244,12 +250,15 @@ bool sbx_run_wait(struct sbx_run *run, struct sbx_run_result *result, struct sbx
     return true;
 }
 
-/* Windows tells only an administrator's audit log what it refuses. */
+/* Windows tells only an administrator's audit log what it refuses. The proxy's refusals are listed,
+ * but do not make the network an observed kind: a direct connection fails unseen. */
 struct sbx_denials sbx_run_denials(struct sbx_arena *arena, const struct sbx_run *run)
 {
-    (void)arena;
-    (void)run;
-    return (struct sbx_denials){0};
+    struct sbx_denials denials = {0};
+    struct sbx_proxy *proxy = run->launch.gateway.proxy;
+    if (proxy)
+        sbx_denials_add_proxys(arena, &denials, sbx_proxy_refusals(arena, proxy));
+    return denials;
 }
 
 /* In the unelevated mode the command shares the console, and has had the event from Windows. */
@@ -273,5 +282,6 @@ bool sbx_run_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
 {
     *added =
         own_variables(arena, policy, env, policy->shared_temp ? policy->shared_temp : UNMADE_TEMP);
-    return sbx_grants_check(arena, policy, err);
+    return sbx_gateway_preview(arena, policy, env, added, err) &&
+           sbx_grants_check(arena, policy, err);
 }

@@ -12,7 +12,9 @@ static const char *filters_title(const struct sbx_step *step)
 
 static const struct sbx_filter_plan *plan_for(const struct sbx_machine *machine)
 {
-    return sbx_filter_plan_make(machine->arena, &machine->state,
+    struct sbx_setup_state wanted = machine->state;
+    wanted.filter_revision = SBX_FILTER_REVISION;
+    return sbx_filter_plan_make(machine->arena, &wanted,
                                 machine->accounts[SBX_ACCOUNT_OFFLINE].sid);
 }
 

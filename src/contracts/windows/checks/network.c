@@ -1,11 +1,13 @@
 /* Sockets under a restricted token, and the offline account's filters. Every address is loopback,
  * and every listener is the trial's own. */
 #include "base/file.h"
+#include "base/path.h"
 #include "contracts/windows/accounts.h"
 #include "contracts/windows/children.h"
 #include "contracts/windows/decoys.h"
 #include "contracts/windows/sockets.h"
 #include "contracts/windows/tokens.h"
+#include "sandbox/windows/network/listeners.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +16,8 @@
 
 static void restricted_socket(struct trial *trial)
 {
-    struct trial_port open = trial_listen(trial, TCP_IPV4, false);
-    struct trial_port closed = trial_bind(trial, TCP_IPV4, false);
+    struct trial_port open = trial_listen(trial, TCP_IPV4, ANY_PORT);
+    struct trial_port closed = trial_bind(trial, TCP_IPV4, ANY_PORT);
     trial_act_as(trial, trial_command_token(trial, COMMAND_SIDS));
     SOCKET made = WSASocketW(AF_INET, SOCK_STREAM, 0, NULL, 0, WSA_FLAG_NO_HANDLE_INHERIT);
     trial_expect_code(trial, CLAIM, "making a socket",
@@ -31,11 +33,18 @@ static void restricted_socket(struct trial *trial)
 
 static void reserved_ports(struct trial *trial)
 {
-    struct trial_port port = trial_listen(trial, TCP_IPV4, true);
+    struct trial_port port = trial_listen(trial, TCP_IPV4, RESERVED_PORT);
     trial_expect_code(trial, CLAIM, "connecting to it", trial_send(trial, TCP_IPV4, port.number),
                       0);
     trial_expect_answer(trial, CONTROL, "a second listener gets the same port",
-                        trial_listen(trial, TCP_IPV4, true).number == port.number, false);
+                        trial_listen(trial, TCP_IPV4, RESERVED_PORT).number == port.number, false);
+}
+
+static void exclusive_port(struct trial *trial)
+{
+    struct trial_port held = trial_listen(trial, TCP_IPV4, ANY_PORT);
+    trial_expect_failure(trial, CLAIM, "binding to its port", trial_share(trial, held.number));
+    trial_expect_code(trial, CONTROL, "binding to a free port", trial_share(trial, 0), 0);
 }
 
 /* The word is "ROUTE,PORT,RESTRICTED,PART,CODE", where a CODE of 1 stands for any. */
@@ -60,7 +69,7 @@ static void send_as_account(struct trial *trial)
 struct attempt {
     enum trial_route route;
     enum sbx_account_role role;
-    bool reserved;
+    enum trial_range range;
     bool restricted;
     bool passes;
 };
@@ -68,7 +77,7 @@ struct attempt {
 /* A datagram that is dropped may be reported as sent, so there only the listener counts. */
 static void expect_sending(struct trial *trial, enum trial_part part, struct attempt attempt)
 {
-    struct trial_port port = trial_listen(trial, attempt.route, attempt.reserved);
+    struct trial_port port = trial_listen(trial, attempt.route, attempt.range);
     int code = attempt.passes                                           ? 0
                : attempt.route == UDP_IPV4 || attempt.route == UDP_IPV6 ? 1
                                                                         : WSAEACCES;
@@ -82,9 +91,9 @@ static void expect_sending(struct trial *trial, enum trial_part part, struct att
 static void expect_block(struct trial *trial, enum trial_route route, bool restricted)
 {
     expect_sending(trial, CLAIM,
-                   (struct attempt){route, SBX_ACCOUNT_OFFLINE, true, restricted, false});
+                   (struct attempt){route, SBX_ACCOUNT_OFFLINE, RESERVED_PORT, restricted, false});
     expect_sending(trial, CONTROL,
-                   (struct attempt){route, SBX_ACCOUNT_ONLINE, true, restricted, true});
+                   (struct attempt){route, SBX_ACCOUNT_ONLINE, RESERVED_PORT, restricted, true});
 }
 
 static void tcp_ipv4(struct trial *trial)
@@ -122,21 +131,45 @@ static void loopback_setting(struct trial *trial)
     bool open = trial_setup(trial).allow_loopback;
     trial_note(trial, "--allow-loopback", open ? "yes" : "no");
     expect_sending(trial, CLAIM,
-                   (struct attempt){TCP_IPV4, SBX_ACCOUNT_OFFLINE, false, true, open});
+                   (struct attempt){TCP_IPV4, SBX_ACCOUNT_OFFLINE, ANY_PORT, true, open});
     expect_sending(trial, CONTROL,
-                   (struct attempt){TCP_IPV4, open ? SBX_ACCOUNT_OFFLINE : SBX_ACCOUNT_ONLINE, open,
-                                    true, !open});
+                   (struct attempt){TCP_IPV4, open ? SBX_ACCOUNT_OFFLINE : SBX_ACCOUNT_ONLINE,
+                                    open ? RESERVED_PORT : ANY_PORT, true, !open});
+}
+
+static void expect_proxy_port(struct trial *trial, enum trial_part part, enum trial_route route)
+{
+    struct sbx_setup_state setup = trial_setup(trial);
+    if (!sbx_setup_has_permit(&setup))
+        trial_skip(trial, "this set-up has no permit: loopback is open, or an earlier sbx made it");
+    expect_sending(
+        trial, part,
+        (struct attempt){route, SBX_ACCOUNT_OFFLINE, PROXY_PORT, true, route == TCP_IPV4});
+}
+
+static void permit_wins(struct trial *trial)
+{
+    expect_proxy_port(trial, CLAIM, TCP_IPV4);
+    expect_sending(trial, CONTROL,
+                   (struct attempt){TCP_IPV4, SBX_ACCOUNT_OFFLINE, RESERVED_PORT, true, false});
+}
+
+static void permit_is_narrow(struct trial *trial)
+{
+    expect_proxy_port(trial, CLAIM, TCP_SECOND_LOOPBACK);
+    expect_proxy_port(trial, CLAIM, UDP_IPV4);
+    expect_proxy_port(trial, CONTROL, TCP_IPV4);
 }
 
 static void listen_as_account(struct trial *trial)
 {
     trial_note(trial, sbx_format(&trial->arena, "the %s account is " LISTENING, trial->word),
-               sbx_format(&trial->arena, "%d", trial_listen(trial, TCP_IPV4, false).number));
+               sbx_format(&trial->arena, "%d", trial_listen(trial, TCP_IPV4, ANY_PORT).number));
     Sleep(2 * CHILD_PATIENCE_MS);
 }
 
 /* The log is the one channel that the account's process has. */
-static DWORD reach_account(struct trial *trial, enum sbx_account_role role)
+static uint16_t start_listener(struct trial *trial, enum sbx_account_role role)
 {
     const char *name = sbx_account_role_names[role];
     const char *sign = sbx_format(&trial->arena, "the %s account is " LISTENING ": ", name);
@@ -148,14 +181,36 @@ static DWORD reach_account(struct trial *trial, enum sbx_account_role role)
                                         &trial->err));
         const char *found = log.size ? strstr(log.data, sign) : NULL;
         if (found && strchr(found, '\n'))
-            return trial_send(trial, TCP_IPV4, (uint16_t)strtoul(found + strlen(sign), NULL, 10));
+            return (uint16_t)strtoul(found + strlen(sign), NULL, 10);
     }
     DWORD code = 0;
     GetExitCodeProcess(created.hProcess, &code);
     trial_need(trial,
                sbx_fail(&trial->err, "the account's process ended with %s, and never listened",
                         trial_code_text(&trial->arena, code)));
-    return code;
+    return 0;
+}
+
+static DWORD reach_account(struct trial *trial, enum sbx_account_role role)
+{
+    return trial_send(trial, TCP_IPV4, start_listener(trial, role));
+}
+
+static const char *listener_on(struct trial *trial, uint16_t port)
+{
+    struct sbx_listeners found = {0};
+    trial_need(trial, sbx_listeners_read(&trial->arena, port, port, &found, &trial->err) &&
+                          sbx_listeners_name(&trial->arena, found, &trial->err));
+    return !found.count ? "nobody" : found.items[0].program ? found.items[0].program : "no name";
+}
+
+static void listeners_named(struct trial *trial)
+{
+    uint16_t port = start_listener(trial, SBX_ACCOUNT_ONLINE);
+    trial_expect_text(trial, CLAIM, "on its port listens", listener_on(trial, port),
+                      sbx_path_name(trial_shared_program(trial)));
+    trial_expect_text(trial, CONTROL, "on a port that is only bound listens",
+                      listener_on(trial, trial_bind(trial, TCP_IPV4, ANY_PORT).number), "nobody");
 }
 
 static void inbound(struct trial *trial)
@@ -174,6 +229,11 @@ const struct sbx_contract sbx_network_contracts[] = {
      restricted_socket},
     {"socket.reserved-ports", "The user can listen, alone, on one of the ports 47200 to 47327",
      "The live network check", STOPS_ELEVATED | DOCUMENTED, reserved_ports},
+    {"socket.exclusive", "No socket can bind to a port that a listener holds exclusively",
+     "The proxy, whose clients send their token", STOPS_NONE, exclusive_port},
+    {"socket.listeners", "The user can list another account's listeners, and name their programs",
+     "The check that only sbx listens on the proxies' ports", STOPS_ELEVATED | DOCUMENTED,
+     listeners_named, listen_as_account},
     {"filter.tcp-ipv4",
      "A filter on the account's SID matches its restricted token on loopback, and a connect fails "
      "with WSAEACCES; the online account is not blocked",
@@ -199,5 +259,11 @@ const struct sbx_contract sbx_network_contracts[] = {
      "see "
      "loopback",
      "--allow-loopback", STOPS_NONE, loopback_setting, send_as_account},
+    {"filter.permit",
+     "The permit outweighs the block and the firewall rule: the account reaches 127.0.0.1 on the "
+     "ports 47328 to 47455",
+     "--allow-host", STOPS_NONE, permit_wins, send_as_account},
+    {"filter.permit-narrow", "The permit opens those ports to no datagram, and at no other address",
+     "The network block", STOPS_NONE, permit_is_narrow, send_as_account},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "sandbox/run.h"
 #include "sandbox/windows/launch/supervise.h"
 #include "sandbox/windows/launch/token.h"
+#include "sandbox/windows/network/gateway.h"
 #include "sandbox/windows/setup/state.h"
 #include "windows_launch/runner_message.h"
 
@@ -19,6 +20,7 @@ struct sbx_windows_launch {
     struct sbx_strings private_temp; /* one folder, or none */
     struct sbx_setup_state setup;
     enum sbx_account_role role;
+    struct sbx_gateway gateway;
 };
 
 /* These create the command, suspended. The arena is theirs alone, and holds the job, the desktops

@@ -21,17 +21,36 @@ static const GUID flags_field = {
     0x632ce23b, 0x5167, 0x435c, {0x86, 0xd7, 0xe9, 0x03, 0x68, 0x4a, 0xa8, 0x0c}};
 static const GUID remote_port_field = {
     0xc35a604d, 0xd22b, 0x4e1a, {0x91, 0xb4, 0x68, 0xf6, 0x74, 0xee, 0x67, 0x4b}};
+static const GUID remote_address_field = {
+    0xb235ae9a, 0x1d64, 0x49b8, {0xa4, 0x4c, 0x5f, 0xf3, 0xd9, 0x09, 0x50, 0x45}};
+static const GUID protocol_field = {
+    0x3971ef2b, 0x623e, 0x4f9a, {0x8c, 0xb1, 0x6e, 0x79, 0xb8, 0x06, 0xb9, 0xa7}};
 
-/* The reserved ports need filters of their own only when loopback is open. Otherwise they are left
- * out, so that the live check meets the very filter that blocks everything else. */
+/* The heaviest filter that matches decides. The blocks get automatic weights, all below this. */
+#define AUTOMATIC_WEIGHTS (UINT64_C(1) << 60)
+#define PERMIT_WEIGHT (15 * AUTOMATIC_WEIGHTS)
+#define MOST_CONDITIONS 4
+
+enum purpose {
+    PERMIT_PROXIES,
+    BLOCK_ALL,
+    /* Only when loopback is open. Otherwise these are left out, so that the live check meets the
+     * very filter that blocks everything else. */
+    BLOCK_RESERVED,
+};
+
 static const struct slot {
     const char *name;
     const GUID *layer;
-    bool reserved_ports;
+    enum purpose purpose;
 } slots[SBX_FILTER_SLOTS] = {
-    {"outbound IPv4", &connect_v4, false},      {"outbound IPv6", &connect_v6, false},
-    {"inbound IPv4", &accept_v4, false},        {"inbound IPv6", &accept_v6, false},
-    {"reserved ports IPv4", &connect_v4, true}, {"reserved ports IPv6", &connect_v6, true},
+    {"proxy ports", &connect_v4, PERMIT_PROXIES},
+    {"outbound IPv4", &connect_v4, BLOCK_ALL},
+    {"outbound IPv6", &connect_v6, BLOCK_ALL},
+    {"inbound IPv4", &accept_v4, BLOCK_ALL},
+    {"inbound IPv6", &accept_v6, BLOCK_ALL},
+    {"reserved ports IPv4", &connect_v4, BLOCK_RESERVED},
+    {"reserved ports IPv6", &connect_v6, BLOCK_RESERVED},
 };
 
 /* Keys follow from the user's SID, so removal finds the filters with no record of them. */
@@ -67,18 +86,43 @@ static FWPM_FILTER_CONDITION0 user_condition(struct sbx_arena *arena, const char
         user_field, FWP_MATCH_EQUAL, {.type = FWP_SECURITY_DESCRIPTOR_TYPE, .sd = blob}};
 }
 
-static FWPM_FILTER_CONDITION0 narrowing_condition(struct sbx_arena *arena, const struct slot *slot)
+static void require(FWPM_FILTER0 *filter, GUID field, FWP_MATCH_TYPE match,
+                    FWP_CONDITION_VALUE0 value)
 {
-    if (!slot->reserved_ports)
-        return (FWPM_FILTER_CONDITION0){
-            flags_field,
-            FWP_MATCH_FLAGS_NONE_SET,
-            {.type = FWP_UINT32, .uint32 = FWP_CONDITION_FLAG_IS_LOOPBACK}};
+    filter->filterCondition[filter->numFilterConditions++] =
+        (FWPM_FILTER_CONDITION0){field, match, value};
+}
+
+static void require_ports(struct sbx_arena *arena, FWPM_FILTER0 *filter, UINT16 first, UINT16 last)
+{
     FWP_RANGE0 *ports = sbx_alloc(arena, 1, sizeof *ports);
-    ports->valueLow = (FWP_VALUE0){.type = FWP_UINT16, .uint16 = SBX_RESERVED_PORT_FIRST};
-    ports->valueHigh = (FWP_VALUE0){.type = FWP_UINT16, .uint16 = SBX_RESERVED_PORT_LAST};
-    return (FWPM_FILTER_CONDITION0){
-        remote_port_field, FWP_MATCH_RANGE, {.type = FWP_RANGE_TYPE, .rangeValue = ports}};
+    ports->valueLow = (FWP_VALUE0){.type = FWP_UINT16, .uint16 = first};
+    ports->valueHigh = (FWP_VALUE0){.type = FWP_UINT16, .uint16 = last};
+    require(filter, remote_port_field, FWP_MATCH_RANGE,
+            (FWP_CONDITION_VALUE0){.type = FWP_RANGE_TYPE, .rangeValue = ports});
+}
+
+/* A hard permit, so that it holds even if the firewall rule, in a lighter sublayer, sees loopback.
+ */
+static void make_permit(struct sbx_arena *arena, FWPM_FILTER0 *filter)
+{
+    UINT64 *weight = sbx_alloc(arena, 1, sizeof *weight);
+    *weight = PERMIT_WEIGHT;
+    filter->weight = (FWP_VALUE0){.type = FWP_UINT64, .uint64 = weight};
+    filter->action.type = FWP_ACTION_PERMIT;
+    filter->flags |= SBX_FWPM_CLEAR_ACTION_RIGHT;
+    require(filter, protocol_field, FWP_MATCH_EQUAL,
+            (FWP_CONDITION_VALUE0){.type = FWP_UINT8, .uint8 = IPPROTO_TCP});
+    /* In the host's byte order, as the ports are. */
+    require(filter, remote_address_field, FWP_MATCH_EQUAL,
+            (FWP_CONDITION_VALUE0){.type = FWP_UINT32, .uint32 = INADDR_LOOPBACK});
+    require_ports(arena, filter, SBX_PROXY_PORT_FIRST, SBX_PROXY_PORT_LAST);
+}
+
+static bool is_used(const struct sbx_setup_state *state, enum purpose purpose)
+{
+    return purpose == PERMIT_PROXIES ? sbx_setup_has_permit(state)
+                                     : purpose == BLOCK_ALL || state->allow_loopback;
 }
 
 const struct sbx_filter_plan *sbx_filter_plan_make(struct sbx_arena *arena,
@@ -91,23 +135,30 @@ const struct sbx_filter_plan *sbx_filter_plan_make(struct sbx_arena *arena,
     plan->sublayer.displayData.name = sbx_wide(arena, sbx_format(arena, "sbx-%s", state->tag));
     plan->sublayer.flags = SBX_FWPM_PERSISTENT;
     plan->sublayer.weight = UINT16_MAX; /* only a hard permit in a higher one would win */
+    plan->has_account = account_sid != NULL;
 
     for (size_t i = 0; i < SBX_FILTER_SLOTS; i++) {
         FWPM_FILTER0 *filter = &plan->filters[i];
         filter->filterKey = key_of(arena, state, slots[i].name);
         filter->displayData.name =
             sbx_wide(arena, sbx_format(arena, "sbx-%s %s", state->tag, slots[i].name));
-        if (!account_sid || (slots[i].reserved_ports && !state->allow_loopback))
+        if (!account_sid || !is_used(state, slots[i].purpose))
             continue;
         filter->flags = SBX_FWPM_PERSISTENT;
         filter->layerKey = *slots[i].layer;
         filter->subLayerKey = plan->sublayer.subLayerKey;
         filter->action.type = FWP_ACTION_BLOCK;
-        filter->filterCondition = sbx_alloc(arena, 2, sizeof *filter->filterCondition);
+        filter->filterCondition =
+            sbx_alloc(arena, MOST_CONDITIONS, sizeof *filter->filterCondition);
         filter->filterCondition[filter->numFilterConditions++] = user_condition(arena, account_sid);
-        if (state->allow_loopback)
-            filter->filterCondition[filter->numFilterConditions++] =
-                narrowing_condition(arena, &slots[i]);
+        if (slots[i].purpose == PERMIT_PROXIES)
+            make_permit(arena, filter);
+        else if (slots[i].purpose == BLOCK_RESERVED)
+            require_ports(arena, filter, SBX_RESERVED_PORT_FIRST, SBX_RESERVED_PORT_LAST);
+        else if (state->allow_loopback)
+            require(filter, flags_field, FWP_MATCH_FLAGS_NONE_SET,
+                    (FWP_CONDITION_VALUE0){.type = FWP_UINT32,
+                                           .uint32 = FWP_CONDITION_FLAG_IS_LOOPBACK});
     }
     return plan;
 }
@@ -155,14 +206,21 @@ static bool same_condition(struct sbx_arena *arena, const FWPM_FILTER_CONDITION0
     if (b->type == FWP_RANGE_TYPE)
         return a->rangeValue->valueLow.uint16 == b->rangeValue->valueLow.uint16 &&
                a->rangeValue->valueHigh.uint16 == b->rangeValue->valueHigh.uint16;
-    return a->uint32 == b->uint32;
+    return b->type == FWP_UINT8 ? a->uint8 == b->uint8 : a->uint32 == b->uint32;
+}
+
+static bool has_weight(const FWPM_FILTER0 *found, const FWPM_FILTER0 *wanted)
+{
+    return wanted->weight.type == FWP_EMPTY ||
+           (found->effectiveWeight.type == FWP_UINT64 &&
+            *found->effectiveWeight.uint64 >= AUTOMATIC_WEIGHTS);
 }
 
 static bool same_filter(struct sbx_arena *arena, const FWPM_FILTER0 *found,
                         const FWPM_FILTER0 *wanted)
 {
-    if (found->action.type != FWP_ACTION_BLOCK ||
-        (found->flags & (SBX_FWPM_PERSISTENT | SBX_FWPM_FILTER_DISABLED)) != SBX_FWPM_PERSISTENT ||
+    if (found->action.type != wanted->action.type || !has_weight(found, wanted) ||
+        (found->flags & (wanted->flags | SBX_FWPM_FILTER_DISABLED)) != wanted->flags ||
         !IsEqualGUID(&found->layerKey, &wanted->layerKey) ||
         !IsEqualGUID(&found->subLayerKey, &wanted->subLayerKey) ||
         found->numFilterConditions != wanted->numFilterConditions)
@@ -193,9 +251,12 @@ static enum sbx_item_status check_filter(struct sbx_arena *arena, HANDLE engine,
         return SBX_FOUND(UNKNOWN,
                          sbx_fail_native(why, code, "FwpmFilterGetByKey0 for \"%s\"", name));
     sbx_defer(arena, free_engine_memory, found);
+    if (wanted->numFilterConditions == 0)
+        return SBX_FOUND(WRONG, sbx_fail(why, "the filter \"%s\" is from another set-up", name));
     if (!same_filter(arena, found, wanted))
-        return SBX_FOUND(WRONG,
-                         sbx_fail(why, "the filter \"%s\" does not block what it should", name));
+        return SBX_FOUND(
+            WRONG, sbx_fail(why, "the filter \"%s\" does not %s what it should", name,
+                            wanted->action.type == FWP_ACTION_BLOCK ? "block" : "permit just"));
     return SBX_ITEM_PRESENT;
 }
 
@@ -213,7 +274,7 @@ static enum sbx_item_status check_plan(struct sbx_arena *arena, const struct sbx
     if (code != ERROR_SUCCESS)
         return SBX_FOUND(UNKNOWN, sbx_fail_native(why, code, "FwpmSubLayerGetByKey0"));
     sbx_defer(arena, free_engine_memory, sublayer);
-    if (plan->filters[0].numFilterConditions == 0)
+    if (!plan->has_account)
         return SBX_FOUND(WRONG, sbx_fail(why, "the network filters have outlived their account"));
 
     enum sbx_item_status status = SBX_ITEM_PRESENT;

@@ -1,5 +1,6 @@
-/* The WFP filters that keep the offline account off the network. All of them block; none permits.
- * They have no provider, whose lack of a service could get them disabled at the next boot. */
+/* The WFP filters that keep the offline account off the network. One permits the proxies' ports,
+ * and the others block. They have no provider, whose lack of a service could get them disabled at
+ * the next boot. */
 #ifndef SBX_SANDBOX_WINDOWS_SETUP_FILTERS_H
 #define SBX_SANDBOX_WINDOWS_SETUP_FILTERS_H
 
@@ -10,15 +11,17 @@
 #include <fwpmu.h>
 
 enum {
-    SBX_FILTER_SLOTS = 6,
+    SBX_FILTER_SLOTS = 7,
     /* MinGW's headers lack these. */
     SBX_FWPM_PERSISTENT = 0x1, /* of filters and of sublayers */
+    SBX_FWPM_CLEAR_ACTION_RIGHT = 0x8,
     SBX_FWPM_FILTER_DISABLED = 0x20,
     SBX_FWPM_ACTRL_READ = 0x80,
 };
 
 struct sbx_filter_plan {
     FWPM_SUBLAYER0 sublayer;
+    bool has_account;
     /* Every slot has its key. One that this set-up does not use has no conditions. */
     FWPM_FILTER0 filters[SBX_FILTER_SLOTS];
 };

@@ -116,6 +116,11 @@ bool sbx_setup_state_load(struct sbx_arena *arena, struct sbx_setup_state *state
     return sbx_setup_state_name(arena, NULL, state, err) && sbx_setup_state_read(arena, state, err);
 }
 
+bool sbx_setup_has_permit(const struct sbx_setup_state *state)
+{
+    return state->filter_revision > SBX_OLDEST_SOUND_REVISION && !state->allow_loopback;
+}
+
 json_t *sbx_setup_state_to_json(struct sbx_arena *arena, const struct sbx_setup_state *state)
 {
     json_t *document = json_pack("{s:s, s:s, s:s?, s:b, s:i}", "schema", schema, "user_sid",

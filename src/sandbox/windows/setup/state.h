@@ -20,9 +20,14 @@ enum {
      * lie below the dynamic range, in which Hyper-V reserves blocks. */
     SBX_RESERVED_PORT_FIRST = 47200,
     SBX_RESERVED_PORT_LAST = 47327,
+    /* Ports of 127.0.0.1 that it can always reach: each run's proxy takes one. */
+    SBX_PROXY_PORT_FIRST = 47328,
+    SBX_PROXY_PORT_LAST = 47455,
     SBX_SETUP_STATE_LIMIT = 64 * 1024, /* bytes of the state file */
-    /* The filters that set-up makes. Those of revision 1 miss an AppContainer's token. */
-    SBX_FILTER_REVISION = 2,
+    /* The filters that set-up makes. Those of revision 1 miss an AppContainer's token. Those of
+     * revision 2 lack the permit for the proxies, and so serve a run with no list of hosts. */
+    SBX_FILTER_REVISION = 3,
+    SBX_OLDEST_SOUND_REVISION = 2,
 };
 
 struct sbx_setup_account {
@@ -57,6 +62,8 @@ bool sbx_setup_state_read(struct sbx_arena *arena, struct sbx_setup_state *state
 /* Both of the above, for this process's user. */
 bool sbx_setup_state_load(struct sbx_arena *arena, struct sbx_setup_state *state,
                           struct sbx_error *err);
+/* Whether its filters have the permit for the proxies' ports. Open loopback needs none. */
+bool sbx_setup_has_permit(const struct sbx_setup_state *state);
 /* The content of the state file. The arena owns it. */
 json_t *sbx_setup_state_to_json(struct sbx_arena *arena, const struct sbx_setup_state *state);
 

@@ -17,7 +17,8 @@ static bool holds(enum sbx_item_status status)
 static bool verify_filters(struct sbx_arena *arena, const struct sbx_setup_state *state,
                            struct sbx_error *err)
 {
-    if (state->filter_revision != SBX_FILTER_REVISION) {
+    if (state->filter_revision < SBX_OLDEST_SOUND_REVISION ||
+        state->filter_revision > SBX_FILTER_REVISION) {
         sbx_fail(err, "the network filters are those of another version of sbx");
         return sbx_advise(err, "network.filters", "Run `sbx setup` once to bring them up to date.");
     }
