@@ -112,7 +112,7 @@ def test_a_branch_for_a_pull_request(box, user):
 def test_a_worktree(box, user):
     prepare(box).repository()
     follow(user, "A worktree")
-    assert box.git("log", "--format=%s", "topic") == "Start the topic\nfirst\n"
+    assert box.git("log", "--format=%s", "fix") == "Start the fix\nfirst\n"
 
 
 def test_a_new_project(box, user):
