@@ -114,7 +114,8 @@ struct sbx_buffer sbx_scope_encode(struct sbx_arena *arena, const struct sbx_run
     }
     sbx_buffer_add(arena, &bytes, LAST_FIELD, sizeof LAST_FIELD);
     struct sbx_buffer need = sbx_need_encode(arena, scope->need);
-    sbx_buffer_add(arena, &bytes, need.data, need.size);
+    if (scope->need != SBX_SWEEP_ALL)
+        sbx_buffer_add(arena, &bytes, need.data, need.size);
     return bytes;
 }
 

@@ -177,3 +177,11 @@ class Box:
         result = self.sbx("run", *flags, "--", "echo", "started", **options)
         assert (result.returncode, result.stdout) == (125, ""), result.stderr
         return result.stderr
+
+    def error_under(self, injection, *flags):
+        """The same while strace tampers with a system call. The workspace stays empty."""
+        strace = ["strace", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]
+        result = self.host(*strace, self.program, "run", *flags, "--", "echo", "started")
+        assert (result.returncode, result.stdout) == (125, "")
+        assert os.listdir(self.workspace) == []
+        return result.stderr

@@ -215,6 +215,6 @@ OLD_PARTS = (
     "cp -r r/.git y; rm -r y/HEAD y/worktrees; program y/hooks/pre-commit; sleep 0.05"
 )
 SWAPS = [
-    "rm -r r/.git/hooks; mv y/hooks r/.git",
-    "mv r/.git/worktrees y; echo 'gitdir: ../y/worktrees/w' > w/.git",
+    (OLD_PARTS, "rm -r r/.git/hooks; mv y/hooks r/.git"),
+    (OLD_PARTS, "mv r/.git/worktrees y; echo 'gitdir: ../y/worktrees/w' > w/.git"),
 ]

@@ -66,11 +66,7 @@ def runs_during_the_run(box, confined, steps, folder, host_steps):
 )
 def test_the_command_starts_only_under_a_broker_that_is_ready(box, injection, cause):
     """With --network, no ioctl that the launch needs comes before the listener's."""
-    strace = ["strace", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]
-    result = box.host(*strace, box.program, "run", "--network", "--", "echo", "started")
-    assert (result.returncode, result.stdout) == (125, "")
-    assert cause in result.stderr
-    assert os.listdir(box.workspace) == []
+    assert cause in box.error_under(injection, "--network")
 
 
 def test_a_folder_of_a_dead_mount_namespace_does_not_pass_for_another(ordinary_box):

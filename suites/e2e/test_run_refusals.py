@@ -1,7 +1,5 @@
 """A machine that cannot confine a command does not start it."""
 
-import os
-
 import pytest
 
 from box import also_slow_without_broker
@@ -44,11 +42,7 @@ def test_without_user_namespaces(ordinary_box):
     ],
 )
 def test_a_step_that_fails_or_only_pretends_to_work(box, injection, cause):
-    strace = ["strace", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]
-    result = box.host(*strace, box.program, "run", "--", "echo", "started")
-    assert (result.returncode, result.stdout) == (125, "")
-    assert cause in result.stderr
-    assert os.listdir(box.workspace) == []
+    assert cause in box.error_under(injection)
 
 
 def test_mounts_that_stay_tied_to_the_hosts_stop_the_launch(root_box):

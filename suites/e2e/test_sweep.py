@@ -8,15 +8,7 @@ import pytest
 
 from box import processes_with, wait_until, without_broker
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined, twice
-from repository_shapes import (
-    EVERYDAY_WORK,
-    GIT_FOLDER,
-    LEADING_ELSEWHERE,
-    NEW,
-    OLD_PARTS,
-    SHAPES,
-    SWAPS,
-)
+from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, SHAPES, SWAPS
 
 pytestmark = without_broker
 
@@ -117,10 +109,10 @@ def test_a_shared_temp_folder_is_swept_of_what_the_run_made(box):
     assert quarantined(box) == ["outside/temp/new/.git/config.sbx-quarantined"]
 
 
-@pytest.mark.parametrize("swap", SWAPS)
-def test_old_files_that_are_moved_into_place_in_the_temp_folder_are_taken(box, swap):
+@pytest.mark.parametrize(("made", "swap"), SWAPS, ids=["hooks", "worktrees"])
+def test_old_files_that_are_moved_into_place_in_the_temp_folder_are_taken(box, made, swap):
     temp = box.outside / "temp"
-    for script in (OLD_PARTS, swap):
+    for script in (made, swap):
         box.succeeds(f"{TOOLS} cd /tmp; {script}", "--temp", temp)
     assert not git_runs_it(box, temp / "w")
 

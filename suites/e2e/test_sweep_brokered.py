@@ -11,15 +11,7 @@ import pytest
 from box import processes_with, wait_until
 from brokered import take_out
 from host_git import TOOLS, git_runs_it, on_host, prepare, quarantined
-from repository_shapes import (
-    EVERYDAY_WORK,
-    GIT_FOLDER,
-    LEADING_ELSEWHERE,
-    NEW,
-    OLD_PARTS,
-    SHAPES,
-    SWAPS,
-)
+from repository_shapes import EVERYDAY_WORK, GIT_FOLDER, LEADING_ELSEWHERE, NEW, SHAPES, SWAPS
 
 
 @pytest.fixture
@@ -84,10 +76,10 @@ def test_a_name_that_write_names_can_be_made_and_replaced(box):
     assert (box.workspace / ".mcp.json").read_text() == "y\n"
 
 
-@pytest.mark.parametrize("swap", SWAPS)
-def test_old_files_cannot_be_moved_into_place_in_the_temp_folder(box, swap):
+@pytest.mark.parametrize(("made", "swap"), SWAPS, ids=["hooks", "worktrees"])
+def test_old_files_cannot_be_moved_into_place_in_the_temp_folder(box, made, swap):
     temp = box.outside / "temp"
-    box.succeeds(f"{TOOLS} cd /tmp; {OLD_PARTS}", "--temp", temp)
+    box.succeeds(f"{TOOLS} cd /tmp; {made}", "--temp", temp)
     box.sh(f"cd /tmp; {swap}", "--temp", temp)
     assert not git_runs_it(box, temp / "w")
 

@@ -22,6 +22,9 @@ static void check_record(struct sbx_arena *arena, struct sbx_buffer bytes)
     require(sbx_scope_decode(arena, first, &again) == SBX_DECODED);
     struct sbx_buffer second = sbx_scope_encode(arena, &again);
     require(first.size == second.size && memcmp(first.data, second.data, first.size) == 0);
+    /* Needs follow the end, and one that is cut off only widens the sweep. */
+    scope.need = SBX_SWEEP_ALL;
+    first = sbx_scope_encode(arena, &scope);
     sbx_buffer_add(arena, &part, first.data, first.size - 1 - scope.start % first.size);
     require(sbx_scope_decode(arena, part, &again) == SBX_DECODED_PART);
     sbx_scope_overlap(arena, &again, &scope);

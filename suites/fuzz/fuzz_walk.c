@@ -26,7 +26,8 @@ static const char *const links[][2] = {
 static char top[] = "/tmp/sbx-fuzz-XXXXXX";
 static int outermost, start;
 static struct sbx_arena lasting;
-static struct sbx_broker broker;
+static struct sbx_launch launch;
+static struct sbx_broker broker = {&launch};
 
 static void require(bool holds)
 {
