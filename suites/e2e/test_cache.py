@@ -155,6 +155,8 @@ def test_what_the_host_has_installed_is_found_and_cannot_be_changed(box):
         (".cache/node-gyp/1/a", "$XDG_CACHE_HOME/node-gyp/1/a"),
         (".local/share/pnpm/.tools/pnpm/1/a", "$PNPM_HOME/.tools/pnpm/1/a"),
         (".local/share/uv/python/cpython-1/a", "$UV_PYTHON_INSTALL_DIR/cpython-1/a"),
+        (".local/share/pipx/venvs/a/b", "$PIPX_HOME/venvs/a/b"),
+        (".conan2/profiles/default", "$CONAN_HOME/profiles/default"),
         (".m2/wrapper/dists/a/b/c", "$MAVEN_USER_HOME/wrapper/dists/a/b/c"),
         (".gradle/wrapper/dists/a/b/gradle-1/c", "$GRADLE_USER_HOME/wrapper/dists/a/b/gradle-1/c"),
     ],

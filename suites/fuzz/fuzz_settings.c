@@ -1,4 +1,4 @@
-/* A file of settings, in each format. */
+/* A byte that picks the format, and a file of settings. */
 #include "policy/settings.h"
 
 #include <stdint.h>
@@ -21,17 +21,15 @@ static const struct {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (!size)
+        return 0;
     struct sbx_arena arena = {0};
-    const char *text = sbx_copy_part(&arena, (const char *)data, size);
-    text = sbx_replace(&arena, text, SECRET, "");
-    for (size_t i = 0; i < SBX_COUNT(files); i++) {
-        sbx_settings_sift(&arena, files[i].name, text);
-        const char *whole = sbx_format(&arena, "%s%s", text, files[i].secret);
-        struct sbx_settings kept = sbx_settings_sift(&arena, files[i].name, whole);
-        if ((kept.text && strstr(kept.text, SECRET)) ||
-            (kept.problem && strstr(kept.problem, SECRET)))
-            abort();
-    }
+    size_t format = data[0] % SBX_COUNT(files);
+    const char *text = sbx_copy_part(&arena, (const char *)data + 1, size - 1);
+    text = sbx_format(&arena, "%s%s", sbx_replace(&arena, text, SECRET, ""), files[format].secret);
+    struct sbx_settings kept = sbx_settings_sift(&arena, files[format].name, text);
+    if ((kept.text && strstr(kept.text, SECRET)) || (kept.problem && strstr(kept.problem, SECRET)))
+        abort();
     sbx_arena_free(&arena);
     return 0;
 }
