@@ -150,6 +150,49 @@ def test_each_request_in_a_tunnel_to_port_80_is_judged(network, command):
     assert what_came(peer) == b""
 
 
+@pytest.mark.parametrize(
+    "request_line", [b"GET http://no.test/", b"CONNECT b.test:80", b"TRACE /"], ids=bytes.decode
+)
+def test_a_tunnel_to_port_80_takes_no_request_to_a_proxy(network, command, request_line):
+    server = network.listen(PUBLIC, 80)
+    client, peer = tunnel(command, 80), accept(server)
+    client.sendall(request_line + b" HTTP/1.1\r\nHost: a.test\r\n\r\n")
+    assert peer.recv(1) == b""
+    assert read_all(client).startswith(b"HTTP/1.1 403 ")
+
+
+def test_a_kept_connection_serves_only_its_own_port(network, command):
+    servers = [network.listen(PUBLIC, port) for port in (80, 443)]
+    client = send(command, get(b"a.test") + get(b"a.test:443"))
+    first = accept(servers[0])
+    read_until(first)
+    first.sendall(OK)
+    assert first.recv(1) == b""
+    assert b"a.test:443" in read_until(accept(servers[1]))
+    assert receive(client, len(OK)) == OK
+
+
+def test_the_answer_to_head_has_no_body_and_what_comes_unasked_is_dropped(network, command):
+    server, head = network.listen(PUBLIC, 80), OK.removesuffix(b"hi")
+    client = send(command, b"HEAD http://a.test/ HTTP/1.1\r\n\r\n")
+    with accept(server) as peer:
+        read_until(peer)
+        peer.sendall(head)
+        assert read_until(client) == head
+        peer.sendall(OK)
+    assert read_all(client) == b""
+
+
+def test_nothing_passes_behind_a_malformed_chunk(network, command):
+    server = network.listen(PUBLIC, 80)
+    client = send(command, b"PUT http://a.test/ HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n")
+    peer = accept(server)
+    read_until(peer)
+    client.sendall(b"0\n\n" + get(b"no.test"))
+    with pytest.raises(ConnectionResetError):
+        peer.recv(1)
+
+
 def hello_of_openssl(name):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
@@ -173,6 +216,23 @@ def test_a_hello_reaches_the_server_only_with_an_allowed_name(
     client.shutdown(socket.SHUT_WR)
     assert what_came(accept(server)) == (records if passes else b"")
     assert len(command.end()) == (not passes)
+
+
+@pytest.mark.parametrize("host", [PUBLIC, "db"])
+def test_a_hello_needs_no_name_for_an_address_or_a_name_with_no_dot(box, network, host):
+    network.names["db.corp.test"] = [PUBLIC]
+    server, hello = network.listen(PUBLIC, 443), hello_of_openssl(None)
+    with Command(box, "--allow-host", host) as command:
+        command.connect((host, 443)).sendall(hello)
+        assert receive(accept(server), len(hello)) == hello
+
+
+def test_a_server_is_not_read_while_the_command_does_not_read(network, command):
+    server = network.listen(PUBLIC, 443)
+    with tunnel(command, 443), accept(server) as peer, pytest.raises(TimeoutError):
+        peer.settimeout(0.5)
+        for _ in range(256):  # far more than the kernel's buffers hold
+            peer.sendall(bytes(1 << 20))
 
 
 def test_much_data_passes_whole_both_ways_at_once(network, command):

@@ -113,7 +113,9 @@ def test_a_name_with_no_dot_is_found_by_the_search_list(box, network):
         assert accept(server).recv(5) == b"query"
 
 
-@pytest.mark.parametrize("inward", ["127.0.0.1", "::1", "0.0.0.0", "64:ff9b::7f00:1"])
+@pytest.mark.parametrize(
+    "inward", ["127.0.0.1", "::1", "0.0.0.0", "64:ff9b::7f00:1", f"64:ff9b::{OWN}"]
+)
 @pytest.mark.sampled
 def test_one_inward_address_refuses_the_name(box, network, inward):
     network.names["a.test"] = [PUBLIC, inward]
@@ -222,6 +224,16 @@ def test_with_no_list_a_refusal_names_the_host_and_learn_gives_a_profile_that_wo
     ) in report(result)
     assert network.asked == []
     assert box.succeeds(script, "--profile", profile) == "hi"
+
+
+def test_learn_comments_out_what_would_open_this_machine(box, network):
+    network.listen("127.0.0.1", 5432)
+    network.names["a.test"] = [OWN]
+    script, profile = "curl localhost:5432; curl a.test", box.outside / "learned.toml"
+    run(box, script, "--allow-host", "a.test", "--learn", profile)
+    assert '# "5432"' in profile.read_text() and f'# "{OWN}:80"' in profile.read_text()
+    policy = box.policy("--profile", profile)
+    assert (policy["allow_ports"], policy["allow_hosts"]) == ([], [])
 
 
 def test_a_flood_of_refused_names_is_counted(box, network):

@@ -189,6 +189,16 @@ static void a_stalled_request_is_closed(void **state)
     stop(&bench);
 }
 
+static void a_stalled_hello_is_closed(void **state)
+{
+    (void)state;
+    struct bench bench;
+    start(&bench, (struct sbx_proxy_settings){.limits = {10, SHORT_MS, SBX_PROXY_LIMITS.idle_ms}});
+    const char *request = sbx_format(&bench.arena, "%s\r\n\26\3\1", bench.connect);
+    expect_last(call(&bench, sbx_span_of(request)), BYTES(""));
+    stop(&bench);
+}
+
 static void an_idle_tunnel_is_closed(void **state)
 {
     (void)state;
@@ -262,6 +272,7 @@ int main(void)
         cmocka_unit_test(a_connection_past_the_limit_is_refused_until_one_ends),
         cmocka_unit_test(a_head_past_the_limit_is_refused_before_it_ends),
         cmocka_unit_test(a_stalled_request_is_closed),
+        cmocka_unit_test(a_stalled_hello_is_closed),
         cmocka_unit_test(an_idle_tunnel_is_closed),
         cmocka_unit_test(the_proxy_outlives_any_order_of_events),
     };
