@@ -216,6 +216,10 @@ CAUGHT_BY = {
     "socks-commands": ["proxy.socks.bind"],
     "upstream-password": ["proxy.upstream.password"],
     "published-on-loopback": ["proxy.publish.other-address"],
+    "one-published-port": ["proxy.publish.other-port"],
+    "one-allowed-port": ["proxy.allow-port.other-port"],
+    "one-allowed-socket": ["proxy.allow-socket.neighbour"],
+    "abi-6+one-allowed-socket": ["proxy.allow-socket.neighbour"],
 }
 
 # From this Landlock ABI on, Landlock does that job; before it, the filter does.
@@ -238,6 +242,9 @@ NO_CASE = {
     "pid-namespace": "cannot be taken out: init refuses to run unless it is process 1",
     "link-local-addresses": "no decoy may stand for one, or for a metadata or multicast address; "
     "unit tests cover their classes",
+    "trace": "no decoy echoes a request; test_network_protocols.py requires the refusal",
+    "allowed-port-reach": "cannot be taken out: a port is a TCP listener on the sandbox's "
+    "loopback, and no code would carry a datagram, or a call for another host",
     "proxy-limits": "they bound memory and time, and open nothing when they are taken out",
     "own-dev": "cannot be taken out: it holds the stand-ins that the masks and pins mount",
 }

@@ -2,7 +2,10 @@
 #include "mutant.h"
 
 #include "base/environment.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "base/system.h"
+#include "policy/resolver.h"
 #include "proxy/exchange.h"
 #include "proxy/gate.h"
 #include "proxy/socks.h"
@@ -171,6 +174,42 @@ WRAP(struct sbx_strings, sbx_proxy_variables, struct sbx_arena *into, uint16_t p
     if (hosts && without("upstream-password"))
         sbx_environment_set(into, &variables, "HTTPS_PROXY", hosts);
     return variables;
+}
+
+static void add_neighbour(struct sbx_arena *into, struct sbx_port_rules *ports, uint16_t port)
+{
+    if (ports->count && getenv("SBX_DECOY_PROXY"))
+        SBX_APPEND(into, ports, (struct sbx_port_rule){port, "the mutant"});
+}
+
+/* Opens the ports that the cases try beside their own, and only in a decoy network. */
+WRAP(bool, sbx_resolve_openings, struct sbx_resolver *resolver)
+{
+    struct sbx_openings *openings = &resolver->policy->openings;
+    bool is_resolved = __real_sbx_resolve_openings(resolver);
+    if (without("one-allowed-port"))
+        add_neighbour(resolver->arena, &openings->ports, 8080);
+    if (without("one-published-port"))
+        add_neighbour(resolver->arena, &openings->published, 8101);
+    return is_resolved;
+}
+
+/* As if the flag opened the socket's folder. */
+WRAP(bool, sbx_resolve_sockets, struct sbx_resolver *resolver)
+{
+    struct sbx_rules *given = &resolver->policy->given[SBX_OPTION_ALLOW_SOCKET];
+    if (!given->count || !without("one-allowed-socket"))
+        return __real_sbx_resolve_sockets(resolver);
+    struct sbx_entries entries;
+    const char *folder = sbx_path_parent(resolver->arena, given->items[0].path);
+    if (!sbx_folder_list(resolver->arena, folder, &entries, resolver->err))
+        return false;
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *path = sbx_path_join(resolver->arena, folder, entries.items[i].name);
+        if (entries.items[i].kind == SBX_FILE_OTHER)
+            SBX_APPEND(resolver->arena, given, (struct sbx_rule){path, "the mutant"});
+    }
+    return __real_sbx_resolve_sockets(resolver);
 }
 
 /* Only in a decoy network, where no other machine could call. */
