@@ -45,6 +45,12 @@ def test_one_past_the_limit_is_refused(box, key, items, limit):
     box.succeeds("true", "--config", config)
 
 
+def test_more_ports_than_open_files_stop_the_launch_with_that_cause(box):
+    flags = [f"--allow-port={port}" for port in range(2000, 2100)]
+    process = box.popen("prlimit", "--nofile=128", box.program, "run", *flags, "--", "true")
+    assert "Too many open files" in process.communicate()[1] and process.returncode == 125
+
+
 def test_a_port_cannot_lead_both_ways(box):
     assert "not both" in box.error("--allow-port", "8080", "--publish", "8080")
 

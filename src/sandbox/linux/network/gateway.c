@@ -123,5 +123,7 @@ bool sbx_gateway_open(struct sbx_arena *arena, const struct sbx_launch *launch,
     for (int listener; sbx_listener_receive(gateway->hatch, &kind, &listener, is_ready);)
         if (!sbx_proxy_add_door(proxy, kind, listener, err))
             return false;
+    if (errno == EMFILE)
+        return sbx_fail_native(err, errno, "cannot hold a listener for each allowed port");
     return start_proxy(proxy, err);
 }

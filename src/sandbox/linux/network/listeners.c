@@ -76,6 +76,7 @@ static int take_over(int hatch, uint8_t *label)
     if (TEMP_FAILURE_RETRY(recvmsg(hatch, &message, MSG_CMSG_CLOEXEC)) == 1 &&
         message.msg_controllen >= CMSG_LEN(sizeof fd))
         memcpy(&fd, CMSG_DATA(&rights.header), sizeof fd);
+    errno = message.msg_flags & MSG_CTRUNC ? EMFILE : 0;
     return fd;
 }
 

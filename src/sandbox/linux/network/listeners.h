@@ -17,7 +17,8 @@ bool sbx_lacks_ipv6(int code);
 
 /* In init, on a thread that is in the sandbox's network. Sets errno. */
 bool sbx_listeners_send(int hatch, const struct sbx_openings *openings);
-/* In sbx. False after the last one, when *is_complete says whether all have come. */
+/* In sbx. False after the last one, when *is_complete says whether all have come. errno is then
+ * EMFILE if sbx had no room for one. */
 bool sbx_listener_receive(int hatch, enum sbx_door_kind *kind, int *listener, bool *is_complete);
 
 /* For --publish. In sbx: a new TCP socket of the sandbox's network, or -1. */
