@@ -159,7 +159,7 @@ def test_a_program_that_knows_nothing_of_proxies_reaches_what_is_allowed(box, ne
     assert not any(map(was_reached, servers))
 
 
-@pytest.mark.parametrize("blocked", [0, pytest.param(200_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("blocked", [0, 200_000])
 def test_a_hosts_file_with_crlf_or_a_long_block_list_works(box, network, blocked):
     lines = [f"0.0.0.0 ad{number}.test" for number in range(blocked)]
     network.hosts_file.write_text("\r\n".join([*lines, f"{PUBLIC}\tFiled.test", ""]))
@@ -167,6 +167,20 @@ def test_a_hosts_file_with_crlf_or_a_long_block_list_works(box, network, blocked
     with Command(box, "--allow-host", "filed.test:22") as command:
         command.connect(("filed.test", 22))
         accept(server).close()
+
+
+def test_a_name_in_the_hosts_file_has_only_the_addresses_of_its_own_lines(box, network):
+    network.hosts_file.write_text(f"127.0.1.1 laptop\n{PRIVATE} laptop db.test\n")
+    network.listen(PRIVATE, 443)
+    with Command(box, "--allow-host", "db.test") as command:
+        assert "200" in ask_for_tunnel(command, "db.test:443")
+
+
+def test_a_name_in_the_hosts_file_has_the_addresses_of_all_its_lines(box, network):
+    network.hosts_file.write_text(f"{PUBLIC} a.test\n{OTHER_PUBLIC} a.test\n")
+    network.listen(OTHER_PUBLIC, 443)
+    with Command(box, "--allow-host", "a.test") as command:
+        assert "200" in ask_for_tunnel(command, "a.test:443")
 
 
 def test_the_flag_for_a_name_in_the_hosts_file_works_though_there_was_no_list(box, network):

@@ -2,6 +2,7 @@
 #include "proxy/lookup.h"
 
 #include "base/text.h"
+#include "proxy/linux/hosts_file.h"
 #include "proxy/socket_address.h"
 
 /* Its newer call ignores the dot that ends a name, in the version that Debian 12 has. */
@@ -124,6 +125,16 @@ static void add_addresses(struct query *query, const struct hostent *host)
     }
 }
 
+static void add_filed_addresses(struct query *query, const char *name)
+{
+    struct sbx_arena arena = {0};
+    struct sbx_endpoint filed;
+    for (struct sbx_hosts_file file = sbx_hosts_file_read(&arena); sbx_hosts_file_next(&file);)
+        if (sbx_span_is(file.name, name) && sbx_hosts_file_address(&file, &filed))
+            SBX_APPEND(&query->arena, &query->found, filed.address);
+    sbx_arena_free(&arena);
+}
+
 static void conclude(struct query *query)
 {
     struct sbx_arena arena = query->arena;
@@ -152,15 +163,10 @@ void sbx_lookup(struct sbx_lookups *lookups, const char *name, sbx_lookup_done *
     *query = (struct query){arena, lookups, .awaited = SBX_COUNT(families), .done = done,
                             .context = context};
     lookups->open_queries++;
-    if (!lookups->channel && (query->status = open_channel(lookups)) == ARES_SUCCESS)
+    add_filed_addresses(query, name);
+    if (!query->found.count && !lookups->channel &&
+        (query->status = open_channel(lookups)) == ARES_SUCCESS)
         uv_timer_start(&lookups->timer, on_time, LOOK_MS, LOOK_MS);
-    for (size_t i = 0; !query->status && i < SBX_COUNT(families); i++) {
-        struct hostent *host;
-        if (ares_gethostbyname_file(lookups->channel, name, families[i], &host) == ARES_SUCCESS) {
-            add_addresses(query, host);
-            ares_free_hostent(host);
-        }
-    }
     if (query->status || query->found.count) {
         conclude(query);
         return;

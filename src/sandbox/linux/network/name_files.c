@@ -2,12 +2,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "proxy/linux/hosts_file.h"
 #include "sandbox/linux/network/stub.h"
 
 #include <string.h>
-
-#define LARGEST_HOSTS_FILE (64 << 20)
-#define BLANKS " \t\r"
 
 static void add(struct sbx_arena *arena, struct sbx_rules *files, const char *path,
                 const char *text)
@@ -35,20 +33,16 @@ static bool belongs_to_stub(struct sbx_host_rules rules, const struct sbx_endpoi
 }
 
 /* Whether it found any. A line with no name left is one that every reader skips. */
-static bool blank_names(struct sbx_host_rules rules, char *text)
+static bool blank_names(struct sbx_host_rules rules, struct sbx_hosts_file file)
 {
     bool has_found = false;
-    struct sbx_endpoint word, address = {0};
-    while (*(text += strspn(text, BLANKS "\n"))) {
-        size_t length = strcspn(text, *text == '#' ? "\n" : BLANKS "\n#");
-        bool is_host = !sbx_host_parse(text, length, &word);
-        if (is_host && word.is_address) {
-            address = word;
-        } else if (is_host && belongs_to_stub(rules, &word, &address)) {
-            memset(text, ' ', length);
+    struct sbx_endpoint name, address;
+    while (sbx_hosts_file_next(&file)) {
+        if (!sbx_host_parse(file.name.data, file.name.size, &name) && !name.is_address &&
+            sbx_hosts_file_address(&file, &address) && belongs_to_stub(rules, &name, &address)) {
+            memset(file.text + (file.name.data - file.text), ' ', file.name.size);
             has_found = true;
         }
-        text += length;
     }
     return has_found;
 }
@@ -56,13 +50,12 @@ static bool blank_names(struct sbx_host_rules rules, char *text)
 struct sbx_rules sbx_name_files(struct sbx_arena *arena, struct sbx_host_rules rules)
 {
     struct sbx_rules files = {0};
-    struct sbx_buffer hosts;
-    struct sbx_error ignored;
     /* The dot keeps the machine's own domain from being tried behind each name. */
     add(arena, &files, "/etc/resolv.conf", "nameserver " SBX_STUB_ADDRESS "\nsearch .\n");
-    if (sbx_host_rules_allow_any(rules) &&
-        sbx_file_read(arena, "/etc/hosts", LARGEST_HOSTS_FILE, &hosts, &ignored) && hosts.size &&
-        blank_names(rules, hosts.data))
-        add(arena, &files, "/etc/hosts", hosts.data);
+    if (!sbx_host_rules_allow_any(rules))
+        return files;
+    struct sbx_hosts_file hosts = sbx_hosts_file_read(arena);
+    if (blank_names(rules, hosts))
+        add(arena, &files, SBX_HOSTS_FILE, hosts.text);
     return files;
 }
