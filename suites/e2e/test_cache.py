@@ -187,7 +187,7 @@ def test_sbx_writes_through_no_link_in_the_cache(box, planted):
     box.mkdir(box.home / ".local/lib/python3/site-packages")
     box.env["PATH"] += f":{box.write('bin/pnpm', '', 0o755).parent}"
     box.link(box.outside / "link", "/nowhere")
-    box.succeeds(f'cd "$XDG_CACHE_HOME"; rm -r {planted}; ln -s {box.outside} {planted}')
+    box.succeeds(f'cd "$XDG_CACHE_HOME"; rm -r {planted} && ln -s {box.outside} {planted}')
     box.succeeds('touch "$npm_config_store_dir/file"; true')
     assert os.listdir(box.outside) == ["link"]
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from box import at_both_levels
+from box import Box, at_both_levels
 
 NPMRC = """; old token: HUSH
 registry = https://ann:HUSH@npm.invalid/a/ ; HUSH
@@ -243,7 +243,9 @@ def test_a_crowded_home_folder_is_shown_as_it_is(box):
     assert box.succeeds(f"cat ~/599; grep -c {box.home}/5 /proc/self/mountinfo; :") == "decoy0\n"
 
 
-def test_ssh_includes_the_configs_of_root(box, root_box):
+def test_ssh_includes_the_configs_of_root(root_box):
+    """Not as nobody, whose own number root's files seem to have."""
+    box = Box(root_box.mkdir(root_box.folder / "daemon"), root_box.program, "daemon")
     if not shutil.which("ssh"):
         pytest.skip("needs ssh")
     etc = root_box.outside
