@@ -20,7 +20,7 @@ REPORT_SCHEMA = json.loads((ROOT / "reports" / "report.schema.json").read_text()
 SYSTEM_DLLS = {
     *("advapi32", "bcrypt", "crypt32", "dnsapi", "fwpuclnt", "iphlpapi", "kernel32", "msvcrt"),
     *("netapi32", "ntdll", "ole32", "oleaut32", "rpcrt4", "secur32", "shell32", "shlwapi"),
-    *("user32", "userenv", "version", "winhttp", "wininet", "ws2_32", "wtsapi32"),
+    *("user32", "userenv", "version", "winhttp", "wininet", "ws2_32", "wtsapi32", "dbghelp"),
 }
 
 

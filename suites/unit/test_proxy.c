@@ -60,7 +60,7 @@ static void start(struct bench *bench, struct sbx_proxy_settings settings)
                 sbx_proxy_start(bench->proxy, &err));
 }
 
-static void stop(struct bench *bench)
+static void take_down(struct bench *bench)
 {
     closesocket(bench->server);
     sbx_arena_free(&bench->arena);
@@ -141,7 +141,7 @@ static void only_the_runs_own_token_opens_the_proxy(void **state)
     expect(clients[1], BYTES("\5\2\1\0\5\0"));
     for (size_t i = 0; i < SBX_COUNT(clients); i++)
         closesocket(clients[i]);
-    stop(&bench);
+    take_down(&bench);
 }
 
 static void a_connection_past_the_limit_is_refused_until_one_ends(void **state)
@@ -161,7 +161,7 @@ static void a_connection_past_the_limit_is_refused_until_one_ends(void **state)
         closesocket(next);
     }
     assert_int_equal(answer, 5);
-    stop(&bench);
+    take_down(&bench);
 }
 
 static void a_head_past_the_limit_is_refused_before_it_ends(void **state)
@@ -175,7 +175,7 @@ static void a_head_past_the_limit_is_refused_before_it_ends(void **state)
     for (int i = 0; i <= 256; i++)
         say(client, BYTES("a: b\r\n"));
     expect_last(client, BYTES("HTTP/1.1 431 "));
-    stop(&bench);
+    take_down(&bench);
 }
 
 static void a_stalled_request_is_closed(void **state)
@@ -186,7 +186,7 @@ static void a_stalled_request_is_closed(void **state)
     expect_last(call(&bench, BYTES("")), BYTES(""));
     expect_last(call(&bench, BYTES("\5\2\0")), BYTES(""));
     expect_last(call(&bench, sbx_span_of(bench.connect)), BYTES(""));
-    stop(&bench);
+    take_down(&bench);
 }
 
 static void a_stalled_hello_is_closed(void **state)
@@ -205,7 +205,7 @@ static void an_idle_tunnel_is_closed(void **state)
     struct bench bench;
     start(&bench, (struct sbx_proxy_settings){.limits = {10, LONG_MS, SHORT_MS}});
     expect_last(ask_for_tunnel(&bench, ""), BYTES("HTTP/1.1 200 "));
-    stop(&bench);
+    take_down(&bench);
 }
 
 static unsigned next_random(uint32_t *seed, unsigned range)
@@ -259,7 +259,7 @@ static void the_proxy_outlives_any_order_of_events(void **state)
     expect_last(call(&bench, sbx_span_of(words[4])), BYTES("HTTP/1.1 403 "));
     for (size_t i = 0; i < SBX_COUNT(peers); i++)
         closesocket(peers[i]);
-    stop(&bench);
+    take_down(&bench);
 }
 
 int main(void)
