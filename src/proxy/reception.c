@@ -128,10 +128,12 @@ static size_t take_socks_greeting(struct sbx_link *link, struct sbx_span bytes)
 
 static void on_dialled_for_introduction(struct sbx_link *link, enum sbx_dial_outcome outcome)
 {
-    if (outcome == SBX_DIAL_CONNECTED)
-        sbx_tunnel_begin(link);
-    else
+    if (outcome != SBX_DIAL_CONNECTED)
         sbx_link_abort(link);
+    else if (link->dial.passes_urls)
+        sbx_exchange_begin_in_tunnel(link);
+    else
+        sbx_tunnel_begin(link);
 }
 
 static sbx_taker take_first_byte;
@@ -150,7 +152,8 @@ static size_t take_introduction(struct sbx_link *link, struct sbx_span bytes)
         sbx_link_abort(link);
     } else {
         link->target = request.target;
-        sbx_dial(link, false, on_dialled_for_introduction);
+        /* By default Squid opens no tunnel to port 80. */
+        sbx_dial(link, link->target.port == SBX_PORT_HTTP, on_dialled_for_introduction);
     }
     return size;
 }

@@ -315,6 +315,16 @@ def test_an_upstreams_error_page_never_reaches_the_command(behind, start):
     assert b" 403 " in read_all(send(command, b"TRACE http://a.test/ HTTP/1.1\r\n\r\n"))
 
 
+def test_plain_http_of_a_program_that_knows_nothing_of_proxies_needs_no_upstream_tunnel(behind):
+    command, upstream = behind("http")
+    client = command.connect(("a.test", 80))
+    client.sendall(b"GET /p HTTP/1.1\r\nHost: a.test\r\n\r\n")
+    peer = accept(upstream)
+    assert read_until(peer).startswith(b"GET http://a.test/p HTTP/1.1\r\n")
+    peer.sendall(OK)
+    assert receive(client, len(OK)) == OK
+
+
 def test_a_socks_upstream_gets_the_name_and_the_password(behind):
     command, upstream = behind("socks5h")
     client, peer = send(command, get(b"a.test")), accept(upstream)

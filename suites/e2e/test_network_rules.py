@@ -217,6 +217,11 @@ def test_a_query_for_the_hosts_own_resolver_comes_to_the_stub(box, network):
     assert network.asked == []
 
 
+def test_a_lookup_that_wants_a_configured_family_succeeds(box):
+    assert box.succeeds("getent ahostsv4 a.test", "--allow-host", "a.test").startswith("127.")
+    assert box.succeeds("getent ahosts ::1", "--allow-host", "a.test").startswith("::1")
+
+
 def test_udp_reaches_no_allowed_host(box, network):
     network.names["a.test"] = [PUBLIC]
     with Command(box, "--allow-host", "a.test") as command:

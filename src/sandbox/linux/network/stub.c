@@ -4,9 +4,12 @@
 #include "proxy/socket_address.h"
 #include "proxy/socks.h"
 
+#include <linux/ipv6.h>
+#include <net/if.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -14,6 +17,7 @@
 #define MOST_NAMES 16384
 #define SECOND_BYTE 77 /* of the addresses that it gives out */
 #define ASKERS 256
+#define LOOPBACK_INDEX 1
 
 struct sbx_stub {
     pthread_mutex_t lock;
@@ -28,6 +32,24 @@ struct sbx_stub {
     } askers[ASKERS];
 };
 
+/* To glibc a family with only its loopback address is not configured, and a lookup that has
+ * AI_ADDRCONFIG then fails. IPv6 may be absent, and nothing rests on either. */
+static void configure_families(int v4)
+{
+    struct ifreq alias = {.ifr_name = "lo:sbx"};
+    struct sockaddr_in address = {AF_INET};
+    struct in6_ifreq link_local = {.ifr6_prefixlen = 128, .ifr6_ifindex = LOOPBACK_INDEX};
+    inet_pton(AF_INET, SBX_STUB_ADDRESS, &address.sin_addr);
+    inet_pton(AF_INET6, "fe80::1", &link_local.ifr6_addr);
+    memcpy(&alias.ifr_addr, &address, sizeof address);
+    ioctl(v4, SIOCSIFADDR, &alias);
+    int v6 = socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (v6 >= 0) {
+        ioctl(v6, SIOCSIFADDR, &link_local);
+        close(v6);
+    }
+}
+
 /* On every address, for a program that has no resolv.conf or meets the host's. */
 struct sbx_stub *sbx_stub_make(struct sbx_host_rules rules, struct sbx_denial_table *denials)
 {
@@ -40,6 +62,8 @@ struct sbx_stub *sbx_stub_make(struct sbx_host_rules rules, struct sbx_denial_ta
     bool is_made = stub.socket >= 0 &&
                    setsockopt(stub.socket, IPPROTO_IP, IP_PKTINFO, &(int){1}, sizeof(int)) == 0 &&
                    bind(stub.socket, (struct sockaddr *)&where, sizeof where) == 0;
+    if (is_made && sbx_host_rules_allow_any(rules))
+        configure_families(stub.socket);
     return is_made ? &stub : NULL;
 }
 
