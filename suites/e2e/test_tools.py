@@ -216,10 +216,7 @@ def test_gradle_has_the_users_properties_scripts_and_downloads(user):
 
 def test_cmake_with_ccache_and_the_users_settings(user):
     user.box.env["XDG_RUNTIME_DIR"] = str(user.box.mkdir(user.box.outside / "run"))
-    user.write(
-        user.home / ".config/ccache/ccache.conf",
-        f"max_size = 7G\ncache_dir = {user.home}/compiled\n",
-    )
+    user.write(user.home / ".config/ccache/ccache.conf", "max_size = 7G\n")
     user.write(
         "CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.20)\nproject(a C CXX)\nadd_executable(a a.c b.cpp)",
@@ -230,7 +227,8 @@ def test_cmake_with_ccache_and_the_users_settings(user):
     again = "cmake --build b --clean-first >&2; b/a; ccache --print-stats | grep ^direct_cache_hit"
     script = f"cmake -B b {launchers} >&2; cmake --build b >&2; {again}; ccache -k max_size"
     assert inside(user, script).split() == ["42", "direct_cache_hit", "2", "7.0G"]
-    assert user.on_host(again).split() == ["42", "direct_cache_hit", "0"]
+    hosts = {"CCACHE_DIR": str(user.home / ".cache/ccache")}  # whatever /etc/ccache.conf says
+    assert user.on_host(again, env=hosts).split() == ["42", "direct_cache_hit", "0"]
 
 
 def test_playwright_starts_the_hosts_browser_and_installs_another(user):
