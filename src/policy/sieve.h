@@ -19,7 +19,7 @@ struct sbx_sieve {
 /* Whether a listed key is this one, or lies below it. */
 bool sbx_sieve_leads_to(const struct sbx_sieve *sieve, const char *key);
 /* What may be shown of a key's value, or NULL. */
-const char *sbx_sieve_value(const struct sbx_sieve *sieve, const char *key, const char *value);
+const char *sbx_sieve_value(struct sbx_sieve *sieve, const char *key, const char *value);
 void sbx_sieve_keep(struct sbx_sieve *sieve, const char *text);
 
 /* `parent` is "" at the top. */

@@ -3,13 +3,15 @@
 
 #include <string.h>
 
-/* npm ends an unquoted value at a comment. */
+/* npm ends an unquoted value at a comment, and saves a ; or # that is none behind a backslash. */
 static const char *ini_value(const struct sbx_sieve *sieve, const char *text)
 {
     text = sbx_sieve_trim(sieve, text, strlen(text));
     const char *quote = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
     size_t length = quote ? (size_t)(quote - text) : 0;
-    return sbx_sieve_trim(sieve, text, length + strcspn(text + length, ";#"));
+    while (text[length] && !strchr(";#", text[length]))
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return sbx_sieve_trim(sieve, text, length);
 }
 
 /* What follows a [section] is none of npm's settings. */

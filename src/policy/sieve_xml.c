@@ -48,7 +48,7 @@ static const char *take_name(struct reader *reader)
 }
 
 /* A numbered character could hide the @ that ends a login. */
-static const char *shown_of(const struct sbx_sieve *sieve, const char *key, const char *value)
+static const char *shown_of(struct sbx_sieve *sieve, const char *key, const char *value)
 {
     return strstr(value, "&#") ? NULL : sbx_sieve_value(sieve, key, value);
 }
@@ -150,6 +150,6 @@ void sbx_sift_xml(struct sbx_sieve *sieve, const char *text)
             line += *text == '\n';
         sieve->problem = sbx_format(sieve->arena, "line %zu is not plain, valid XML", line);
     }
-    if (sieve->problem || sieve->kept.size == start)
+    if (!is_valid || reader.depth || sieve->kept.size == start)
         sieve->kept = (struct sbx_buffer){0};
 }
