@@ -13,7 +13,8 @@ struct files {
     const struct sbx_config_file *file;
     struct sbx_config *config;
     struct sbx_strings roots;
-    json_t *entries; /* the node for each path, so that a child's replaces its parent's */
+    json_t *entries;   /* the node for each path, so that a child's replaces its parent's */
+    json_t *spellings; /* for each path, the keys that its node has in the file */
 };
 
 static const char *access_of(const json_t *node)
@@ -57,6 +58,18 @@ static bool read_roots(struct files *files, struct sbx_codex_chain chain)
     return true;
 }
 
+/* Codex replaces an entry only by one with the same keys. Between others, a deny wins. */
+static void set_entry(struct files *files, const char *path, const char *spelling, json_t *node)
+{
+    const char *former = json_string_value(json_object_get(files->spellings, path));
+    if (!has_access(json_object_get(files->entries, path), "deny") || sbx_equal(former, spelling)) {
+        json_object_set(files->entries, path, node);
+        json_object_set_new(files->spellings, path, json_string(spelling));
+    } else if (has_access(node, "deny")) {
+        json_object_del(files->spellings, path);
+    }
+}
+
 static bool add_entry(struct files *files, const char *scope, const char *tail, json_t *node)
 {
     const struct sbx_config_file *file = files->file;
@@ -75,7 +88,7 @@ static bool add_entry(struct files *files, const char *scope, const char *tail, 
         char *path = sbx_format(file->arena, is_top ? "%s%.0s" : "%s/%s", tops.items[i], tail);
         if (sbx_ends_with(path, "/**"))
             path[strlen(path) - strlen("/**")] = '\0';
-        json_object_set(files->entries, *path ? path : "/", node);
+        set_entry(files, *path ? path : "/", sbx_format(file->arena, "%s\n%s", scope, tail), node);
     }
     return sbx_node_must_be(file, node, "filesystem",
                             json_object_size(files->entries) <= SBX_MOST_PROTECTED,
@@ -129,11 +142,11 @@ static bool check_special(const struct files *files, const char *name, const jso
 }
 
 /* By the text alone. */
-static bool lies_in_one_with(const struct files *files, const char *path, const char *access)
+static bool lies_in_denied(const struct files *files, const char *path)
 {
     for (size_t end = 1; end < strlen(path); end++)
         if (strchr("/\\", path[end]) &&
-            has_access(json_object_getn(files->entries, path, end), access))
+            has_access(json_object_getn(files->entries, path, end), "deny"))
             return true;
     return false;
 }
@@ -149,14 +162,14 @@ static bool apply(struct files *files, const char *path, const json_t *node)
         return check_special(files, path, node);
     if (strpbrk(path + (is_in_workspace ? strlen(WORKSPACE) : 0), is_denied ? "?[{" : "?[{*"))
         return sbx_node_refuse(file, node, path, "Its wildcards are * and **, and only in a deny.");
-    if (!is_denied && lies_in_one_with(files, path, "deny"))
+    if (!is_denied && lies_in_denied(files, path))
         return sbx_node_refuse(file, node, path, "Nothing can be opened below a denied path.");
     /* The workspace is a root already, and naming it would lift a protection above it. */
     if (!is_denied && sbx_equal(path, WORKSPACE))
         return true;
     if (!is_denied)
         setting.option = has_access(node, "write") ? SBX_OPTION_WRITE : SBX_OPTION_PROTECT;
-    if (has_access(node, "read") && !is_in_workspace && !lies_in_one_with(files, path, "write"))
+    if (has_access(node, "read") && !is_in_workspace)
         layer = &files->config->unless_above_workspace;
     SBX_APPEND(file->arena, layer, setting);
     return true;
@@ -165,7 +178,8 @@ static bool apply(struct files *files, const char *path, const json_t *node)
 bool sbx_codex_read_files(const struct sbx_config_file *file, const json_t *selection,
                           struct sbx_codex_chain chain, struct sbx_config *config)
 {
-    struct files files = {file, config, .entries = sbx_json_keep(file->arena, json_object())};
+    struct files files = {file, config, .entries = sbx_json_keep(file->arena, json_object()),
+                          .spellings = sbx_json_keep(file->arena, json_object())};
     if (!read_roots(&files, chain))
         return false;
     if (chain.base)

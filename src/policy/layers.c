@@ -10,14 +10,27 @@
 
 #include <string.h>
 
-static bool lies_above_workspace(struct sbx_resolver *resolver, const char *text)
+static bool lies_below(struct sbx_resolver *resolver, const char *inner, const char *outer)
 {
+    struct sbx_arena *arena = resolver->arena;
     const char *workspace = resolver->policy->workspace;
-    const char *path = sbx_user_path(resolver->arena, text, workspace, workspace);
     struct sbx_error ignored;
-    return sbx_path_resolve(resolver->arena, path, &path, &ignored) &&
-           sbx_path_resolve(resolver->arena, workspace, &workspace, &ignored) &&
-           sbx_path_is_within(workspace, path) && !sbx_path_equal(workspace, path);
+    return sbx_path_resolve(arena, sbx_user_path(arena, inner, workspace, workspace), &inner,
+                            &ignored) &&
+           sbx_path_resolve(arena, sbx_user_path(arena, outer, workspace, workspace), &outer,
+                            &ignored) &&
+           sbx_path_is_within(inner, outer) && !sbx_path_equal(inner, outer);
+}
+
+/* A read-only folder above the workspace needs no rule, unless it lies in a writable one. */
+static bool is_idle_above_workspace(struct sbx_resolver *resolver, struct sbx_layer layer,
+                                    const char *text)
+{
+    bool is_idle = lies_below(resolver, "{workspace}", text);
+    for (size_t i = 0; is_idle && i < layer.count; i++)
+        is_idle = layer.items[i].option != SBX_OPTION_WRITE ||
+                  !lies_below(resolver, text, layer.items[i].text);
+    return is_idle;
 }
 
 /* One that a later layer describes again replaces the earlier. */
@@ -42,7 +55,8 @@ static bool add_text(struct sbx_resolver *resolver, const char *name, const char
     if (!sbx_config_parse(arena, name, text, size, &config, resolver->err))
         return false;
     for (size_t i = 0; i < config.unless_above_workspace.count; i++)
-        if (!lies_above_workspace(resolver, config.unless_above_workspace.items[i].text))
+        if (!is_idle_above_workspace(resolver, config.layer,
+                                     config.unless_above_workspace.items[i].text))
             SBX_APPEND(arena, &config.layer, config.unless_above_workspace.items[i]);
     config.layer.folder = folder;
     SBX_APPEND(arena, &resolver->layers, config.layer);

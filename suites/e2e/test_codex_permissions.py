@@ -27,6 +27,11 @@ FILES = {
     SELECT + 'extends = "q"\nfilesystem.":workspace_roots".docs = "write"\n[permissions.q]\n'
     'extends = ":workspace"\nfilesystem.":workspace_roots" = {docs = "deny", out = "read"}\n'
     '[permissions.unused]\nextends = ":danger-full-access"': "rw rw r rw r r",
+    WORKSPACE + 'filesystem.":workspace_roots" = {docs = "deny", "docs/**" = "read"}': (
+        "rw - rw rw r r"
+    ),
+    SELECT + 'extends = "q"\nfilesystem."OUTSIDE/sub" = "write"\n[permissions.q]\n'
+    'extends = ":workspace"\nfilesystem."OUTSIDE".sub = "deny"': "rw rw rw rw r -",
 }
 OPEN = "[sandbox_workspace_write]\nnetwork_access = true\n"
 DOMAINS = 'domains = {"**.a.test" = "allow", "b.a.test" = "deny"}\n'
@@ -49,6 +54,12 @@ def save(box, content):
 @pytest.mark.parametrize(("content", "expected"), FILES.items(), ids=range(len(FILES)))
 def test_files(box, content, expected):
     assert box.succeeds(LOOK, "--config", save(box, content)).split() == expected.split()
+
+
+def test_a_read_only_folder_between_a_root_and_the_workspace_however_it_is_spelled(box):
+    rules = 'filesystem = {"~/src/" = "write", "BOX/home/src/a" = "read"}'
+    config, workspace = save(box, WORKSPACE + rules), box.mkdir(box.home / "src/a/b")
+    box.refuses("touch ../new", "--config", config, cwd=workspace)
 
 
 @pytest.mark.slow
