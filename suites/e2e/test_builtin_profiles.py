@@ -94,6 +94,11 @@ def test_a_link_planted_on_the_search_path_opens_nothing(box):
     assert readable(box, ["Documents/note"], "--profile", "strict", env=env) == []
 
 
+def test_ghs_settings_stay_read_only_among_the_dotfiles(box):
+    box.link(box.home / ".config/gh", box.write("gh/config.yml").parent)
+    box.refuses("echo 'pager: x' > gh/config.yml", "--profile", "github")
+
+
 def test_tools_keep_their_places_and_harmless_settings_under_strict(box):
     box.write(box.home / ".cache/ms-playwright/chromium-1/chrome", "browser")
     box.write(box.home / ".npmrc", "ignore-scripts=true\n//a.test/:_authToken=secret\n")
