@@ -11,7 +11,7 @@ import pytest
 
 from box import at_both_levels, wait_until
 
-STORE = "grep -o '/sbx-run-temp-[^/]*' /proc/self/mountinfo | head -1"
+STORE = "grep -o '/sbx-run-temp-[^/]*/[^/]*' /proc/self/mountinfo | head -1"
 
 
 def with_mounts(root_box, box, mounts, script, *flags):
@@ -43,7 +43,7 @@ def test_nothing_stays_of_them_however_deep_or_closed(box):
     words = ["prlimit", "--nofile=256", box.program, "run", "--", "sh", "-ec", script]
     result = box.host(*words)
     assert (result.returncode, result.stderr) == (0, "")
-    assert re.fullmatch(r"/sbx-run-temp-\w+\n", result.stdout)
+    assert re.fullmatch(r"/sbx-run-temp-user-\d+/\w+\n", result.stdout)
     assert not Path("/var/tmp" + result.stdout.strip()).exists()
 
 
@@ -114,3 +114,12 @@ def test_an_allowed_socket_keeps_its_name_in_the_runtime_folder(box):
         box.succeeds(script, "--allow-socket", path, env={"XDG_RUNTIME_DIR": str(box.outside)})
         with server.accept()[0] as caller:
             assert caller.recv(1) == b"x"
+
+
+def test_a_run_that_may_write_the_hosts_temp_folder_does_not_reach_those_of_others(box):
+    wait = "echo ready; read store; chmod u+x /var/tmp$store; cat /var/tmp$store/0/a; echo end"
+    with box.start(wait, "--write", "/var/tmp") as looking:
+        with box.start(f"echo secret > /tmp/a; echo ready; {STORE}; read go") as other:
+            seen = looking.communicate(other.stdout.readline())[0]
+            other.communicate("\n")
+    assert seen == "end\n"

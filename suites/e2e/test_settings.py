@@ -148,6 +148,34 @@ def test_only_listed_settings_are_shown(box, name, saved_on_windows):
     assert (parse(result.stdout), result.stderr) == (kept, "")
 
 
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        (r"proxy=http://ann:HUSH\;a\#b@a.invalid ; HUSH", "proxy=http://a.invalid"),
+        ("proxy=http://ann:HUSH#a@a.invalid", "proxy=http://hidden"),
+        ("registry=https://a.invalid/a,b?key=HUSH", "registry=https://a.invalid/a,b"),
+        ("registry=https://a.invalid/xK3HUSH9fTq2LmZp/b/", "registry=https://a.invalid/hidden/b/"),
+        (
+            "registry=https://a.invalid/auth/3f2b8c1e-9d4a-4e6b-a1c7-52e0d9b3f871/npm",
+            "registry=https://a.invalid/auth/hidden/npm",
+        ),
+        ("registry=http://[::1]:4873/npm-releases-2024-v2/@team/", None),
+        ("registry=https://a.invalid:8443/_packaging/TeamFeed@Release/npm/", None),
+    ],
+)
+def test_no_part_of_a_url_gives_a_secret_away(box, line, kept):
+    box.write(box.home / ".npmrc", line)
+    result = box.sh("cat ~/.npmrc")
+    assert result.stdout == f"{kept or line}\n"
+    assert ("may lack settings" in result.stderr) == ("hidden" in result.stdout)
+
+
+def test_maven_keeps_a_mirror_whose_path_had_a_token(box):
+    text = "<settings><mirrors><mirror><url>https://a.invalid/{}/</url></mirror></mirrors></settings>"
+    box.write(box.home / ".m2/settings.xml", text.format("xK3HUSH9fTq2LmZp"))
+    assert xml(box.succeeds("cat ~/.m2/settings.xml")) == xml(text.format("hidden"))
+
+
 def test_the_strict_profile_keeps_them_too(box):
     names = [".npmrc", ".config/pnpm/rc", ".m2/settings.xml", ".gradle/gradle.properties"]
     script = "cat " + " ".join(str(box.write(box.home / name, FILES[name][0])) for name in names)
@@ -235,6 +263,19 @@ def test_the_home_folder_looks_as_it_is_and_stays_read_only(box):
     assert box.succeeds(listing) == box.host("sh", "-c", listing).stdout
     for script in ("touch ~/new", "touch ~/folder/file", "chmod 600 ~/closed", "chmod 777 ~"):
         box.refuses(script)
+
+
+def test_a_listing_of_the_home_folder_tells_a_link_from_a_file(box):
+    box.link(box.home / "linked", box.outside)
+    listing = "import os; print([e.name for e in os.scandir() if e.is_symlink() and e.is_dir()])"
+    assert box.succeeds(f"cd; python3 -c '{listing}'") == "['linked']\n"
+
+
+@pytest.mark.parametrize("top", [".", ".config"])
+def test_git_finds_a_repository_of_dotfiles_above_the_workspace(box, top):
+    box.repository(box.home / top)
+    editor = box.mkdir(box.home / ".config/editor")
+    assert box.succeeds("git log --format=%s", cwd=editor) == "first\n"
 
 
 def test_a_crowded_home_folder_is_shown_as_it_is(box):

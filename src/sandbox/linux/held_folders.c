@@ -9,10 +9,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MOST_ENTRIES 500 /* each costs a mount at every launch */
+
+/* A listing gives the kind of the mount point, and programs take its word. Sets errno. */
+static bool copy_link(int host, int own, const char *name)
+{
+    char target[PATH_MAX] = {0};
+    return readlinkat(host, name, target, sizeof target - 1) < 0 ||
+           symlinkat(target, own, name) == 0;
+}
 
 /* The mount point is sbx's own, so the mount stays when the host replaces the entry. One that has
  * gone or changed its kind since the listing is left out. Sets errno. */
@@ -21,6 +30,8 @@ static bool hold_entry(struct sbx_arena *arena, int host, int own, struct sbx_en
 {
     const unsigned flags =
         OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
+    if (entry.kind == SBX_FILE_LINK && !is_hidden)
+        return copy_link(host, own, entry.name);
     bool is_folder = entry.kind == SBX_FILE_FOLDER;
     if ((is_folder ? mkdirat(own, entry.name, 0) : mknodat(own, entry.name, S_IFREG, 0)) != 0)
         return false;
@@ -115,4 +126,14 @@ bool sbx_hold_folders(const struct sbx_plan *plan, struct sbx_error *err)
         if (!visit(plan, plan->held.items[i], plan->unreadable, true, err))
             return false;
     return true;
+}
+
+bool sbx_holding_splits_repository(struct sbx_arena *arena, const struct sbx_plan *plan)
+{
+    for (const char *folder = plan->policy->workspace; sbx_within_any(plan->held, folder);
+         folder = sbx_path_parent(arena, folder))
+        if (below(plan->unreadable, folder).count &&
+            sbx_file_kind(sbx_path_join(arena, folder, ".git")) != SBX_FILE_ABSENT)
+            return true;
+    return false;
 }

@@ -9,4 +9,8 @@
 /* In init, once the host's tree is read-only and before the plan's mounts. */
 bool sbx_hold_folders(const struct sbx_plan *plan, struct sbx_error *err);
 
+/* Whether a repository at or above the workspace has a held folder, whose entries then seem to lie
+ * on another file system than it does. */
+bool sbx_holding_splits_repository(struct sbx_arena *arena, const struct sbx_plan *plan);
+
 #endif

@@ -10,6 +10,7 @@ struct sbx_reservation {
     struct sbx_policy policy;
     struct sbx_strings env;
     const char *temp_store;
+    const char *temp_stores_in_reach; /* other runs' lie there, in a root of this one; or NULL */
     struct sbx_strings full_roots;
 };
 

@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
+#include "sandbox/linux/held_folders.h"
 #include "sandbox/linux/network/gateway.h"
 #include "sandbox/linux/reserve.h"
 #include "sandbox/linux/supervise.h"
@@ -18,6 +19,7 @@
 #include <unistd.h>
 
 #define LONGEST_TERMINAL_NAME 64
+#define GIT_CROSSES_MOUNTS "GIT_DISCOVERY_ACROSS_FILESYSTEM"
 
 struct sbx_run {
     struct sbx_arena arena; /* holds this too */
@@ -42,6 +44,8 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
         sbx_environment_set(arena, &own, "TEMP", plan->temp);
     if (plan->runtime)
         sbx_environment_set(arena, &own, "XDG_RUNTIME_DIR", plan->runtime);
+    if (!sbx_environment_get(env, GIT_CROSSES_MOUNTS) && sbx_holding_splits_repository(arena, plan))
+        sbx_environment_set(arena, &own, GIT_CROSSES_MOUNTS, "1");
     bool is_users = sbx_environment_get(plan->policy->variables.set, "PWD");
     if (told && !is_users &&
         (stat(told, &named) != 0 || stat(workspace, &real) != 0 || named.st_ino != real.st_ino ||
@@ -112,6 +116,8 @@ static bool describe(struct sbx_arena *arena, const struct sbx_reservation *rese
     /* Whoever can open it can lock it, and so stall other runs. */
     if (launch->ties.path)
         sbx_plan_mask(arena, &launch->plan, launch->ties.path);
+    if (reserved->temp_stores_in_reach)
+        sbx_plan_mask(arena, &launch->plan, reserved->temp_stores_in_reach);
     for (size_t i = 0; i < launch->plan.mounts.count; i++)
         if (launch->plan.mounts.items[i].kind == SBX_MOUNT_DEAD)
             sbx_warn(events,

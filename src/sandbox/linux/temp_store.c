@@ -4,8 +4,9 @@
 #include "base/linux/exact_open.h"
 #include "base/linux/fd.h"
 #include "base/path.h"
-#include "policy/ruling.h"
+#include "policy/own_folders.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -34,11 +35,11 @@ static void remove_stores(void *own)
     struct sbx_entries entries = {0};
     struct sbx_error ignored; /* a later run tries again */
     sbx_tree_remove(own, &ignored);
-    sbx_folder_list(&scratch, SBX_TEMP_STORES, &entries, &ignored);
+    const char *all = sbx_path_parent(&scratch, own);
+    sbx_folder_list(&scratch, all, &entries, &ignored);
     for (size_t i = 0; i < entries.count; i++) {
-        const char *path = sbx_path_join(&scratch, SBX_TEMP_STORES, entries.items[i].name);
-        if (sbx_glob_matches(SBX_TEMP_STORE_START "??????", path, false) &&
-            seize(&scratch, path) >= 0)
+        const char *path = sbx_path_join(&scratch, all, entries.items[i].name);
+        if (seize(&scratch, path) >= 0)
             sbx_tree_remove(path, &ignored);
     }
     sbx_arena_free(&scratch);
@@ -46,7 +47,7 @@ static void remove_stores(void *own)
 
 /* Builds run programs from the temp folder. On a full disk, memory still lets the command clean up.
  */
-static bool is_fit_place(const struct sbx_policy *policy)
+static bool is_fit_place(void)
 {
     struct sbx_arena scratch = {0};
     struct statvfs volume;
@@ -57,7 +58,7 @@ static bool is_fit_place(const struct sbx_policy *policy)
                   !(volume.f_flag & ST_NOEXEC) &&
                   (uint64_t)volume.f_bavail * volume.f_frsize >= LEAST_FREE_BYTES;
     sbx_arena_free(&scratch);
-    return is_fit && !sbx_policy_ruling(policy, SBX_TEMP_STORES, SBX_ACTION_WRITE).allowed;
+    return is_fit;
 }
 
 static bool make_temp_folder(int store, const char *name)
@@ -66,11 +67,23 @@ static bool make_temp_folder(int store, const char *name)
            fchmodat(store, name, S_ISVTX | ACCESSPERMS, 0) == 0;
 }
 
-const char *sbx_temp_store_make(struct sbx_arena *arena, const struct sbx_policy *policy)
+const char *sbx_temp_stores_folder(struct sbx_arena *arena)
 {
+    struct stat status;
+    const char *path = sbx_format(arena, SBX_TEMP_STORE_START "user-%u", geteuid());
+    bool is_there = lstat(path, &status) == 0 ||
+                    ((mkdir(path, S_IRWXU) == 0 || errno == EEXIST) && lstat(path, &status) == 0);
+    bool is_own = is_there && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+                  (status.st_mode & ALLPERMS & ~S_ISGID) == S_IRWXU;
+    return is_own ? path : NULL;
+}
+
+const char *sbx_temp_store_make(struct sbx_arena *arena)
+{
+    const char *all = is_fit_place() ? sbx_temp_stores_folder(arena) : NULL;
     /* Until it is locked, another run can take it for a killed one's. */
-    for (int tries = 0; tries < MOST_TRIES && is_fit_place(policy); tries++) {
-        char *path = sbx_copy(arena, SBX_TEMP_STORE_START "XXXXXX");
+    for (int tries = 0; all && tries < MOST_TRIES; tries++) {
+        char *path = sbx_format(arena, "%s/XXXXXX", all);
         if (!mkdtemp(path))
             break;
         int store = seize(arena, path);
