@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "cache/disk.h"
 #include "cache/owner.h"
 #include "policy/own_folders.h"
@@ -28,14 +29,15 @@ static uint64_t bytes_in(const char *folder, int depth)
     return bytes;
 }
 
-static enum sbx_cache_state state_of(struct sbx_arena *arena, struct sbx_cache_owner recorded)
+static enum sbx_cache_state state_of(struct sbx_arena *arena, struct sbx_cache_owner recorded,
+                                     bool is_agents)
 {
     if (!recorded.workspace || sbx_file_kind(recorded.workspace) == SBX_FILE_HIDDEN)
         return SBX_CACHE_UNKNOWN;
     struct sbx_cache_owner now = sbx_owner_at(arena, recorded.workspace);
     if (!now.folder)
         return sbx_file_kind(now.workspace) == SBX_FILE_FOLDER ? SBX_CACHE_UNKNOWN : SBX_CACHE_GONE;
-    return sbx_owner_is_same(recorded, now) ? SBX_CACHE_IN_USE : SBX_CACHE_REPLACED;
+    return is_agents || sbx_owner_is_same(recorded, now) ? SBX_CACHE_IN_USE : SBX_CACHE_REPLACED;
 }
 
 static int compare_caches(const void *left, const void *right)
@@ -50,11 +52,10 @@ static bool is_cache(struct sbx_entry entry)
            !entry.name[strspn(entry.name, "0123456789abcdef")];
 }
 
-bool sbx_caches_list(struct sbx_arena *arena, struct sbx_caches *caches, struct sbx_error *err)
+static bool add_those_in(struct sbx_arena *arena, const char *folder, bool is_agents,
+                         struct sbx_caches *caches, struct sbx_error *err)
 {
     struct sbx_entries entries = {0};
-    const char *folder = sbx_caches_folder(arena);
-    *caches = (struct sbx_caches){0};
     if (!folder || sbx_file_kind(folder) == SBX_FILE_ABSENT)
         return true;
     if (!sbx_path_resolve(arena, folder, &folder, err) ||
@@ -66,9 +67,21 @@ bool sbx_caches_list(struct sbx_arena *arena, struct sbx_caches *caches, struct 
         const char *path = sbx_path_join(arena, folder, entries.items[i].name);
         struct sbx_cache_owner recorded = sbx_owner_recorded(arena, path);
         SBX_APPEND(arena, caches,
-                   (struct sbx_cache){path, recorded.workspace, state_of(arena, recorded),
-                                      bytes_in(path, 0)});
+                   (struct sbx_cache){path, recorded.workspace,
+                                      state_of(arena, recorded, is_agents), bytes_in(path, 0),
+                                      is_agents});
     }
+    return true;
+}
+
+bool sbx_caches_list(struct sbx_arena *arena, struct sbx_caches *caches, struct sbx_error *err)
+{
+    const char *home = sbx_user_folder(arena, SBX_FOLDER_HOME);
+    *caches = (struct sbx_caches){0};
+    if (!add_those_in(arena, sbx_caches_folder(arena), false, caches, err) ||
+        (home &&
+         !add_those_in(arena, sbx_path_join(arena, home, SBX_AGENTS_IN_HOME), true, caches, err)))
+        return false;
     if (caches->count)
         qsort(caches->items, caches->count, sizeof *caches->items, compare_caches);
     return true;
@@ -85,7 +98,8 @@ bool sbx_cache_prune(struct sbx_cache *cache, struct sbx_error *err)
     struct sbx_arena scratch = {0};
     bool is_done = sbx_caches_lock(&scratch, cache->path, err);
     if (is_done)
-        cache->state = state_of(&scratch, sbx_owner_recorded(&scratch, cache->path));
+        cache->state =
+            state_of(&scratch, sbx_owner_recorded(&scratch, cache->path), cache->is_agents);
     if (is_done && sbx_cache_is_unwanted(cache))
         is_done = sbx_tree_remove(cache->path, err) &&
                   sbx_tree_remove(sbx_format(&scratch, "%s" SBX_OWNER_SUFFIX, cache->path), err);

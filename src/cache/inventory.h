@@ -16,6 +16,7 @@ struct sbx_cache {
     const char *workspace; /* or NULL */
     enum sbx_cache_state state;
     uint64_t bytes;
+    bool is_agents; /* it holds the private folders of the workspace's agents */
 };
 
 struct sbx_caches {

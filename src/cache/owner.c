@@ -74,6 +74,14 @@ static bool is_left_over(struct sbx_arena *arena, const char *cache,
     return born && born < sbx_folder_stamp(arena, now.workspace).born;
 }
 
+static bool write_record(struct sbx_arena *arena, const char *cache, struct sbx_cache_owner now,
+                         struct sbx_error *err)
+{
+    const char *text =
+        sbx_format(arena, VERSION "\n%s\n%s\n%s", now.folder, now.repository, now.workspace);
+    return sbx_file_write(record_of(arena, cache), text, strlen(text), err);
+}
+
 static bool take_over(struct sbx_arena *arena, const char *cache, struct sbx_cache_owner now,
                       struct sbx_error *err)
 {
@@ -82,14 +90,11 @@ static bool take_over(struct sbx_arena *arena, const char *cache, struct sbx_cac
     struct sbx_cache_owner recorded = sbx_owner_recorded(arena, cache);
     if (is_up_to_date(recorded, now))
         return true;
-    const char *text =
-        sbx_format(arena, VERSION "\n%s\n%s\n%s", now.folder, now.repository, now.workspace);
     if (is_left_over(arena, cache, recorded, now) && !sbx_tree_remove(cache, err))
         return false;
     /* The cache is this project's either way, and on a full disk the command may want to empty it.
      */
-    return sbx_file_write(record_of(arena, cache), text, strlen(text), err) ||
-           sbx_file_kind(cache) == SBX_FILE_FOLDER;
+    return write_record(arena, cache, now, err) || sbx_file_kind(cache) == SBX_FILE_FOLDER;
 }
 
 bool sbx_cache_claim(const char *cache, const char *workspace, struct sbx_error *err)
@@ -102,4 +107,14 @@ bool sbx_cache_claim(const char *cache, const char *workspace, struct sbx_error 
                       sbx_folder_make(cache, err);
     sbx_arena_free(&scratch);
     return is_claimed;
+}
+
+bool sbx_owner_note(const char *folder, const char *workspace, struct sbx_error *err)
+{
+    struct sbx_arena scratch = {0};
+    struct sbx_cache_owner now = sbx_owner_at(&scratch, workspace);
+    bool is_noted = !now.folder || sbx_owner_recorded(&scratch, folder).workspace ||
+                    write_record(&scratch, folder, now, err);
+    sbx_arena_free(&scratch);
+    return is_noted;
 }

@@ -26,4 +26,8 @@ bool sbx_caches_lock(struct sbx_arena *arena, const char *cache, struct sbx_erro
 /* Makes the workspace's cache, in place of one that an earlier project has left. */
 bool sbx_cache_claim(const char *cache, const char *workspace, struct sbx_error *err);
 
+/* Only records whose a folder is, as that of a workspace's agents: their sessions outlast a fresh
+ * clone, as they do on the host. */
+bool sbx_owner_note(const char *folder, const char *workspace, struct sbx_error *err);
+
 #endif

@@ -38,8 +38,9 @@ static void print_table(struct sbx_arena *arena, struct sbx_caches caches, const
         bool is_counted =
             chosen.prune && !chosen.dry_run ? is_removed[i] : sbx_cache_is_unwanted(cache);
         if (!chosen.prune || is_counted)
-            printf("%9s  %-8s  %s\n", size_text(arena, cache->bytes), state_names[cache->state],
-                   sbx_printable(arena, cache->workspace ? cache->workspace : cache->path));
+            printf("%9s  %-8s  %s%s\n", size_text(arena, cache->bytes), state_names[cache->state],
+                   sbx_printable(arena, cache->workspace ? cache->workspace : cache->path),
+                   cache->is_agents ? "  (agents' sessions and logins)" : "");
         total += cache->bytes;
         unwanted += is_counted ? cache->bytes : 0;
         unwanted_count += is_counted;
@@ -59,7 +60,8 @@ static void print_json(struct sbx_arena *arena, struct sbx_caches caches, const 
     for (size_t i = 0; i < caches.count; i++) {
         const struct sbx_cache *cache = &caches.items[i];
         json_array_append_new(
-            rows, json_pack("{so so ss sI sb}", "path", sbx_json_text(cache->path), "workspace",
+            rows, json_pack("{ss so so ss sI sb}", "kind", cache->is_agents ? "agents" : "tools",
+                            "path", sbx_json_text(cache->path), "workspace",
                             sbx_json_text(cache->workspace), "state", state_names[cache->state],
                             "bytes", (json_int_t)cache->bytes, "removed", is_removed[i]));
     }
@@ -80,7 +82,9 @@ int sbx_command_cache(struct sbx_arena *arena, struct sbx_strings args)
     const struct sbx_syntax syntax = {
         .name = "cache",
         .usage = "[OPTIONS]",
-        .about = "Lists each workspace's cache with its size. Exits 1 if one cannot be removed.",
+        .about =
+            "Lists each workspace's cache, and its agents' sessions and logins, with their sizes.\n"
+            "Exits 1 if one cannot be removed.",
         .example = "sbx cache --prune --dry-run",
         .options = options,
         .option_count = SBX_COUNT(options),

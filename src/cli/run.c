@@ -166,7 +166,7 @@ static bool run_command(struct sbx_arena *arena, struct sbx_run_request *request
                         struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_run_result *result = &status->result;
-    if (!sbx_agents_prepare(request->policy->agents, err))
+    if (!sbx_agents_prepare(request->policy->agents, request->policy->workspace, err))
         return false;
     sbx_process_lend(request);
     struct sbx_run *run = sbx_run_start(request, err);

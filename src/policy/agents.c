@@ -4,21 +4,16 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/sha256.h"
 #include "base/system.h"
 #include "policy/hiding.h"
+#include "policy/own_folders.h"
 #include "policy/planted.h"
 
-#include <string.h>
-
-/* Under the home folder, whatever the variables say, so that every run finds it to hide it. In it
- * lie <the workspace's digest>/<the name of the agent's folder>. */
-#define ALL_FOLDERS ".local/share/sbx-agents"
 #define OTHERS "default: the folders of agents"
 
 static bool find_all_folders(struct sbx_resolver *resolver, const char *home, const char **all)
 {
-    struct sbx_rule rule = {sbx_path_join(resolver->arena, home, ALL_FOLDERS), OTHERS, true};
+    struct sbx_rule rule = {sbx_path_join(resolver->arena, home, SBX_AGENTS_IN_HOME), OTHERS, true};
     bool is_found = sbx_follow_rule(resolver, &rule);
     *all = rule.path;
     return is_found;
@@ -73,8 +68,8 @@ static bool find_places(struct sbx_resolver *resolver, const char *all, struct s
     const char *workspace = resolver->policy->workspace;
     const char *usual = sbx_expand_path(arena, agent->usual_folder, workspace);
     const char *name = sbx_path_name(usual), *moved = moved_folder(arena, agent, name);
-    const char *digest = sbx_sha256_hex(arena, workspace, strlen(workspace));
-    agent->folder = sbx_path_join(arena, all, sbx_format(arena, "%.24s/%s", digest, name));
+    agent->folder =
+        sbx_path_join(arena, sbx_path_join(arena, all, sbx_cache_name(arena, workspace)), name);
     agent->empty_folder = sbx_path_join(arena, all, "empty");
     if (is_denied(resolver, agent->folder))
         return sbx_fail(resolver->err, "the agent's folder %s (%s) lies in an unreadable path",

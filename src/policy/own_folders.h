@@ -11,6 +11,10 @@
 /* What all runs must agree on lies here, wherever the environment moves the rest. */
 #define SBX_STATE_IN_PROFILE SBX_FOLDER_IN_PROFILE "/state"
 
+/* Under the home folder, whatever the variables say, so that every run finds it to hide it. In it
+ * lie <the name of the workspace's cache>/<the name of the agent's folder>. */
+#define SBX_AGENTS_IN_HOME ".local/share/sbx-agents"
+
 #define SBX_CACHE_NAME_LENGTH 24
 /* On Linux: where the private temp folders of runs lie on the host. */
 #define SBX_TEMP_STORES "/var/tmp"

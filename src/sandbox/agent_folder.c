@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/sha256.h"
+#include "cache/owner.h"
 
 #include <string.h>
 
@@ -178,12 +179,15 @@ static bool prepare(struct sbx_arena *arena, const struct sbx_agent *agent, stru
     return is_ready;
 }
 
-bool sbx_agents_prepare(struct sbx_agents agents, struct sbx_error *err)
+bool sbx_agents_prepare(struct sbx_agents agents, const char *workspace, struct sbx_error *err)
 {
     struct sbx_arena arena = {0};
     bool is_ready = true;
     for (size_t i = 0; is_ready && i < agents.count; i++)
         is_ready = prepare(&arena, &agents.items[i], err);
+    struct sbx_error ignored; /* then `sbx cache` calls it unknown, and keeps it */
+    if (agents.count)
+        sbx_owner_note(sbx_path_parent(&arena, agents.items[0].folder), workspace, &ignored);
     sbx_arena_free(&arena);
     return is_ready;
 }

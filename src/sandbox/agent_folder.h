@@ -6,7 +6,7 @@
 #include "policy/agents.h"
 
 /* Before a run. */
-bool sbx_agents_prepare(struct sbx_agents agents, struct sbx_error *err);
+bool sbx_agents_prepare(struct sbx_agents agents, const char *workspace, struct sbx_error *err);
 
 /* During a run and after it. A service takes each refresh token once, so whoever renews a login
  * must pass the new one on: the host's file to the copy, or the copy's tokens to the host. */

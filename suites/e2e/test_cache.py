@@ -115,6 +115,23 @@ def test_caches_are_listed_by_size_and_only_the_unwanted_are_pruned(box):
     assert kept.exists()
 
 
+def test_the_agents_folders_are_listed_and_go_with_their_workspace(box):
+    login = box.write(box.home / ".claude/.credentials.json", '"token"')
+    skill = box.write(box.home / ".claude/skills/mine")
+    gone, cloned = box.mkdir(box.outside / "gone"), box.mkdir(box.outside / "cloned")
+    flags = ["--profile", "claude", "--no-network", "--read-only"]
+    for folder in (gone, cloned):
+        box.succeeds("echo said > $CLAUDE_CONFIG_DIR/session", *flags, cwd=folder)
+    gone.rmdir()
+    make_anew(box, cloned)
+    assert f"{gone}  (agents' sessions and logins)" in box.sbx("cache").stdout
+    rows = {(row["kind"], row["workspace"], row["removed"]) for row in listed(box, "--prune")}
+    assert rows == {("agents", str(gone), True), ("agents", str(cloned), False)}
+    assert len(list(box.home.glob(".local/share/sbx-agents/*/.claude"))) == 1
+    assert box.succeeds("cat $CLAUDE_CONFIG_DIR/session", *flags, cwd=cloned) == "said\n"
+    assert (login.exists(), skill.exists()) == (True, True)
+
+
 def test_a_workspace_that_cannot_be_looked_at_keeps_its_cache(box):
     box.succeeds(FILL, cwd=box.mkdir(box.outside / "project"))
     box.outside.chmod(0)
