@@ -75,6 +75,22 @@ static const char *users_npmrc(const struct sbx_tool_setup *setup)
     return sbx_tool_place(setup, "npm_config_userconfig", setup->home, usual);
 }
 
+/* Without its quotes, and with each ${NAME} that has a value replaced. */
+static const char *as_npm_reads(const struct sbx_tool_setup *setup, const char *text)
+{
+    struct sbx_arena *arena = setup->arena;
+    if (*text == '"' || *text == '\'')
+        text = sbx_replace(arena, text, sbx_copy_part(arena, text, 1), "");
+    for (const char *at = text; (at = strstr(at, "${")) != NULL;) {
+        at += strlen("${");
+        const char *name = sbx_copy_part(arena, at, strcspn(at, "}"));
+        const char *value = sbx_tool_variable(setup, name);
+        if (value)
+            text = sbx_replace(arena, text, sbx_format(arena, "${%s}", name), value);
+    }
+    return text;
+}
+
 static const char *hosts_pnpm_store(const struct sbx_tool_setup *setup)
 {
     struct sbx_arena *arena = setup->arena;
@@ -86,7 +102,7 @@ static const char *hosts_pnpm_store(const struct sbx_tool_setup *setup)
             last_value(arena, sbx_format(arena, "\n%s", text ? text : ""), "\nstore-dir=", "\n");
     }
     if (named)
-        return sbx_expand_path(arena, named, setup->policy->workspace);
+        return sbx_expand_path(arena, as_npm_reads(setup, named), setup->policy->workspace);
     return sbx_path_join(arena, sbx_tool_place(setup, "PNPM_HOME", setup->data, "pnpm"), "store");
 }
 

@@ -219,3 +219,12 @@ def test_the_hosts_pnpm_store_has_the_workspaces_own_in_its_place(box):
     assert "the workspace's own pnpm store" in box.sbx("explain", hosts).stdout
     box.mkdir(box.home / "store/v10/links")
     assert box.succeeds(f"{script}; cat {hosts}") == f"{cache_of(box)}/pnpm\nown\ndecoy"
+
+
+@pytest.mark.parametrize("saved", ["${HOME}/store", '"~/store"'])
+def test_the_hosts_pnpm_store_is_found_as_pnpm_reads_its_path(box, saved):
+    box.env["PATH"] += f":{box.write('bin/pnpm', '', 0o755).parent}"
+    box.write(box.home / ".npmrc", f"store-dir={saved}")
+    box.mkdir(box.home / "store")
+    box.succeeds("touch ~/store/own")
+    assert os.listdir(cache_of(box) / "pnpm") == ["own"]
