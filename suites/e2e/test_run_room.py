@@ -116,10 +116,13 @@ def test_an_allowed_socket_keeps_its_name_in_the_runtime_folder(box):
             assert caller.recv(1) == b"x"
 
 
-def test_a_run_that_may_write_the_hosts_temp_folder_does_not_reach_those_of_others(box):
-    wait = "echo ready; read store; chmod u+x /var/tmp$store; cat /var/tmp$store/0/a; echo end"
-    with box.start(wait, "--write", "/var/tmp") as looking:
-        with box.start(f"echo secret > /tmp/a; echo ready; {STORE}; read go") as other:
-            seen = looking.communicate(other.stdout.readline())[0]
-            other.communicate("\n")
+@pytest.mark.parametrize(("flag", "place"), [("--write", "/var/tmp"), ("--temp", "/tmp")])
+def test_a_run_that_may_write_var_tmp_does_not_reach_those_of_others(box, flag, place):
+    wait = f"echo ready; read store; chmod u+x {place}$store; cat {place}$store/0/a; echo end"
+    with (
+        box.start(wait, flag, "/var/tmp") as looking,
+        box.start(f"echo secret > /tmp/a; echo ready; {STORE}; read go") as other,
+    ):
+        seen = looking.communicate(other.stdout.readline())[0]
+        other.communicate("\n")
     assert seen == "end\n"

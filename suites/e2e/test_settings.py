@@ -171,9 +171,10 @@ def test_no_part_of_a_url_gives_a_secret_away(box, line, kept):
 
 
 def test_maven_keeps_a_mirror_whose_path_had_a_token(box):
-    text = "<settings><mirrors><mirror><url>https://a.invalid/{}/</url></mirror></mirrors></settings>"
-    box.write(box.home / ".m2/settings.xml", text.format("xK3HUSH9fTq2LmZp"))
-    assert xml(box.succeeds("cat ~/.m2/settings.xml")) == xml(text.format("hidden"))
+    text = "<settings><mirrors><mirror><url>{}</url></mirror></mirrors></settings>"
+    box.write(box.home / ".m2/settings.xml", text.format("https://a.invalid/xK3HUSH9fTq2LmZp"))
+    shown = box.succeeds("cat ~/.m2/settings.xml")
+    assert xml(shown) == xml(text.format("https://a.invalid/hidden"))
 
 
 def test_the_strict_profile_keeps_them_too(box):

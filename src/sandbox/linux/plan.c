@@ -419,6 +419,13 @@ void sbx_plan_mask(struct sbx_arena *arena, struct sbx_plan *plan, const char *f
     struct sbx_mount mask = {SBX_MOUNT_EMPTY, file, .origin = "default: sbx's own state"};
     if (has_effect(&mask, sbx_plan_find(plan, file)))
         SBX_APPEND(arena, &plan->mounts, mask);
+    /* The shared temp folder shows a second time, as /tmp. */
+    const struct sbx_mount *temp = sbx_plan_find(plan, temp_folders[0]);
+    if (temp && temp->kind == SBX_MOUNT_PRIVATE && temp->source &&
+        sbx_path_is_within(file, temp->source)) {
+        mask.path = sbx_format(arena, "%s%s", temp->path, file + strlen(temp->source));
+        SBX_APPEND(arena, &plan->mounts, mask);
+    }
 }
 
 const struct sbx_mount *sbx_plan_find(const struct sbx_plan *plan, const char *path)
