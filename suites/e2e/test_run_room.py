@@ -43,7 +43,7 @@ def test_nothing_stays_of_them_however_deep_or_closed(box):
     words = ["prlimit", "--nofile=256", box.program, "run", "--", "sh", "-ec", script]
     result = box.host(*words)
     assert (result.returncode, result.stderr) == (0, "")
-    assert re.fullmatch(r"/sbx-run-temp-user-\d+/\w+\n", result.stdout)
+    assert re.fullmatch(r"/sbx-run-temp-of-user-\d+/\w+\n", result.stdout)
     assert not Path("/var/tmp" + result.stdout.strip()).exists()
 
 

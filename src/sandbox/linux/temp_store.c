@@ -70,7 +70,7 @@ static bool make_temp_folder(int store, const char *name)
 const char *sbx_temp_stores_folder(struct sbx_arena *arena)
 {
     struct stat status;
-    const char *path = sbx_format(arena, SBX_TEMP_STORE_START "user-%u", geteuid());
+    const char *path = sbx_format(arena, SBX_TEMP_STORE_START "of-user-%u", geteuid());
     bool is_there = lstat(path, &status) == 0 ||
                     ((mkdir(path, S_IRWXU) == 0 || errno == EEXIST) && lstat(path, &status) == 0);
     bool is_own = is_there && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
