@@ -63,6 +63,7 @@ def test_a_new_project_gets_a_new_cache_and_a_gone_one_is_pruned(tmp_path):
     assert row == {
         "path": windows_path(kept.parent),
         "workspace": windows_path(workspace),
+        "kind": "tools",
         "state": "gone",
         "bytes": len("decoy"),
         "removed": True,
