@@ -196,7 +196,7 @@ static void a_stalled_hello_is_closed(void **state)
     start(&bench, (struct sbx_proxy_settings){.limits = {10, SHORT_MS, SBX_PROXY_LIMITS.idle_ms}});
     const char *request = sbx_format(&bench.arena, "%s\r\n\26\3\1", bench.connect);
     expect_last(call(&bench, sbx_span_of(request)), BYTES(""));
-    stop(&bench);
+    take_down(&bench);
 }
 
 static void an_idle_tunnel_is_closed(void **state)
