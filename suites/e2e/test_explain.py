@@ -171,8 +171,8 @@ def test_the_text(ordinary_box):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ([], "one PATH, and got 0"),
-        (["a", "b"], "one PATH, and got 2"),
+        ([], "one PATH, HOST:PORT or URL, and got 0"),
+        (["a", "b"], "one PATH, HOST:PORT or URL, and got 2"),
         ([""], "the path is empty"),
         (["--write", "/", "a"], "cannot be a writable root"),
     ],

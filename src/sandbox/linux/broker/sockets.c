@@ -71,6 +71,8 @@ static bool is_in_private_temp(const struct sbx_spot *spot, struct statx file)
     if (!mount || mount->kind != SBX_MOUNT_PRIVATE || mount->source)
         return false;
     struct statx temp = sbx_status_at(AT_FDCWD, mount->path);
+    if (mount->store) /* that disk has the host's files too */
+        return temp.stx_mode && temp.stx_mnt_id == file.stx_mnt_id;
     return temp.stx_mode && temp.stx_dev_major == file.stx_dev_major &&
            temp.stx_dev_minor == file.stx_dev_minor;
 }
