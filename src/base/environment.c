@@ -13,6 +13,8 @@ static size_t name_length(const char *entry)
 /* Variable names follow the same rule on case as file names. */
 static bool has_name(const char *entry, const char *name)
 {
+    if (((*entry ^ *name) & ~0x20) && !((*entry | *name) & 0x80))
+        return false; /* as most are, by a first letter that is ASCII */
     size_t length = name_length(entry);
     return entry[length] == '=' && length == strlen(name) &&
            sbx_path_bytes_equal(entry, name, length);

@@ -5,6 +5,9 @@
 
 #include "sandbox/run.h"
 
+/* First of all. It only saves time. */
+void sbx_process_warm_up(void);
+
 /* Before the start. Gives the request this process's streams, and what else it has to pass on. */
 void sbx_process_lend(struct sbx_run_request *request);
 

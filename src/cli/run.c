@@ -294,6 +294,7 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
 {
     struct run_options options = {0};
     struct sbx_error err;
+    sbx_process_warm_up();
     enum sbx_parse_result parsed = parse(arena, args, &options, &err);
     if (parsed == SBX_PARSED_HELP)
         return SBX_EXIT_FINE;

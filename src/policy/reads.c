@@ -11,10 +11,12 @@
 #include <string.h>
 
 #define CREDENTIALS "default: credentials"
+#define MOST_LISTED 200
 
 struct spot {
     const char *path; /* resolved; NULL if it cannot be, and so cannot be read either */
     enum sbx_file_kind kind;
+    const struct sbx_entries *entries; /* of a folder, if they say what is absent */
 };
 
 struct known_folder {
@@ -42,13 +44,38 @@ static struct spot follow(struct sbx_resolver *resolver, const char *path)
     return (struct spot){rule.path, sbx_file_kind(rule.path)};
 }
 
+/* One listing spares a look for each credential. A file system may take a name outside ASCII for
+ * one within it, and a long listing would cost more than it saves. */
+static const struct sbx_entries *list_plain_names(struct sbx_arena *arena, struct spot folder)
+{
+    struct sbx_entries *entries = sbx_alloc(arena, 1, sizeof *entries);
+    struct sbx_error ignored;
+    if (folder.kind != SBX_FILE_FOLDER || !sbx_folder_list(arena, folder.path, entries, &ignored) ||
+        entries->count > MOST_LISTED)
+        return NULL;
+    for (size_t i = 0; i < entries->count; i++)
+        for (const char *letter = entries->items[i].name; *letter; letter++)
+            if (*letter & 0x80)
+                return NULL;
+    return entries;
+}
+
+static bool may_hold(struct spot folder, const char *name)
+{
+    if (!folder.entries)
+        return folder.kind == SBX_FILE_FOLDER || folder.kind == SBX_FILE_HIDDEN;
+    for (size_t i = 0; i < folder.entries->count; i++)
+        if (sbx_equal_ignoring_case(folder.entries->items[i].name, name))
+            return true;
+    return false;
+}
+
 static struct spot look_in(struct sbx_resolver *resolver, struct spot folder, const char *name)
 {
     if (!folder.path || !*name)
         return folder;
     const char *path = sbx_path_join(resolver->arena, folder.path, name);
-    bool may_exist = folder.kind == SBX_FILE_FOLDER || folder.kind == SBX_FILE_HIDDEN;
-    enum sbx_file_kind kind = may_exist ? sbx_file_kind(path) : SBX_FILE_ABSENT;
+    enum sbx_file_kind kind = may_hold(folder, name) ? sbx_file_kind(path) : SBX_FILE_ABSENT;
     return kind == SBX_FILE_LINK ? follow(resolver, path) : (struct spot){path, kind};
 }
 
@@ -70,6 +97,9 @@ static struct spot folder_of(struct finder *finder, const char *tail, size_t len
     struct spot spot =
         length ? folder_of(finder, tail, length, &own) : follow(resolver, finder->place);
     spot = look_in(resolver, spot, sbx_copy_part(resolver->arena, tail + own, length - own));
+    bool holds_many = !length || (length == strlen(".config") && sbx_starts_with(tail, ".config"));
+    if (holds_many && sbx_this_os == SBX_OS_LINUX)
+        spot.entries = list_plain_names(resolver->arena, spot);
     SBX_APPEND(resolver->arena, &finder->folders, (struct known_folder){tail, length, spot});
     return spot;
 }

@@ -51,5 +51,6 @@ struct sbx_ruling sbx_policy_ruling(const struct sbx_policy *policy, const char 
 
 bool sbx_is_open_in_root(const struct sbx_policy *policy, const char *path)
 {
-    return sbx_policy_ruling(policy, path, SBX_ACTION_WRITE).ground == SBX_GROUND_ROOT;
+    return sbx_rules_find(policy->roots, path) &&
+           sbx_policy_ruling(policy, path, SBX_ACTION_WRITE).ground == SBX_GROUND_ROOT;
 }

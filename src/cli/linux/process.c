@@ -4,9 +4,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#define LAUNCH_HEAP_SIZE (480 << 10)
 
 static struct sbx_run *volatile receiver;
 static volatile sig_atomic_t has_waited[NSIG]; /* for a run to go to */
@@ -42,6 +46,18 @@ static rlim_t raise_open_files(void)
     if (!first.rlim_max && getrlimit(RLIMIT_NOFILE, &first) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){first.rlim_max, first.rlim_max});
     return first.rlim_cur;
+}
+
+/* A launch touches about this much, and one call maps it far sooner than a fault for each page. */
+void sbx_process_warm_up(void)
+{
+    mallopt(M_TOP_PAD, 2 * LAUNCH_HEAP_SIZE);
+    mallopt(M_MMAP_THRESHOLD, 2 * LAUNCH_HEAP_SIZE);
+    char *heap = malloc(LAUNCH_HEAP_SIZE);
+    if (heap)
+        madvise(heap - (uintptr_t)heap % (uintptr_t)getpagesize(), LAUNCH_HEAP_SIZE,
+                MADV_POPULATE_WRITE);
+    free(heap);
 }
 
 void sbx_process_lend(struct sbx_run_request *request)

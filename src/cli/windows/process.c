@@ -36,6 +36,11 @@ static void provide_console(const struct sbx_run_request *request)
         SetStdHandle(stream_names[i], (HANDLE)request->streams[i]);
 }
 
+void sbx_process_warm_up(void)
+{
+    /* Nothing has been measured on Windows that would be worth it. */
+}
+
 void sbx_process_lend(struct sbx_run_request *request)
 {
     struct sbx_arena scratch = {0};
