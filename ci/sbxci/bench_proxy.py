@@ -8,8 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sbxci import bench_traffic, build, host
+from sbxci import build, host
 from sbxci.host import Failure
+
+TRAFFIC = Path(__file__).with_name("bench_traffic.py")  # Windows could not import it
 
 HOST, ADDRESS, PORT = "bench.test", "192.0.2.10", "443"
 ROUNDS = 7
@@ -59,7 +61,7 @@ class Network(contextlib.ExitStack):
         (home / ".codex/config.toml").write_text(CODEX_CONFIG)
         (folder / "srt.json").write_text(json.dumps(SRT_SETTINGS))
         (folder / "hosts").write_text(f"127.0.0.1 localhost\n{ADDRESS} {HOST}\n::1 localhost\n")
-        self.traffic = [sys.executable, "-IS", shutil.copy(bench_traffic.__file__, folder)]
+        self.traffic = [sys.executable, "-IS", shutil.copy(TRAFFIC, folder)]
         as_root = [] if host.is_root() else ["--map-root-user"]
         namespace = ["unshare", *as_root, "--net", "--mount", "sh", "-ec", SET_UP, "hosts"]
         server = self.start([*namespace, *self.traffic, "serve", ADDRESS, PORT])
