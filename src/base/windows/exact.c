@@ -2,26 +2,49 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "base/windows/listing.h"
+
+static bool lies_at(struct sbx_arena *arena, HANDLE handle, const char *path, struct sbx_error *err)
+{
+    const char *found;
+    return sbx_handle_path(arena, handle, &found, err) &&
+           (sbx_path_equal(found, path) || sbx_fail(err, "%s leads to %s by now", path, found));
+}
 
 bool sbx_folder_pin(struct sbx_arena *arena, const char *folder, struct sbx_error *err)
 {
-    const char *found;
     HANDLE handle = sbx_keep_handle(
         arena, CreateFileW(sbx_wide_path(arena, folder), FILE_TRAVERSE | FILE_READ_ATTRIBUTES,
                            FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING,
                            FILE_FLAG_BACKUP_SEMANTICS, NULL));
     if (!handle)
         return sbx_fail_native(err, GetLastError(), "cannot open the folder %s", folder);
-    return sbx_handle_path(arena, handle, &found, err) &&
-           (sbx_path_equal(found, folder) || sbx_fail(err, "%s leads to %s by now", folder, found));
+    return lies_at(arena, handle, folder, err);
+}
+
+/* If the junction came first, the file lands elsewhere, empty, and goes again. */
+bool sbx_folder_occupy(struct sbx_arena *arena, const char *folder, struct sbx_error *err)
+{
+    uint8_t unique[8];
+    if (!sbx_folder_pin(arena, folder, err) || !sbx_random(unique, sizeof unique, err))
+        return false;
+    const char *name = sbx_format(arena, "sbx-%s.tmp", sbx_hex(arena, unique, sizeof unique));
+    const char *path = sbx_path_join(arena, folder, name);
+    HANDLE file = sbx_keep_handle(
+        arena, CreateFileW(sbx_wide_path(arena, path), GENERIC_WRITE | DELETE,
+                           FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, CREATE_NEW,
+                           FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, NULL));
+    if (!file)
+        return sbx_fail_native(err, GetLastError(), "cannot write in %s", folder);
+    return lies_at(arena, file, path, err);
 }
 
 bool sbx_file_replace_exactly(const char *path, const void *bytes, size_t size,
                               struct sbx_error *err)
 {
     struct sbx_arena arena = {0};
-    bool is_replaced = sbx_folder_pin(&arena, sbx_path_parent(&arena, path), err) &&
+    bool is_replaced = sbx_folder_occupy(&arena, sbx_path_parent(&arena, path), err) &&
                        sbx_file_replace(path, bytes, size, err);
     sbx_arena_free(&arena);
     return is_replaced;
@@ -38,13 +61,12 @@ bool sbx_file_read_exactly(struct sbx_arena *arena, const char *path, size_t lim
                            struct sbx_buffer *content, struct sbx_error *err)
 {
     struct sbx_arena scratch = {0};
-    const char *found;
     LARGE_INTEGER size;
     DWORD taken = 0;
     HANDLE file = sbx_open_path(&scratch, path, GENERIC_READ, FILE_FLAG_OPEN_REPARSE_POINT);
     bool is_read = file && sbx_handle_kind(file) == SBX_FILE_REGULAR &&
-                   sbx_handle_path(&scratch, file, &found, err) && sbx_path_equal(found, path) &&
-                   GetFileSizeEx(file, &size) && (uint64_t)size.QuadPart <= limit && !size.HighPart;
+                   lies_at(&scratch, file, path, err) && GetFileSizeEx(file, &size) &&
+                   (uint64_t)size.QuadPart <= limit && !size.HighPart;
     if (is_read) {
         char *bytes = sbx_alloc(&scratch, (size_t)size.LowPart + 1, 1);
         is_read = ReadFile(file, bytes, size.LowPart, &taken, NULL);

@@ -11,8 +11,19 @@ enum {
     LOCK_PAUSE_MS = 10,
 };
 
-/* NTFS counts each new use of a file's record in its index. The time of creation is no part of the
- * id: a command can set it, and a new entry takes over that of one just removed. */
+/* NTFS counts each new use of a file's record in its index. On ReFS only the long id is unique, and
+ * FAT has only the index. */
+static const char *id_of(struct sbx_arena *arena, HANDLE handle,
+                         const BY_HANDLE_FILE_INFORMATION *info)
+{
+    FILE_ID_INFO id;
+    return GetFileInformationByHandleEx(handle, FileIdInfo, &id, sizeof id)
+               ? sbx_hex(arena, id.FileId.Identifier, sizeof id.FileId.Identifier)
+               : sbx_format(arena, "%08lx%08lx", info->nFileIndexHigh, info->nFileIndexLow);
+}
+
+/* The time of creation is no part of the id: a command can set it, and a new entry takes over that
+ * of one just removed. */
 struct sbx_folder_stamp sbx_folder_stamp(struct sbx_arena *arena, const char *path)
 {
     struct sbx_arena scratch = {0};
@@ -21,9 +32,8 @@ struct sbx_folder_stamp sbx_folder_stamp(struct sbx_arena *arena, const char *pa
     HANDLE handle = sbx_open_path(&scratch, path, FILE_READ_ATTRIBUTES, 0);
     if (handle && GetFileInformationByHandle(handle, &info) &&
         (info.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY))
-        stamp = (struct sbx_folder_stamp){
-            sbx_format(arena, "%08lx%08lx", info.nFileIndexHigh, info.nFileIndexLow),
-            sbx_from_file_time(info.ftCreationTime)};
+        stamp = (struct sbx_folder_stamp){id_of(arena, handle, &info),
+                                          sbx_from_file_time(info.ftCreationTime)};
     sbx_arena_free(&scratch);
     return stamp;
 }
@@ -53,18 +63,18 @@ bool sbx_lock_file(struct sbx_arena *arena, const char *path, struct sbx_error *
     }
 }
 
-static bool pin_parent(struct sbx_arena *scratch, const char *path)
+static bool occupy_parent(struct sbx_arena *scratch, const char *path)
 {
     struct sbx_error ignored;
-    return sbx_folder_pin(scratch, sbx_path_parent(scratch, path), &ignored);
+    return sbx_folder_occupy(scratch, sbx_path_parent(scratch, path), &ignored);
 }
 
 bool sbx_folder_make_exactly(const char *path)
 {
     struct sbx_arena scratch = {0};
     bool is_there =
-        pin_parent(&scratch, path) && (CreateDirectoryW(sbx_wide_path(&scratch, path), NULL) ||
-                                       sbx_file_kind(path) == SBX_FILE_FOLDER);
+        occupy_parent(&scratch, path) && (CreateDirectoryW(sbx_wide_path(&scratch, path), NULL) ||
+                                          sbx_file_kind(path) == SBX_FILE_FOLDER);
     sbx_arena_free(&scratch);
     return is_there;
 }
@@ -75,7 +85,7 @@ bool sbx_link_make_exactly(const char *path, const char *target)
 {
     struct sbx_arena scratch = {0};
     const wchar_t *name = sbx_wide_path(&scratch, path);
-    bool has_folder = pin_parent(&scratch, path) && CreateDirectoryW(name, NULL);
+    bool has_folder = occupy_parent(&scratch, path) && CreateDirectoryW(name, NULL);
     bool is_made = has_folder && sbx_junction_make(&scratch, path, target) == ERROR_SUCCESS;
     if (has_folder && !is_made)
         RemoveDirectoryW(name);
@@ -89,7 +99,7 @@ bool sbx_entry_remove_exactly(const char *path)
     struct sbx_arena scratch = {0};
     const wchar_t *name = sbx_wide_path(&scratch, path);
     bool is_removed =
-        pin_parent(&scratch, path) &&
+        occupy_parent(&scratch, path) &&
         (DeleteFileW(name) || (sbx_file_kind(path) == SBX_FILE_LINK && RemoveDirectoryW(name)));
     sbx_arena_free(&scratch);
     return is_removed;

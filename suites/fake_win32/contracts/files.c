@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/windows/link.h"
+#include "base/windows/listing.h"
 #include "fake_win32/file_store.h"
 
 #include <string.h>
@@ -19,6 +20,16 @@ static struct {
     const char *target;
 } junction;
 
+static bool has_entries(const char *path)
+{
+    struct sbx_arena scratch = {0};
+    struct sbx_listing listing = {0};
+    HANDLE folder = sbx_open_path(&scratch, path, FILE_LIST_DIRECTORY, 0);
+    bool has_any = folder && sbx_listing_read(&scratch, folder, &listing) && listing.count;
+    sbx_arena_free(&scratch);
+    return has_any;
+}
+
 FAKE_WRAP(DeviceIoControl);
 BOOL WINAPI __wrap_DeviceIoControl(HANDLE file, DWORD code, void *in, DWORD in_size, void *out,
                                    DWORD out_size, DWORD *written, OVERLAPPED *overlapped)
@@ -26,7 +37,10 @@ BOOL WINAPI __wrap_DeviceIoControl(HANDLE file, DWORD code, void *in, DWORD in_s
     if (code != FSCTL_SET_REPARSE_POINT)
         return FAKE_WRAPPED(DeviceIoControl)(file, code, in, in_size, out, out_size, written,
                                              overlapped);
-    junction.path = fake_handle_path(&fake_heap, file);
+    const char *path = fake_handle_path(&fake_heap, file);
+    if (has_entries(path))
+        return fake_refuse(ERROR_DIR_NOT_EMPTY);
+    junction.path = path;
     junction.target = sbx_link_target(&fake_heap, in, in_size);
     return junction.target || fake_refuse(ERROR_INVALID_REPARSE_DATA);
 }

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/system.h"
+#include "base/windows/exact.h"
 #include "base/windows/listing.h"
 #include "policy/credentials.h"
 
@@ -241,6 +242,30 @@ static void an_empty_write_does_not_end_a_pipe(void **state)
     assert_string_equal(content.data, "first second");
 }
 
+static struct sbx_listing entries_of(const char *folder)
+{
+    struct sbx_listing listing = {0};
+    HANDLE handle = sbx_open_path(&here.arena, folder, FILE_LIST_DIRECTORY, 0);
+    assert_true(sbx_listing_read(&here.arena, handle, &listing));
+    return listing;
+}
+
+/* Only an empty folder can become a junction. */
+static void an_occupied_folder_cannot_be_emptied(void **state)
+{
+    (void)state;
+    struct sbx_arena hold = {0};
+    const char *folder = resolved(here.folder);
+    assert_works(sbx_folder_occupy(&hold, folder, &here.err));
+    struct sbx_listing listing = entries_of(folder);
+    assert_int_equal(listing.count, 1);
+    const char *occupant = here_path(sbx_narrow(&here.arena, listing.items[0].name));
+    assert_false(DeleteFileW(sbx_wide_path(&here.arena, occupant)));
+    assert_int_equal(GetLastError(), ERROR_SHARING_VIOLATION);
+    sbx_arena_free(&hold);
+    assert_int_equal(entries_of(folder).count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +279,7 @@ int main(void)
         scratch_test(an_empty_write_does_not_end_a_pipe),
         scratch_test(failures_name_the_path_and_the_code),
         scratch_test(a_failed_replace_keeps_the_file_and_leaves_no_draft),
+        scratch_test(an_occupied_folder_cannot_be_emptied),
         scratch_test(a_deep_read_only_tree_is_removed),
         scratch_test(removal_names_the_file_in_use),
         scratch_test(the_search_ignores_case_and_skips_what_it_must),

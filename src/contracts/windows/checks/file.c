@@ -1,8 +1,12 @@
 /* Holding, locking, linking and finding files. */
+#include "base/path.h"
+#include "base/windows/exact.h"
+#include "base/windows/link.h"
 #include "contracts/windows/decoys.h"
 #include "contracts/windows/tokens.h"
 
 #include <string.h>
+#include <winioctl.h>
 
 static void held_folder(struct trial *trial)
 {
@@ -15,6 +19,33 @@ static void held_folder(struct trial *trial)
                       trial_move(trial, "held", "held-moved"), ERROR_SHARING_VIOLATION);
     trial_expect_code(trial, CONTROL, "moving one that is open with FILE_SHARE_DELETE",
                       trial_move(trial, "shared", "shared-moved"), 0);
+}
+
+static DWORD turn_into_junction(struct trial *trial, const char *name,
+                                bool (*hold)(struct sbx_arena *, const char *, struct sbx_error *))
+{
+    const char *path = NULL;
+    DWORD unused;
+    struct sbx_buffer data = sbx_junction_data(&trial->arena, trial_path(trial, "target"));
+    trial_make_folder(trial, name, NULL);
+    trial_need(trial,
+               sbx_path_resolve(&trial->arena, trial_path(trial, name), &path, &trial->err) &&
+                   hold(&trial->arena, path, &trial->err));
+    HANDLE folder =
+        sbx_open_path(&trial->arena, path, FILE_WRITE_ATTRIBUTES, FILE_FLAG_OPEN_REPARSE_POINT);
+    trial_need_call(trial, folder != NULL, "opening the folder");
+    return trial_code(DeviceIoControl(folder, FSCTL_SET_REPARSE_POINT, data.data, (DWORD)data.size,
+                                      NULL, 0, &unused, NULL));
+}
+
+static void occupied_folder(struct trial *trial)
+{
+    trial_make_folder(trial, "target", NULL);
+    trial_expect_code(trial, CLAIM, "making it a junction",
+                      turn_into_junction(trial, "occupied", sbx_folder_occupy),
+                      ERROR_DIR_NOT_EMPTY);
+    trial_expect_code(trial, CONTROL, "one that is only held open",
+                      turn_into_junction(trial, "pinned", sbx_folder_pin), 0);
 }
 
 static DWORD lock_with(struct trial *trial, DWORD access)
@@ -111,6 +142,8 @@ static void link_needs_write(struct trial *trial)
 const struct sbx_contract sbx_file_contracts[] = {
     {"file.held-folder", "A folder that is open without FILE_SHARE_DELETE cannot be moved",
      "Placeholders stay while a run lasts", STOPS_NONE, held_folder},
+    {"file.occupied-folder", "A folder in which sbx keeps a file open cannot become a junction",
+     "What sbx writes in a cache stays there", STOPS_NONE, occupied_folder},
     {"file.lock-rights",
      "LockFileEx works on a handle that may only write, and not on one with no right to the data",
      "sbx's locks, which an unelevated command cannot take", STOPS_BOTH | DOCUMENTED, lock_rights},

@@ -91,7 +91,8 @@ bool sbx_gateway_check(struct sbx_arena *arena, const struct sbx_run_request *re
     return sbx_advise(err, "network.filters", "Run `sbx setup` once to bring them up to date.");
 }
 
-/* Returns 0 or the Winsock error. No other socket can share the port, and no child inherits it. */
+/* Returns 0 or the Winsock error. No other socket can take its clients, and no child inherits it.
+ */
 static int try_port(uint16_t port, SOCKET *listener)
 {
     const BOOL yes = TRUE;
