@@ -118,7 +118,8 @@ bool sbx_name_is_below(const char *name, const char *parent)
 bool sbx_endpoint_is_loopback(const struct sbx_endpoint *endpoint)
 {
     if (!endpoint->is_address)
-        return sbx_equal(endpoint->name, "localhost") || sbx_name_is_below(endpoint->name, "localhost");
+        return sbx_equal(endpoint->name, "localhost") ||
+               sbx_name_is_below(endpoint->name, "localhost");
     return sbx_address_classify(endpoint->address) == SBX_ADDRESS_LOOPBACK &&
            sbx_address_equal(sbx_address_unwrap(endpoint->address), endpoint->address);
 }

@@ -42,8 +42,8 @@ size_t sbx_dns_answer(char message[SBX_LONGEST_DNS_MESSAGE], const struct sbx_dn
     /* An answer with authority, from a server that offers recursion. */
     const uint8_t flags_and_counts[HEADER_SIZE - 2] = {
         (uint8_t)(0x84 | (message[2] & 1)), (uint8_t)(0x80 | code), 0, 1, 0, v4 != NULL};
-    const uint8_t record[] = {
-        0xC0, HEADER_SIZE, 0, TYPE_A, 0, CLASS_INTERNET, 0, 0, 0, SECONDS_TO_KEEP, 0, 4};
+    const uint8_t record[] = {0xC0, HEADER_SIZE, 0, TYPE_A,          0, CLASS_INTERNET,
+                              0,    0,           0, SECONDS_TO_KEEP, 0, 4};
     memcpy(message + 2, flags_and_counts, sizeof flags_and_counts);
     if (!v4)
         return query->size;

@@ -21,8 +21,8 @@ static bool could_be_tls(struct sbx_cursor *cursor)
     unsigned type = sbx_cursor_number(cursor, 1);
     if (type & 0x80) { /* a hello in SSL 2's form, which has no name */
         sbx_cursor_take(cursor, 1);
-        return sbx_cursor_number(cursor, 1) == CLIENT_HELLO &&
-               sbx_cursor_number(cursor, 1) == TLS_MAJOR;
+        bool is_hello = sbx_cursor_number(cursor, 1) == CLIENT_HELLO;
+        return is_hello && sbx_cursor_number(cursor, 1) == TLS_MAJOR;
     }
     if (type < RECORD_CIPHER_CHANGE || type > RECORD_HEARTBEAT)
         return false;
