@@ -16,6 +16,7 @@ SETTINGS = {
     "passwd": "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n",
     "group": "root:x:0:\nuser:x:1000:\n",
     "hosts": "127.0.0.1 localhost guest\n::1 localhost\n",
+    "resolv.conf": "",  # the allow-list's cases mount their own over it
     "sbx-guest": "The tests that change a machine run only where this file is.\n",
 }
 # The programs in /usr need these.
