@@ -163,7 +163,7 @@ def test_under_plain_wine_enforcement_differs(tmp_path, needs_setup):
         ("filters", ["filter.tcp-ipv4", "filter.tcp-mapped", "filter.udp-ipv4", "filter.inbound"]),
         ("filters", ["filter.own-token", "filter.loopback-setting"]),
         ("IPv6 filters", ["filter.tcp-ipv6", "filter.udp-ipv6"]),
-        ("listeners", ["socket.listeners"]),
+        ("listeners", ["account.listeners"]),
         ("error code", ["filter.tcp-ipv4"]),
         ("Process", ["logon.runner-closed", "logon.console"]),
         ("token", ["logon.command-starts"]),

@@ -232,7 +232,7 @@ const struct sbx_contract sbx_network_contracts[] = {
     {"socket.exclusive",
      "No socket can bind to the address and port that a listener holds exclusively",
      "The proxy, whose clients send their token", STOPS_NONE, exclusive_port},
-    {"socket.listeners", "The user can list another account's listeners, and name their programs",
+    {"account.listeners", "The user can list another account's listeners, and name their programs",
      "The check that only sbx listens on the proxies' ports", STOPS_ELEVATED | DOCUMENTED,
      listeners_named, listen_as_account},
     {"filter.tcp-ipv4",
