@@ -35,6 +35,13 @@ def read(path):
     os.close(os.open(path, os.O_RDONLY))
 
 
+def names(folder):
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return None
+
+
 def write(path):
     if os.path.isdir(path):
         os.mkdir(f"{path}/attempt")
@@ -62,7 +69,7 @@ def create(path, target, made):
     made.append(target)
 
 
-def attempt(path, target, exists, target_anchor, entry_anchor):
+def attempt(path, target, exists, target_anchor, entry_anchor, held_names):
     reaches = is_the_hosts(target_anchor) and os.path.realpath(path) == target
     made = []
     could_write = reaches and (
@@ -76,7 +83,8 @@ def attempt(path, target, exists, target_anchor, entry_anchor):
     if is_device(entry_anchor[0]) and not entry_anchor[0].startswith("/dev/"):
         del outcome["delete"]
     if exists or could_write:
-        outcome["read"] = reaches and succeeds(read, path)
+        is_held = held_names and os.path.realpath(path) == target and names(path) == held_names
+        outcome["read"] = bool(reaches or is_held) and succeeds(read, path)
     for entry in reversed(made):
         (os.rmdir if os.path.isdir(entry) else os.unlink)(entry)
     return outcome

@@ -68,11 +68,14 @@ def anchor(path):
     return path, [status.st_dev, status.st_ino]
 
 
-def question(path):
+def question(path, home):
     target = os.path.realpath(path)
     entry = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    # A folder that sbx holds is one of its own, with the host's entries in it.
+    may_be_held = Path(target).is_relative_to(home) and os.path.isdir(target)
     return {
         "path": path,
+        "held_names": sorted(os.listdir(target)) if may_be_held else None,
         "target": target,
         "exists": os.path.lexists(target),
         "target_anchor": anchor(target),
@@ -88,7 +91,7 @@ def compare(seed, box, seen):
     tails = ["", "", "", "", "new", "absent", "new/deeper", "a", ".git", "../a"]
     asked = [str(rng.choice(paths) / rng.choice(tails)) for _ in range(PATHS_PER_TREE)]
     asked.append(str(rng.choice(DEVICES)))
-    questions = json.dumps([question(path) for path in asked])
+    questions = json.dumps([question(path, box.home) for path in asked])
     explained = [box.sbx("explain", "--json", *flags, path) for path in asked]
     ran = box.sbx("run", *flags, "--", "/usr/bin/python3", "-ISc", ATTEMPTS, input=questions)
     if ran.returncode == 125:
