@@ -73,6 +73,7 @@ def question(path, home):
     entry = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     # A folder that sbx holds is one of its own, with the host's entries in it.
     may_be_held = Path(target).is_relative_to(home) and os.path.isdir(target)
+    may_be_held &= not home.is_relative_to("/tmp")  # there the private temp folder hides it
     return {
         "path": path,
         "held_names": sorted(os.listdir(target)) if may_be_held else None,
