@@ -30,8 +30,6 @@ static bool choose_mode(struct sbx_resolver *resolver)
     const struct sbx_setting *configured = NULL;
     for (size_t i = resolver->layers.count; !configured && i-- > 0;)
         configured = sbx_layer_last(&resolver->layers.items[i], SBX_OPTION_MODE);
-    if (!sbx_mode_parse(typed, mode, resolver->err))
-        return false;
     if (typed || !configured || sbx_this_os != SBX_OS_WINDOWS ||
         sbx_mode_parse(configured->text, mode, resolver->err))
         return true;
@@ -116,6 +114,9 @@ bool sbx_policy_resolve(struct sbx_arena *arena, const struct sbx_policy_flags *
     struct sbx_resolver state = {.arena = arena, .flags = flags, .policy = policy, .err = err};
     struct sbx_resolver *resolver = &state;
     const struct sbx_rules *given = policy->given;
+    /* No check of the doctor's has more to say of this. */
+    if (!sbx_mode_parse(sbx_layer_text(&flags->typed, SBX_OPTION_MODE), &policy->mode, err))
+        return false;
     bool resolved = find_homes(resolver) && merge_layers(resolver) &&
                     check_counts(resolver, given[SBX_OPTION_WRITE].count, 0, 0) &&
                     sbx_resolve_roots(resolver) && resolve_shared_temp(resolver) &&

@@ -173,7 +173,6 @@ def test_allow_read_lifts_a_default_or_part_of_one_but_no_deny_read(box):
         (["ls"], "a command goes after --"),
         (["-C", "absent"], "does not exist"),
         (["-C", ".", "-C", ".."], "given twice"),
-        (["--mode", "unelevated"], "no mode unelevated"),
         (["--timeout", "soon"], "--timeout needs a number"),
         (["--timeout", "0"], "--timeout needs a number"),
         (["--deny-read", "."], "which is unreadable"),
@@ -188,6 +187,16 @@ def test_allow_read_lifts_a_default_or_part_of_one_but_no_deny_read(box):
 )
 def test_bad_flags_name_the_cause(box, flags, cause):
     assert cause in box.error(*flags)
+
+
+@pytest.mark.parametrize(
+    ("mode", "cause"), [("unelevated", "is for Windows only"), ("elevatd", "is no mode")]
+)
+def test_a_wrong_mode_is_the_flags_fault_and_no_checks(ordinary_box, mode, cause):
+    said = ordinary_box.error("--mode", mode)
+    assert said.startswith(f"sbx: --mode {mode} {cause}\n")
+    assert "doctor" not in said
+    assert "workspace.roots" not in ordinary_box.sbx("doctor", "--mode", mode).stdout
 
 
 def test_every_command_has_help_with_an_example(box):
