@@ -15,7 +15,9 @@ from sbxci import build, debian_kernels, guest, host, packages
 from sbxci.host import Failure, Unavailable
 
 PACKAGES = ["busybox-static", "e2fsprogs", "qemu-system-x86", "git", "python3-pytest"]
-PARTS = ("apparmor", "root", "user", "no-broker")
+# Each is a module of suites/kernels.
+TEST_PARTS = ("apparmor", "limits")
+PARTS = (*TEST_PARTS, "root", "user", "no-broker")
 # What depends on the kernel where placeholders and the sweep stand in for the broker.
 WITHOUT_BROKER = ["write", "socket", "git.absent.*", "usable.loopback.*", "usable.own-socket.*"]
 RESULTS = host.BUILD / "kernels"
@@ -23,8 +25,9 @@ MINUTES_FOR_A_PART = 90
 
 
 def job(part: str, only: list[str]) -> list[str]:
-    if part == "apparmor":
-        return ["as_root", str(packages.DEBIAN_PYTHON), "-m", "pytest", "--tb=short", "/opt/tests"]
+    if part in TEST_PARTS:
+        module = f"/opt/tests/test_{part}.py"
+        return ["as_root", str(packages.DEBIAN_PYTHON), "-m", "pytest", "--tb=short", module]
     start = [f"as_{part}"]
     if part == "no-broker":
         start, only = ["as_user", "/opt/without-broker"], only or WITHOUT_BROKER
@@ -60,10 +63,10 @@ def test(all_series: list[str], parts: list[str], only: list[str]) -> None:
     failed = []
     with tempfile.TemporaryDirectory(dir=built) as staging:
         files = {"sbx/bin": build.SBX.parent, "without-broker": built / "tests/without-broker"}
+        files["tests"] = host.ROOT / "suites" / "kernels"
         if "apparmor" in parts:
             host.output(["cpack", "-G", "DEB", "-B", staging], cwd=built)
             files["sbx.deb"] = next(Path(staging).glob("*.deb"))
-            files["tests"] = host.ROOT / "suites" / "kernels"
         for series in all_series:
             kernel, out = debian_kernels.fetch(series), RESULTS / series
             shutil.rmtree(out, ignore_errors=True)
@@ -87,7 +90,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--part",
         action="append",
         choices=PARTS,
-        help="the AppArmor tests, or `sbx verify` as root, a user or with no broker; default: each",
+        help="the tests of AppArmor or of the limits, or `sbx verify` as root, a user or with no "
+        "broker; default: each",
     )
     parser.add_argument(
         "--only", action="append", default=[], metavar="GLOB", help="verify only matching cases"

@@ -74,13 +74,42 @@ static const char *own_folder(struct sbx_arena *arena, const char *controller, c
     return NULL;
 }
 
-static bool passes_on(struct sbx_arena *arena, const char *folder, struct sbx_strings controllers)
+static bool lists_all(struct sbx_arena *arena, const char *folder, const char *file,
+                      struct sbx_strings controllers)
 {
-    struct sbx_strings lines = lines_of(arena, folder, "cgroup.subtree_control");
+    struct sbx_strings lines = lines_of(arena, folder, file);
     for (size_t i = 0; i < controllers.count; i++)
         if (!lines.count || !lists(arena, lines.items[0], ' ', controllers.items[i]))
             return false;
     return true;
+}
+
+/* A tree is delegated with its controllers off. Below a group that has processes the kernel would
+ * allow only threads; the machine's top group, which has no type, is the exception. */
+static bool starts_to_pass_on(struct sbx_arena *arena, const char *folder,
+                              struct sbx_strings controllers)
+{
+    if (lines_of(arena, folder, "cgroup.type").count &&
+        lines_of(arena, folder, "cgroup.procs").count)
+        return false;
+    struct sbx_error ignored;
+    const char *path = sbx_path_join(arena, folder, "cgroup.subtree_control");
+    const char *text = sbx_format(arena, "+%s", sbx_join(arena, controllers, " +"));
+    return sbx_file_kind(path) == SBX_FILE_REGULAR &&
+           sbx_file_write(path, text, strlen(text), &ignored);
+}
+
+/* Only its own processes keep a delegated group from serving, and the user can move those. */
+static void advise_on_own_group(struct sbx_arena *arena, const struct sbx_cgroup *group,
+                                struct sbx_strings controllers, struct sbx_error *err)
+{
+    const char *own = group->left.count ? group->left.items[0] : NULL;
+    if (own && lists_all(arena, own, "cgroup.controllers", controllers) &&
+        sbx_user_may_write(arena, own))
+        sbx_advise(err, NULL,
+                   "A group that has processes cannot limit one below it. Move sbx's shell and the "
+                   "others to a new group below %s.",
+                   own);
 }
 
 /* The kernel removes no group that has a process. */
@@ -109,19 +138,23 @@ const struct sbx_cgroup *sbx_cgroup_make(struct sbx_arena *arena, struct sbx_str
     group->is_version_1 = sbx_cgroup_is_version_1(arena, controllers.items[0]);
     const char *top = NULL;
     const char *parent = own_folder(arena, group->is_version_1 ? controllers.items[0] : NULL, &top);
-    while (parent && !group->is_version_1 && !passes_on(arena, parent, controllers)) {
+    while (parent && !group->is_version_1 &&
+           !lists_all(arena, parent, "cgroup.subtree_control", controllers) &&
+           !starts_to_pass_on(arena, parent, controllers)) {
         sbx_strings_add(arena, &group->left, parent);
         parent = sbx_equal(parent, top) ? NULL : sbx_path_parent(arena, parent);
     }
     if (!parent) {
         sbx_fail(err, "no control group in sight hands out the controller for %s",
                  sbx_join(arena, controllers, " and "));
+        advise_on_own_group(arena, group, controllers, err);
         return NULL;
     }
     remove_abandoned(arena, parent);
     char *folder = sbx_format(arena, "%s/" PREFIX "%d-XXXXXX", parent, getpid());
     if (!mkdtemp(folder)) {
         sbx_fail_native(err, errno, "cannot make a control group in %s", parent);
+        advise_on_own_group(arena, group, controllers, err);
         return NULL;
     }
     group->folder = sbx_defer(arena, remove_group, folder);

@@ -14,6 +14,8 @@ static bool refuse(struct sbx_error *err, const char *flags)
 {
     struct sbx_error why = *err;
     sbx_fail(err, "%s cannot be enforced: %s", flags, why.message);
+    if (*why.fix)
+        return sbx_advise(err, NULL, "%s", why.fix);
     if (geteuid() == 0)
         return sbx_advise(err, NULL,
                           "Root needs a writable /sys/fs/cgroup with that controller. In a "
