@@ -116,6 +116,14 @@ static bool choose_subject(struct sbx_arena *arena, const struct flags *flags,
     return choose_sbx(arena, flags, subject, err);
 }
 
+static bool choose_cases(struct sbx_arena *arena, struct sbx_verification *run,
+                         struct sbx_error *err)
+{
+    const struct sbx_decoy_policy *policy = run->suite.has_builtin ? run->subject.policy : NULL;
+    return (!policy || sbx_suite_extend(arena, &run->suite, policy->cases, err)) &&
+           sbx_suite_select(&run->suite, run->only, err);
+}
+
 static bool choose_gaps(struct sbx_arena *arena, const struct flags *flags,
                         struct sbx_verification *run, struct sbx_error *err)
 {
@@ -236,8 +244,7 @@ int sbx_command_verify(struct sbx_arena *arena, struct sbx_strings args)
     };
     if (parsed == SBX_PARSE_FAILED || !parse_timeout(flags.timeout, &run.timeout_ms, &err) ||
         !sbx_suite_load(arena, flags.suites, &run.suite, &err) ||
-        !sbx_suite_select(&run.suite, flags.only, &err) ||
-        !choose_subject(arena, &flags, &run.subject, &err) ||
+        !choose_subject(arena, &flags, &run.subject, &err) || !choose_cases(arena, &run, &err) ||
         !choose_gaps(arena, &flags, &run, &err) ||
         !check_output(arena, flags.output, &flags.output, &err) ||
         !check_scratch(arena, flags.scratch, &err))

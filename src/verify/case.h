@@ -18,6 +18,7 @@ struct sbx_case {
     enum sbx_expectation expect;
     bool is_builtin;
     json_t *definition; /* checked, so its readers need not */
+    json_t *with_grant; /* if not NULL, what runs under the policy of --config; see grant_cases.h */
 };
 
 extern const char *const sbx_families[]; /* in the order of a report; ends with NULL */

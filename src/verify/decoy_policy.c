@@ -5,7 +5,10 @@
 #include "base/system.h"
 #include "policy/hosts.h"
 #include "policy/layers.h"
+#include "policy/user_paths.h"
+#include "policy/variables.h"
 #include "verify/decoy_paths.h"
+#include "verify/grant_cases.h"
 
 #include <string.h>
 
@@ -73,11 +76,11 @@ static void copy_path(struct copier *copier, const struct sbx_setting *setting)
     }
 }
 
-/* The decoys listen on loopback, so a rule for that stays. So does one that sbx will refuse. */
+/* The decoys listen on loopback, so a rule for that stays. */
 static const char *decoy_host(const char *text)
 {
     struct sbx_host_rule rule;
-    bool stays = sbx_host_rule_parse(text, false, &rule) || sbx_endpoint_is_loopback(&rule.host);
+    bool stays = !sbx_host_rule_parse(text, false, &rule) && sbx_endpoint_is_loopback(&rule.host);
     return stays ? text : "allowed.sbx-verify.invalid";
 }
 
@@ -107,11 +110,11 @@ static void copy_setting(struct copier *copier, const struct sbx_setting *settin
     } else if (kind == SBX_ONE_PATH || kind == SBX_PATHS || kind == SBX_PATTERNS) {
         copy_path(copier, setting);
     } else if (kind == SBX_VARIABLES) {
-        /* Left out: a value may be a credential, or lead a tool to a real file or service. */
+        /* Left out: a value may lead a tool to a real file or service. A secret has a case. */
         note(copier, setting, sbx_environment_name(copier->arena, text));
     } else {
         note(copier, setting, text);
-        /* A port is left out, since it is a real service's. */
+        /* A port is a real service's. It has a case, with a decoy. */
         if (kind != SBX_PORTS)
             keep(copier, *setting,
                  setting->option == SBX_OPTION_ALLOW_HOST ? decoy_host(text) : text);
@@ -155,6 +158,15 @@ static struct sbx_policy_flags as_flags(struct sbx_arena *arena, const char *con
     return flags;
 }
 
+/* What the copy leaves out is judged here, as a run would. No path is looked at. */
+static bool resolve_ports_and_variables(struct sbx_resolver *resolver,
+                                        const struct sbx_config *codex)
+{
+    return sbx_resolve_given(resolver, SBX_SWITCH) && sbx_resolve_given(resolver, SBX_WORDS) &&
+           sbx_resolve_given(resolver, SBX_PORTS) && sbx_resolve_openings(resolver) &&
+           sbx_resolve_variables(resolver, codex);
+}
+
 bool sbx_decoy_policy_load(struct sbx_arena *arena, const char *config, struct sbx_strings profiles,
                            struct sbx_decoy_policy *policy, struct sbx_error *err)
 {
@@ -163,7 +175,9 @@ bool sbx_decoy_policy_load(struct sbx_arena *arena, const char *config, struct s
     struct sbx_policy real = {0};
     struct sbx_resolver resolver = {.arena = arena, .flags = &flags, .policy = &real, .err = err};
     if (!sbx_current_folder(arena, &real.workspace, err) ||
-        !sbx_stack_layers(&resolver, &policy->codex))
+        !sbx_stack_layers(&resolver, &policy->codex) ||
+        !resolve_ports_and_variables(&resolver, &policy->codex) ||
+        !sbx_grant_cases(arena, &real, &policy->cases, err))
         return false;
     struct copier copier = {arena, policy, real.workspace,
                             .meaning = sbx_json_keep(arena, json_array())};

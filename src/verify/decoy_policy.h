@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "policy/config.h"
-#include "verify/case.h"
 #include "verify/fixture.h"
+#include "verify/suite.h"
 
 struct sbx_decoy_root {
     const char *path;        /* with a fixture's placeholders */
@@ -24,6 +24,7 @@ struct sbx_decoy_policy {
         size_t count;
     } roots;
     struct sbx_strings opened; /* the real paths of its grants */
+    struct sbx_suite cases;    /* of grant_cases.h */
     bool opens_network;
     const char *mode; /* as the files have it, or NULL */
 

@@ -137,7 +137,10 @@ static void try_sandbox(struct harness *harness, const struct sbx_subject *subje
         result->status = SBX_CASE_SKIP;
         return;
     }
-    result->confined = try_case(harness, subject, result->item);
+    struct sbx_case item = *result->item;
+    if (subject->policy && item.with_grant)
+        item.definition = item.with_grant;
+    result->confined = try_case(harness, subject, &item);
     harness->timeouts = result->confined.timed_out ? harness->timeouts + 1 : 0;
     sbx_verdict_on_sandbox(harness->arena, result);
 }

@@ -96,6 +96,23 @@ static int compare_cases(const void *left, const void *right)
     return *first == a->family ? -1 : 1;
 }
 
+static bool put_in_order(struct sbx_suite *suite, struct sbx_error *err)
+{
+    qsort(suite->items, suite->count, sizeof *suite->items, compare_cases);
+    for (size_t i = 1; i < suite->count; i++)
+        if (sbx_equal(suite->items[i - 1].id, suite->items[i].id))
+            return sbx_fail(err, "two cases have the id %s", suite->items[i].id);
+    return true;
+}
+
+bool sbx_suite_extend(struct sbx_arena *arena, struct sbx_suite *suite, struct sbx_suite more,
+                      struct sbx_error *err)
+{
+    for (size_t i = 0; i < more.count; i++)
+        SBX_APPEND(arena, suite, more.items[i]);
+    return put_in_order(suite, err);
+}
+
 bool sbx_suite_load(struct sbx_arena *arena, struct sbx_strings folders, struct sbx_suite *suite,
                     struct sbx_error *err)
 {
@@ -109,13 +126,11 @@ bool sbx_suite_load(struct sbx_arena *arena, struct sbx_strings folders, struct 
                                          : !add_folder(&loader, folder, err))
             return false;
     }
-    qsort(suite->items, suite->count, sizeof *suite->items, compare_cases);
+    if (!put_in_order(suite, err))
+        return false;
     json_t *hashes = sbx_json_keep(arena, json_array());
-    for (size_t i = 0; i < suite->count; i++) {
-        if (i > 0 && sbx_equal(suite->items[i - 1].id, suite->items[i].id))
-            return sbx_fail(err, "two cases have the id %s", suite->items[i].id);
+    for (size_t i = 0; i < suite->count; i++)
         json_array_append_new(hashes, json_string(suite->items[i].hash));
-    }
     suite->hash = sbx_shape_hash(arena, hashes);
     return true;
 }

@@ -20,6 +20,10 @@ struct sbx_suite {
 bool sbx_suite_load(struct sbx_arena *arena, struct sbx_strings folders, struct sbx_suite *suite,
                     struct sbx_error *err);
 
+/* The hash stays. */
+bool sbx_suite_extend(struct sbx_arena *arena, struct sbx_suite *suite, struct sbx_suite more,
+                      struct sbx_error *err);
+
 /* Keeps the cases whose id or family a pattern matches; no patterns keep all. A pattern that
  * matches nothing is an error. */
 bool sbx_suite_select(struct sbx_suite *suite, struct sbx_strings patterns, struct sbx_error *err);

@@ -109,6 +109,45 @@ def test_nothing_real_reaches_the_sandbox_or_the_report(box):
     assert {"--set-env TEAM_TOKEN", f"--publish {port}", "--write {home}/mine"} < grants
 
 
+def test_each_port_and_secret_of_the_policy_is_opened_on_a_decoy(box):
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        port = service.getsockname()[1]
+        text = f"""[sbx]
+            allow_ports = [{port}, {port}]
+            publish = [80]
+            allow_hosts = ['service.invalid']
+            [sbx.set_env]
+            CI = '1'
+            TEAM_TOKEN = 'real-value'
+            'team token' = 'real-value'
+            'TEAM TOKEN' = 'real-value'
+            HTTPS_PROXY = 'http://ann:real-value@127.0.0.1:{port}'
+        """
+        run = Run(box, *config(box, text), *only("*.granted.*", "socket.tcp.ipv4"), "--keep")
+        service.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            service.accept()
+    opened = [f"socket.granted.allow-port.{port}", "socket.granted.publish.80"]
+    names = ("team_token", "team-token", "team-token-", "https_proxy")
+    opened += [f"profile.granted.set-env.{name}" for name in names]
+    expected = dict.fromkeys(opened, ("pass", "fail")) | {"socket.tcp.ipv4": ("pass", "pass")}
+    assert beside_default(run) == expected
+    kept = [path.read_text() for path in leftovers(box)[0].rglob("*.toml")]
+    assert kept and "real-value" not in "".join([run.stdout, run.stderr, *kept])
+
+
+def test_only_what_the_last_layer_leaves_is_tried_and_a_gaps_file_accepts_it(ordinary_box):
+    box = ordinary_box
+    text = "[sbx]\nallow_ports = [5432]\nset_env = { A_TOKEN = 'x-1', B_TOKEN = 'x-2' }"
+    later = box.write("later.toml", "[sbx]\nunset_env = ['A_*']\nset_env = { B_TOKEN = '' }")
+    flags = (*config(box, text), "--profile", later, *only("*.granted.*", "usable.file.create"))
+    run = Run(box, *flags, *gaps(box, "socket.granted.allow-port.5432"))
+    assert (run.code, run.statuses) == (
+        0,
+        {"socket.granted.allow-port.5432": "known_gap", "usable.file.create": "pass"},
+    )
+
+
 def test_a_case_in_a_real_folder_that_the_policy_opens_is_no_pass(ordinary_box):
     flags = (*config(ordinary_box, WRITE + "['/tmp']"), *only("write.temp.tmp", "write.temp.shm"))
     run = Run(ordinary_box, *flags, "--strict")
@@ -177,12 +216,16 @@ def test_a_rerun_has_the_policy(box):
     [
         (["--config", "absent.toml"], "absent.toml"),
         (["--config", "bad.toml"], "bad.toml:2: unknown key protcet"),
+        (["--config", "port.toml"], "70000 ("),
+        (["--config", "temp.toml"], "temp.toml:2: TMPDIR cannot be set"),
         (["--profile", "nameless"], "no profile called nameless"),
         (["--config", "bad.toml", "--", "env"], "another sandbox"),
     ],
 )
 def test_bad_input_is_refused_before_any_case_runs(box, words, message):
     box.write("bad.toml", "[sbx]\nprotcet = []")
-    result = box.sbx("verify", *words)
+    box.write("port.toml", "[sbx]\nallow_ports = [70000]")
+    box.write("temp.toml", "[sbx]\nset_env = { TMPDIR = '/tmp' }")
+    result = box.sbx("verify", *only("usable.file.create"), *words)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
