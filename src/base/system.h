@@ -21,6 +21,9 @@ struct sbx_strings sbx_program_start(struct sbx_arena *arena, int argc, char **a
 
 /* This executable, with links resolved. */
 bool sbx_own_path(struct sbx_arena *arena, const char **path, struct sbx_error *err);
+/* The system's own program of this name, wherever PATH leads. It need not exist. */
+bool sbx_system_program(struct sbx_arena *arena, const char *name, const char **path,
+                        struct sbx_error *err);
 bool sbx_current_folder(struct sbx_arena *arena, const char **path, struct sbx_error *err);
 
 /* NULL if unset or empty. */

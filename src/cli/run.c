@@ -11,6 +11,7 @@
 #include "cli/process.h"
 #include "cli/status_file.h"
 #include "sandbox/agent_folder.h"
+#include "sandbox/logins.h"
 #include "sweep/runs.h"
 
 #include <stdlib.h>
@@ -139,25 +140,21 @@ static void on_event(void *context, struct sbx_event event)
         sbx_process_take_terminal();
 }
 
-static void share_logins(void *agents)
+static void share_logins(void *logins)
 {
-    struct sbx_error ignored; /* the last turn tells */
-    sbx_agents_share_logins(*(const struct sbx_agents *)agents, &ignored);
+    struct sbx_error ignored; /* the next turn tries again, and a launch tells */
+    sbx_logins_share(logins, &ignored);
 }
 
-static bool wait_sharing_logins(struct sbx_run *run, struct sbx_agents agents,
+static bool wait_sharing_logins(struct sbx_run *run, struct sbx_logins *logins,
                                 struct sbx_run_result *result, struct sbx_error *err)
 {
     struct sbx_arena sharing = {0};
-    struct sbx_watchdog timer = {share_logins, &agents, LOGIN_PERIOD_MS, .repeats = true};
+    struct sbx_watchdog timer = {share_logins, logins, LOGIN_PERIOD_MS, .repeats = true};
     struct sbx_error why;
-    if (agents.count && !sbx_watchdog_start(&sharing, timer, &why))
+    if (logins->agents.count && !sbx_watchdog_start(&sharing, timer, &why))
         sbx_print_warning(why.message);
     bool has_ended = sbx_run_wait(run, result, err);
-    sbx_arena_free(&sharing);
-    if (!sbx_agents_share_logins(agents, &why))
-        sbx_print_warning(
-            sbx_format(&sharing, "the agent's login is not shared with the host: %s", why.message));
     sbx_arena_free(&sharing);
     return has_ended;
 }
@@ -166,18 +163,23 @@ static bool run_command(struct sbx_arena *arena, struct sbx_run_request *request
                         struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_run_result *result = &status->result;
-    if (!sbx_agents_prepare(request->policy->agents, request->policy->workspace, err))
+    struct sbx_logins logins = {request->policy->agents};
+    if (!sbx_agents_prepare(logins.agents, request->policy->workspace, err) ||
+        !sbx_logins_share(&logins, err))
         return false;
     sbx_process_lend(request);
     struct sbx_run *run = sbx_run_start(request, err);
     if (!run)
         return false;
-    bool has_ended = sbx_process_forward_to(run, err) &&
-                     wait_sharing_logins(run, request->policy->agents, result, err);
+    bool has_ended =
+        sbx_process_forward_to(run, err) && wait_sharing_logins(run, &logins, result, err);
     sbx_process_take_back(request, result->started);
     if (result->started)
         status->denials = sbx_run_denials(arena, run);
     sbx_run_close(run);
+    struct sbx_strings remarks = sbx_logins_review(arena, &logins);
+    for (size_t i = 0; i < remarks.count; i++)
+        sbx_print_warning(remarks.items[i]);
     return has_ended;
 }
 

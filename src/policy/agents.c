@@ -10,6 +10,7 @@
 #include "policy/planted.h"
 
 #define OTHERS "default: the folders of agents"
+#define VIEW "view-"
 
 static bool find_all_folders(struct sbx_resolver *resolver, const char *home, const char **all)
 {
@@ -62,14 +63,46 @@ static bool find_source(struct sbx_resolver *resolver, const struct sbx_agent *a
     return true;
 }
 
+static const char *typed_source(struct sbx_arena *arena, const struct sbx_agent_item *item,
+                                const char *usual, const char *moved)
+{
+    const char *folder = item->lies_beside ? sbx_path_parent(arena, usual) : usual;
+    return sbx_path_join(arena, moved ? moved : folder, item->name);
+}
+
+/* Runs share a folder only if they would fill it alike. Or one would bring in what the other may
+ * not read, or the login of another account. */
+static const char *place_in_store(struct sbx_resolver *resolver, struct sbx_agent *agent,
+                                  const char *usual, const char *moved)
+{
+    struct sbx_arena *arena = resolver->arena;
+    struct sbx_strings differences = {0};
+    for (size_t i = 0; i < agent->items.count; i++) {
+        const struct sbx_agent_item *item = &agent->items.items[i];
+        const char *source;
+        if (item->kind != SBX_AGENT_NEED &&
+            sbx_path_resolve(arena, typed_source(arena, item, usual, moved), &source,
+                             resolver->err) &&
+            is_denied(resolver, source))
+            sbx_strings_add(arena, &differences, item->name);
+    }
+    agent->has_denied_item = differences.count > 0;
+    if (moved && !sbx_path_equal(moved, usual))
+        sbx_strings_add(arena, &differences, moved);
+    if (!differences.count)
+        return agent->store;
+    const char *digest = sbx_cache_name(arena, sbx_join(arena, differences, "\n"));
+    return sbx_path_join(arena, agent->store, sbx_format(arena, VIEW "%s", digest));
+}
+
 static bool find_places(struct sbx_resolver *resolver, const char *all, struct sbx_agent *agent)
 {
     struct sbx_arena *arena = resolver->arena;
-    const char *workspace = resolver->policy->workspace;
-    const char *usual = sbx_expand_path(arena, agent->usual_folder, workspace);
+    const struct sbx_policy *policy = resolver->policy;
+    const char *usual = sbx_expand_path(arena, agent->usual_folder, policy->workspace);
     const char *name = sbx_path_name(usual), *moved = moved_folder(arena, agent, name);
-    agent->folder =
-        sbx_path_join(arena, sbx_path_join(arena, all, sbx_cache_name(arena, workspace)), name);
+    agent->store = sbx_path_join(arena, all, sbx_cache_name(arena, policy->workspace));
+    agent->folder = sbx_path_join(arena, place_in_store(resolver, agent, usual, moved), name);
     agent->empty_folder = sbx_path_join(arena, all, "empty");
     if (is_denied(resolver, agent->folder))
         return sbx_fail(resolver->err, "the agent's folder %s (%s) lies in an unreadable path",
@@ -77,17 +110,20 @@ static bool find_places(struct sbx_resolver *resolver, const char *all, struct s
     for (size_t i = 0; i < agent->items.count; i++) {
         struct sbx_agent_item *item = &agent->items.items[i];
         if (item->kind == SBX_AGENT_NEED) {
-            item->path = sbx_expand_path(arena, item->name, workspace);
+            item->path = sbx_expand_path(arena, item->name, policy->workspace);
             sbx_guard(resolver,
                       (struct sbx_rule){sbx_path_parent(arena, item->path), agent->origin, true});
             continue;
         }
-        const char *folder = moved               ? moved
-                             : item->lies_beside ? sbx_path_parent(arena, usual)
-                                                 : usual;
         item->path = sbx_path_join(arena, agent->folder, item->name);
-        if (!find_source(resolver, agent, sbx_path_join(arena, folder, item->name), item))
+        if (!find_source(resolver, agent, typed_source(arena, item, usual, moved), item))
             return false;
+    }
+    for (size_t i = 0; i < agent->renewals.count; i++) {
+        struct sbx_renewal *renewal = &agent->renewals.items[i];
+        renewal->is_reachable =
+            policy->network ||
+            sbx_host_judge(policy->openings.hosts, &renewal->service).ground == SBX_HOST_ALLOWED;
     }
     return true;
 }
@@ -119,19 +155,31 @@ static struct sbx_strings folders_in(struct sbx_arena *arena, const char *folder
     return paths;
 }
 
+static bool may_stay_readable(struct sbx_agents agents, const char *folder)
+{
+    for (size_t i = 0; i < agents.count; i++) {
+        const char *own = agents.items[i].folder;
+        if (agents.items[i].has_denied_item
+                ? sbx_path_equal(own, folder)
+                : sbx_path_equal(sbx_path_name(own), sbx_path_name(folder)))
+            return true;
+    }
+    return false;
+}
+
 /* On Windows a rule must lie on the very folder, which has a root's entries of its own. It binds
- * all runs there, so one agent's folders are not hidden from each other. */
+ * all runs there, so one agent's folders are hidden from each other only for --deny-read. */
 static void hide_each_folder(struct sbx_resolver *resolver, const char *all)
 {
     struct sbx_arena *arena = resolver->arena;
     struct sbx_policy *policy = resolver->policy;
-    struct sbx_strings own_names = {0}, workspaces = folders_in(arena, all);
-    for (size_t i = 0; i < policy->agents.count; i++)
-        sbx_strings_add(arena, &own_names, sbx_path_name(policy->agents.items[i].folder));
-    for (size_t i = 0; i < workspaces.count; i++) {
-        struct sbx_strings folders = folders_in(arena, workspaces.items[i]);
+    struct sbx_strings places = folders_in(arena, all);
+    for (size_t i = 0, stores = places.count; i < places.count; i++) {
+        struct sbx_strings folders = folders_in(arena, places.items[i]);
         for (size_t k = 0; k < folders.count; k++)
-            if (!sbx_paths_contain(own_names, sbx_path_name(folders.items[k])))
+            if (i < stores && sbx_starts_with(sbx_path_name(folders.items[k]), VIEW))
+                sbx_strings_add(arena, &places, folders.items[k]);
+            else if (!may_stay_readable(policy->agents, folders.items[k]))
                 SBX_APPEND(arena, &policy->deny_read,
                            (struct sbx_rule){folders.items[k], OTHERS, true});
     }

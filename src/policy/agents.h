@@ -5,13 +5,14 @@
 #define SBX_POLICY_AGENTS_H
 
 #include "policy/config_nodes.h"
+#include "policy/endpoint.h"
 
 enum sbx_agent_item_kind {
     SBX_AGENT_SETTING, /* a file: a protected copy */
     SBX_AGENT_FOLDER,  /* of settings: a protected link */
     SBX_AGENT_NEED,    /* a file of the host, made from the stand-in if it is absent */
     SBX_AGENT_COPY,    /* a writable copy, made anew by each launch */
-    SBX_AGENT_LOGIN,   /* the same, but renewed tokens go back to the host */
+    SBX_AGENT_LOGIN,   /* a writable copy that follows the host's, which sbx renews */
 };
 
 struct sbx_agent_item {
@@ -25,6 +26,15 @@ struct sbx_agent_item {
     const char *path;   /* in the private folder; for a need, the host's */
 };
 
+/* Where the OAuth tokens under one key of a login file are renewed. */
+struct sbx_renewal {
+    const char *entry;
+    const char *url;
+    const char *client;
+    struct sbx_endpoint service;
+    bool is_reachable; /* once resolved: sbx asks no host that the command may not */
+};
+
 struct sbx_agent {
     const char *origin;
     const char *usual_folder;            /* as written */
@@ -34,8 +44,14 @@ struct sbx_agent {
         struct sbx_agent_item *items;
         size_t count;
     } items;
+    struct {
+        struct sbx_renewal *items;
+        size_t count;
+    } renewals;
 
-    /* Once resolved. Both are made before a run. */
+    /* Once resolved. The folders are made before a run. */
+    bool has_denied_item;
+    const char *store; /* the workspace's, which holds the folders of all its agents */
     const char *folder;
     const char *empty_folder; /* where a link leads if the host has nothing */
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define BESIDE "../"
+#define SCHEME "https://"
 
 static bool is_plain_name(const char *name)
 {
@@ -71,6 +72,34 @@ static bool read_items(const struct sbx_config_file *file, const json_t *node, c
     return is_read;
 }
 
+static bool parse_renewal(struct sbx_arena *arena, const char *text, struct sbx_renewal *renewal)
+{
+    struct sbx_strings words = sbx_split(arena, text, ' ');
+    if (words.count != 3 || !sbx_starts_with(words.items[1], SCHEME))
+        return false;
+    *renewal = (struct sbx_renewal){words.items[0], words.items[1], words.items[2]};
+    const char *host = renewal->url + strlen(SCHEME);
+    if (sbx_endpoint_parse(host, strcspn(host, "/"), &renewal->service))
+        return false;
+    renewal->service.port = renewal->service.port ? renewal->service.port : SBX_PORT_HTTPS;
+    return true;
+}
+
+static bool read_renewals(const struct sbx_config_file *file, const json_t *node, const char *key,
+                          struct sbx_agent *agent)
+{
+    struct sbx_strings texts = {0};
+    bool is_read = read_texts(file, node, key, &texts);
+    for (size_t i = 0; is_read && i < texts.count; i++) {
+        struct sbx_renewal renewal = {0};
+        is_read =
+            sbx_node_must_be(file, node, key, parse_renewal(file->arena, texts.items[i], &renewal),
+                             "a list of \"KEY " SCHEME "HOST/PATH CLIENT_ID\"");
+        SBX_APPEND(file->arena, &agent->renewals, renewal);
+    }
+    return is_read;
+}
+
 static bool read_key(const struct sbx_config_file *file, const json_t *node, const char *key,
                      struct sbx_agent *agent)
 {
@@ -86,6 +115,8 @@ static bool read_key(const struct sbx_config_file *file, const json_t *node, con
         return read_items(file, node, key, SBX_AGENT_COPY, agent);
     if (sbx_equal(key, "logins"))
         return read_items(file, node, key, SBX_AGENT_LOGIN, agent);
+    if (sbx_equal(key, "renewals"))
+        return read_renewals(file, node, key, agent);
     return sbx_equal(key, "folder") || sbx_fail(file->err, "%s: unknown key %s in [sbx.agent]",
                                                 sbx_node_origin(file, node), key);
 }

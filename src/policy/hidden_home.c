@@ -5,8 +5,20 @@
 #include "base/path.h"
 #include "base/system.h"
 
-/* A rule for an absent name keeps what appears in its folder during the run unreadable. */
-#define ANY_LATER_NAME ".sbx-later"
+/* The launch will make the folders on the way to a cache, and what else comes there is hidden. */
+static void add_absent_ways(struct sbx_arena *arena, const char *folder, struct sbx_rules spared,
+                            struct sbx_entries *entries)
+{
+    for (size_t i = 0; i < spared.count; i++) {
+        const char *way = spared.items[i].path;
+        if (!sbx_path_is_within(way, folder))
+            continue;
+        while (!sbx_path_equal(sbx_path_parent(arena, way), folder))
+            way = sbx_path_parent(arena, way);
+        if (sbx_file_kind(way) == SBX_FILE_ABSENT)
+            SBX_APPEND(arena, entries, (struct sbx_entry){sbx_path_name(way), SBX_FILE_ABSENT});
+    }
+}
 
 bool sbx_hide_around(struct sbx_resolver *resolver, struct sbx_rule rule, struct sbx_rules spared)
 {
@@ -14,7 +26,11 @@ bool sbx_hide_around(struct sbx_resolver *resolver, struct sbx_rule rule, struct
     struct sbx_rules *hidden = &resolver->policy->deny_read;
     struct sbx_entries entries = {0};
     const char *folder = rule.path;
-    if (sbx_rules_find(spared, folder) || sbx_rules_exact(*hidden, folder))
+    if (sbx_rules_find(spared, folder)) {
+        sbx_strings_add(arena, &resolver->policy->spared, folder);
+        return true;
+    }
+    if (sbx_rules_exact(*hidden, folder))
         return true;
     if (!sbx_rules_below(spared, folder)) {
         SBX_APPEND(arena, hidden, rule);
@@ -23,7 +39,8 @@ bool sbx_hide_around(struct sbx_resolver *resolver, struct sbx_rule rule, struct
     if (sbx_file_kind(folder) == SBX_FILE_FOLDER &&
         !sbx_folder_list(arena, folder, &entries, resolver->err))
         return false;
-    SBX_APPEND(arena, &entries, (struct sbx_entry){ANY_LATER_NAME, SBX_FILE_ABSENT});
+    add_absent_ways(arena, folder, spared, &entries);
+    SBX_APPEND(arena, &entries, (struct sbx_entry){SBX_ANY_OTHER_NAME, SBX_FILE_ABSENT});
     for (size_t i = 0; i < entries.count; i++) {
         enum sbx_file_kind kind = entries.items[i].kind;
         rule.path = sbx_path_join(arena, folder, entries.items[i].name);

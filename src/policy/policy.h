@@ -12,6 +12,10 @@
 #include "policy/tree_limits.h"
 #include "policy/watch.h"
 
+/* A rule for this name in deny_read stands for all in its folder that is not `spared`, whenever it
+ * was made. */
+#define SBX_ANY_OTHER_NAME ".sbx-later"
+
 enum sbx_mode {
     SBX_MODE_LINUX,
     SBX_MODE_ELEVATED,
@@ -73,6 +77,7 @@ struct sbx_policy {
     struct sbx_rules protected_paths;
     struct sbx_rules deny_read;  /* need not exist */
     struct sbx_rules allow_read; /* already taken out of deny_read */
+    struct sbx_strings spared;   /* see SBX_ANY_OTHER_NAME */
 
     const char
         *shared_temp;  /* --temp, made before a run; NULL: the backend makes one for this run */

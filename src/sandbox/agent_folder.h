@@ -5,11 +5,11 @@
 
 #include "policy/agents.h"
 
-/* Before a run. */
+/* Before a run: all but the logins, which logins.h sees to. */
 bool sbx_agents_prepare(struct sbx_agents agents, const char *workspace, struct sbx_error *err);
 
-/* During a run and after it. A service takes each refresh token once, so whoever renews a login
- * must pass the new one on: the host's file to the copy, or the copy's tokens to the host. */
-bool sbx_agents_share_logins(struct sbx_agents agents, struct sbx_error *err);
+/* An equal file stays, and so keeps the protection that a live run has given it. */
+bool sbx_agent_file_put(struct sbx_arena *arena, const char *path, const char *bytes, size_t size,
+                        struct sbx_error *err);
 
 #endif

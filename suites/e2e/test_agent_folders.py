@@ -1,12 +1,13 @@
 """The private folder that an agent's profile gives it. A shell plays the agent."""
 
+import fcntl
 import json
-import stat
+import os
 from pathlib import Path
 
 import pytest
 
-from box import at_both_levels
+from box import at_both_levels, wait_until
 
 CLAUDE = ["--profile", "claude", "--no-network"]
 LOGIN = {"oauth": {"accessToken": "a1", "refreshToken": "r1", "expiresAt": 1, "url": "u"}}
@@ -28,8 +29,8 @@ def inside(box, script, *flags, **options):
     return box.succeeds(f'cd "$CLAUDE_CONFIG_DIR" || exit; {script}', *CLAUDE, *flags, **options)
 
 
-def renew(old, new):
-    return f"sed -i s/{old}/{new}/ $CLAUDE_CONFIG_DIR/.credentials.json"
+def has_open(pid, path):
+    return path in map(os.path.realpath, Path(f"/proc/{pid}/fd").iterdir())
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -82,13 +83,23 @@ def test_no_other_run_reaches_the_folder(box, login):
     assert "a1" in box.succeeds(look, *CLAUDE)
 
 
-def test_only_renewed_tokens_go_back_to_the_host(box, login):
-    offered = {"oauth": {"accessToken": "a2", "refreshToken": [], "expiresAt": 2, "url": "evil"}}
-    offered["server"] = {"accessToken": "new"}
-    inside(box, f"echo '{json.dumps(offered)}' > .credentials.json")
-    expected = LOGIN["oauth"] | {"accessToken": "a2", "expiresAt": 2}
-    assert json.loads(login.read_text()) == {"oauth": expected}
-    assert stat.S_IMODE(login.stat().st_mode) == 0o600
+def test_nor_does_the_first_run_in_a_workspace_reach_a_later_agents(box, login):
+    look = "echo ready; read go; grep -rs a1 ~/.local/share/sbx-agents"
+    with box.start(look, "--profile", "codex", "--no-network") as first:
+        inside(box, "grep a1 .credentials.json")
+        assert first.communicate("\n")[0] == ""
+
+
+def test_nor_does_a_launch_reach_a_folder_that_is_made_meanwhile(box, login):
+    folders = box.mkdir(box.home / ".local/share/sbx-agents")
+    look = f"grep -rs a1 {folders}; echo ran"
+    with box.write(folders / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        words = [box.program, "run", "--profile", "codex", "--no-network", "--", "sh", "-c", look]
+        launch = box.popen(*words)
+        wait_until(lambda: has_open(launch.pid, lock.name))
+        box.write(folders / "other/.claude/.credentials.json", "a1")
+    assert launch.communicate()[0] == "ran\n"
 
 
 @pytest.mark.parametrize(
@@ -101,24 +112,6 @@ def test_the_hosts_login_survives(box, script):
     own = box.write(box.home / ".codex/auth.json", text)
     box.succeeds(f"f=$CODEX_HOME/auth.json; {script}", "--profile", "codex", "--no-network")
     assert own.read_text() == text
-
-
-@pytest.mark.slow
-def test_a_renewal_passes_between_live_runs(box, login):
-    wait = "echo ready; until grep -q r2 $CLAUDE_CONFIG_DIR/.credentials.json; do sleep 0.1; done"
-    with (
-        box.start(wait, *CLAUDE, "-C", box.outside, "--timeout", "100") as waiting,
-        box.start(f"{renew('r1', 'r2')}; echo ready; read end", *CLAUDE) as renewing,
-    ):
-        assert waiting.wait() == 0
-        renewing.communicate("\n")
-
-
-def test_a_killed_run_loses_no_renewal(box, login):
-    folder = Path(inside(box, "pwd").strip())
-    (folder / login.name).write_text(login.read_text().replace("r1", "r2"))
-    assert "r2" in inside(box, "cat .credentials.json")
-    assert "r2" in login.read_text()
 
 
 def test_a_logout_on_the_host_counts_and_a_login_inside_stays_inside(box, login):
@@ -168,6 +161,8 @@ def test_looking_at_the_policy_makes_nothing(box, login):
         ("settings = ['a/b']", "directly in the folder"),
         ("copies = ['../..']", "directly in the folder"),
         ("logins = 'a'", "a list of strings"),
+        ("renewals = ['a http://a.test/token b']", "KEY https://HOST/PATH CLIENT_ID"),
+        ("renewals = ['a https://a.test@b.test/token b']", "KEY https://HOST/PATH CLIENT_ID"),
         ("needs = ['~/a']", "PATH = TEXT"),
         ("login = []", "unknown key login"),
     ],

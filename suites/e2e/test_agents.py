@@ -119,6 +119,30 @@ def test_an_agent_runs_whole(box, beside_service, name):
     assert len(changed) == len(renewed)
 
 
+def grants_in(requests):
+    """Without what RFC 6749 leaves optional."""
+    keys = ("grant_type", "refresh_token", "client_id")
+    return [
+        (request["host"], request["path"], *map(json.loads(request["body"]).get, keys))
+        for request in requests
+        if "body" in request
+    ]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_sbx_renews_as_the_agent_does_and_the_hosts_agent_goes_on(box, beside_service, name):
+    (login,) = [path for path in HOME if path.startswith(f".{name}/") and path.endswith(".json")]
+    on_host = f"{name} {ONE_PROMPT[name]}"
+    by_agent = grants_in(beside_service(name, on_host)[1])
+    box.write(box.home / login, json.dumps(HOME[login]))
+    (box.home / ".local/bin" / name).unlink()
+    output, requests = beside_service(name, f"sbx run --profile {name} -- true; {on_host}")
+    assert grants_in(requests) == by_agent != []
+    assert "User-Agent: sbx/" in next(r["headers"] for r in requests if "body" in r)
+    assert "The tool said" in output
+    assert any("fresh-access" in request.get("headers", "") for request in requests)
+
+
 def test_the_hosts_hook_runs_inside(box, beside_service):
     box.write(box.home / ".claude/hooks/note", "#!/bin/sh\necho $SBX_SANDBOX > noted", 0o755)
     hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/note"}]}]}

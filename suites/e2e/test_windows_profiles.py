@@ -51,17 +51,25 @@ def test_an_agents_folder(world):
     flags = ["--profile", world.home / "p.toml", "--no-network"]
     assert world.sbx("doctor", "-C", workspace, *flags, "workspace").returncode == 0
     with world.running(workspace, *flags):
-        (folder / login.name).write_text('{"accessToken": "new", "url": "evil"}')
-        wait_until(lambda: "new" in login.read_text())
+        login.write_text('{"accessToken": "new"}')
+        wait_until(lambda: "new" in (folder / login.name).read_text())
+        (folder / login.name).write_text('{"accessToken": "foreign"}')
         copies = [(folder / ".claude.json", WRITE), (folder / "settings.json", READ)]
         assert all(world.allows(*copies))
         closed = [folder / "settings.json", world.home / ".claude/settings.json", login]
         assert not any(world.allows(*((p, right) for p in closed for right in (WRITE, DELETE))))
-    assert json.loads(login.read_text()) == {"accessToken": "new", "url": "mine"}
+    assert json.loads(login.read_text()) == {"accessToken": "new"}
     world.launch(workspace)
     assert world.allows((folder / login.name, READ), (login, READ)) == [False, False]
     world.launch(workspace, *flags)
     assert world.allows((folder / login.name, READ)) == [True]
+    denying = [*flags, "--deny-read", login]
+    apart = host_path(policy_of(world, workspace, *denying)["env"]["CLAUDE_CONFIG_DIR"])
+    questions = [(folder / login.name, READ), (apart / ".claude.json", READ)]
+    world.launch(workspace, *denying)
+    assert world.allows(*questions) == [False, True]
+    world.launch(workspace)
+    assert world.allows(*questions) == [False, False]
 
 
 def test_strict_closes_what_earlier_runs_opened(world):

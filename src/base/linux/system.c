@@ -26,6 +26,15 @@ struct sbx_strings sbx_program_start(struct sbx_arena *arena, int argc, char **a
     return args;
 }
 
+bool sbx_system_program(struct sbx_arena *arena, const char *name, const char **path,
+                        struct sbx_error *err)
+{
+    (void)err;
+    const char *on_nixos = sbx_format(arena, "/run/current-system/sw/bin/%s", name);
+    *path = access(on_nixos, X_OK) == 0 ? on_nixos : sbx_format(arena, "/usr/bin/%s", name);
+    return true;
+}
+
 bool sbx_current_folder(struct sbx_arena *arena, const char **path, struct sbx_error *err)
 {
     char folder[PATH_MAX];

@@ -66,6 +66,15 @@ struct sbx_strings sbx_program_start(struct sbx_arena *arena, int argc, char **a
     return arguments;
 }
 
+bool sbx_system_program(struct sbx_arena *arena, const char *name, const char **path,
+                        struct sbx_error *err)
+{
+    if (!sbx_system_folder(arena, path, err))
+        return false;
+    *path = sbx_format(arena, "%s\\%s.exe", *path, name);
+    return true;
+}
+
 bool sbx_current_folder(struct sbx_arena *arena, const char **path, struct sbx_error *err)
 {
     wchar_t *folder = sbx_alloc(arena, LONGEST_TEXT, sizeof *folder);

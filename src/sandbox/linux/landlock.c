@@ -43,6 +43,7 @@ struct ruleset {
     struct sbx_arena *arena;
     struct sbx_error *err;
     uint64_t unhandled;
+    struct sbx_strings spared;
 };
 
 static uint64_t handled_rights(int abi)
@@ -133,8 +134,10 @@ static void grant_reads_around(struct ruleset *rules, const char *folder, struct
         qsort(entries.items, entries.count, sizeof *entries.items, compare_names);
 
     size_t prefix = strlen(folder) + !sbx_path_is_root(folder);
+    bool is_closed = false;
     for (size_t first = 0, end; first < denied.count; first = end) {
         const char *path = denied.items[first];
+        is_closed |= sbx_equal(path + prefix, SBX_ANY_OTHER_NAME);
         const char *child = sbx_copy_part(arena, path, prefix + strcspn(path + prefix, "/"));
         for (end = first; end < denied.count && sbx_path_is_within(denied.items[end], child);)
             end++;
@@ -152,7 +155,9 @@ static void grant_reads_around(struct ruleset *rules, const char *folder, struct
     bool keeps_open = forgets_closed_files(parent);
     for (size_t i = 0; i < entries.count; i++) {
         const struct sbx_entry *entry = &entries.items[i];
-        if (entry->kind == SBX_FILE_LINK || entry->kind == SBX_FILE_HIDDEN)
+        if (entry->kind == SBX_FILE_LINK || entry->kind == SBX_FILE_HIDDEN ||
+            (is_closed &&
+             !sbx_strings_contain(rules->spared, sbx_path_join(arena, folder, entry->name))))
             continue;
         int fd = openat(parent, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
         if (fd < 0)
@@ -179,7 +184,7 @@ static bool grant_sockets(struct ruleset *rules, const struct sbx_launch_network
 bool sbx_landlock_grant_reads(struct sbx_arena *arena, const struct sbx_launch *launch,
                               struct sbx_error *err)
 {
-    struct ruleset rules = {&launch->settings, arena, err};
+    struct ruleset rules = {&launch->settings, arena, err, .spared = launch->plan.policy->spared};
     struct sbx_strings denied = launch->plan.unreadable;
     if (!grant_sockets(&rules, &launch->network))
         return false;

@@ -109,6 +109,8 @@ class Service(BaseHTTPRequestHandler):
     def do_POST(self):
         body, path = self.read_body(), self.path.split("?")[0]
         REQUESTS.append({"host": self.headers["Host"], "path": path, "headers": str(self.headers)})
+        if path.endswith("/token"):
+            REQUESTS[-1]["body"] = body.decode()
         for pattern, model in STREAMS.items():
             if body and re.search(pattern, path):
                 events = [

@@ -1,0 +1,186 @@
+#include "sandbox/logins.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "cache/owner.h"
+#include "sandbox/agent_folder.h"
+#include "sandbox/renewal.h"
+
+#include <string.h>
+
+#define LARGEST_LOGIN (1 << 20)
+#define RENEWAL_PAUSE_MS 10000
+
+static const char *const secret_keys[] = {"access", "refresh", "*token", "*key"};
+
+/* NULL if it is no JSON, as when it is half written. */
+static json_t *load(struct sbx_arena *arena, const char *path)
+{
+    struct sbx_buffer text;
+    struct sbx_error ignored;
+    json_t *login;
+    return sbx_file_read_exactly(arena, path, LARGEST_LOGIN, &text, &ignored) &&
+                   sbx_json_parse(arena, "", text.data, text.size, &login, &ignored)
+               ? login
+               : NULL;
+}
+
+/* Beside the folder, where no command writes: the digest of the host's file as last shared. */
+static const char *stamp_of(struct sbx_arena *arena, const struct sbx_agent_item *login)
+{
+    return sbx_format(arena, "%s-%s.shared-1", sbx_path_parent(arena, login->path), login->name);
+}
+
+static bool stamp(struct sbx_arena *arena, const struct sbx_agent_item *login, const char *text,
+                  size_t size, struct sbx_error *err)
+{
+    const char *digest = sbx_sha256_hex(arena, text, size);
+    return sbx_agent_file_put(arena, stamp_of(arena, login), digest, strlen(digest), err);
+}
+
+static bool is_stamped(struct sbx_arena *arena, const struct sbx_agent_item *login,
+                       struct sbx_buffer own)
+{
+    struct sbx_buffer found;
+    struct sbx_error ignored;
+    return sbx_file_read_exactly(arena, stamp_of(arena, login), LARGEST_LOGIN, &found, &ignored) &&
+           sbx_equal(found.data, sbx_sha256_hex(arena, own.data, own.size));
+}
+
+/* What was changed inside lasts until the host's file changes. */
+static bool follow_host(struct sbx_arena *arena, const struct sbx_agent_item *login,
+                        struct sbx_error *err)
+{
+    const char *stamp_file = stamp_of(arena, login);
+    struct sbx_buffer own;
+    /* A logout on the host reaches the copy. A login that was made inside has no stamp. */
+    if (!login->source || sbx_file_kind(login->source) == SBX_FILE_ABSENT)
+        return sbx_file_kind(stamp_file) == SBX_FILE_ABSENT ||
+               (sbx_tree_remove(login->path, err) && sbx_tree_remove(stamp_file, err));
+    if (!sbx_file_read_exactly(arena, login->source, LARGEST_LOGIN, &own, err))
+        return false;
+    return (is_stamped(arena, login, own) && sbx_file_kind(login->path) == SBX_FILE_REGULAR) ||
+           (sbx_agent_file_put(arena, login->path, own.data, own.size, err) &&
+            stamp(arena, login, own.data, own.size, err));
+}
+
+/* Each file is read anew, since its agent may have written it during the request. The copy gets
+ * the tokens even if the host's file cannot, or they would be lost. */
+static bool store(struct sbx_arena *arena, const struct sbx_agent_item *login,
+                  const struct sbx_renewal *renewal, const char *spent, const json_t *answer,
+                  struct sbx_error *err)
+{
+    json_t *own = load(arena, login->source), *copy = load(arena, login->path);
+    if (!sbx_equal(sbx_refresh_token(renewal, own), spent))
+        return true;
+    copy = sbx_equal(sbx_refresh_token(renewal, copy), spent) ? copy : own;
+    sbx_renewal_apply(renewal, answer, own);
+    sbx_renewal_apply(renewal, answer, copy);
+    const char *text = sbx_json_dump(arena, own), *copied = sbx_json_dump(arena, copy);
+    bool is_saved = sbx_file_replace_secret(login->source, text, strlen(text), err);
+    return sbx_agent_file_put(arena, login->path, copied, strlen(copied), err) && is_saved &&
+           stamp(arena, login, text, strlen(text), err);
+}
+
+static void renew(struct sbx_arena *arena, struct sbx_logins *logins, const struct sbx_agent *agent,
+                  const struct sbx_agent_item *login, const struct sbx_renewal *renewal)
+{
+    json_t *own = load(arena, login->source), *answer;
+    const char *token = sbx_refresh_token(renewal, own);
+    if (!token || !sbx_renewal_is_due(renewal, own))
+        return;
+    const char *inside = sbx_refresh_token(renewal, load(arena, login->path));
+    const char *digest = sbx_sha256_hex(arena, token, strlen(token));
+    /* A service may end the whole login when it sees a token that the agent has spent. */
+    if ((inside && !sbx_equal(inside, token)) || sbx_equal(digest, logins->refused))
+        return;
+    struct sbx_error *err = &logins->failure;
+    bool is_refused = false;
+    if ((sbx_user_may_write(arena, sbx_path_parent(arena, login->source)) ||
+         sbx_fail(err, "%s cannot be replaced", login->source)) &&
+        sbx_renewal_ask(arena, renewal, token, agent->store, &answer, &is_refused, err) &&
+        store(arena, login, renewal, token, answer, err))
+        *err = (struct sbx_error){0};
+    if (is_refused)
+        memcpy(logins->refused, digest, sizeof logins->refused);
+    logins->next_renewal_ms = sbx_monotonic_ms() + RENEWAL_PAUSE_MS;
+}
+
+static bool share(struct sbx_logins *logins, const struct sbx_agent *agent, bool may_renew,
+                  struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    bool is_shared = sbx_caches_lock(&arena, agent->store, err);
+    for (size_t i = 0; is_shared && i < agent->items.count; i++) {
+        const struct sbx_agent_item *login = &agent->items.items[i];
+        /* If this run found no login, a later one may have. */
+        if (login->kind != SBX_AGENT_LOGIN || (!login->source && logins->has_begun))
+            continue;
+        is_shared = follow_host(&arena, login, err);
+        for (size_t k = 0; is_shared && may_renew && login->source && k < agent->renewals.count;
+             k++)
+            if (agent->renewals.items[k].is_reachable)
+                renew(&arena, logins, agent, login, &agent->renewals.items[k]);
+    }
+    sbx_arena_free(&arena);
+    return is_shared;
+}
+
+bool sbx_logins_share(struct sbx_logins *logins, struct sbx_error *err)
+{
+    bool is_shared = true;
+    bool may_renew = !logins->next_renewal_ms || sbx_monotonic_ms() >= logins->next_renewal_ms;
+    for (size_t i = 0; i < logins->agents.count; i++)
+        is_shared &= share(logins, &logins->agents.items[i], may_renew, err);
+    logins->has_begun = true;
+    return is_shared;
+}
+
+static bool has_other_secret(const json_t *own, json_t *copy)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(copy, key, value)
+    {
+        const json_t *original = json_object_get(own, key);
+        for (size_t i = 0; json_string_length(value) && i < SBX_COUNT(secret_keys); i++)
+            if (sbx_glob_matches(secret_keys[i], key, true) && !json_equal(original, value))
+                return true;
+        if (has_other_secret(original, value))
+            return true;
+    }
+    return false;
+}
+
+static bool is_changed_inside(struct sbx_arena *arena, const struct sbx_agent_item *login)
+{
+    struct sbx_buffer own;
+    struct sbx_error ignored;
+    return login->kind == SBX_AGENT_LOGIN && login->source &&
+           sbx_file_read_exactly(arena, login->source, LARGEST_LOGIN, &own, &ignored) &&
+           is_stamped(arena, login, own) &&
+           has_other_secret(load(arena, login->source), load(arena, login->path));
+}
+
+struct sbx_strings sbx_logins_review(struct sbx_arena *arena, const struct sbx_logins *logins)
+{
+    struct sbx_strings lines = {0};
+    if (*logins->failure.message)
+        sbx_strings_add(arena, &lines,
+                        sbx_format(arena, "cannot renew the agent's login for the host: %s",
+                                   logins->failure.message));
+    for (size_t i = 0; i < logins->agents.count; i++)
+        for (size_t k = 0; k < logins->agents.items[i].items.count; k++) {
+            const struct sbx_agent_item *login = &logins->agents.items[i].items.items[k];
+            if (is_changed_inside(arena, login))
+                sbx_strings_add(
+                    arena, &lines,
+                    sbx_format(arena,
+                               "the login that was changed inside may be another account's, so it "
+                               "stays in this workspace and not in %s. To undo it, or if the agent "
+                               "is logged out elsewhere, log in again on the host.",
+                               login->source));
+        }
+    return lines;
+}
