@@ -111,7 +111,8 @@ static const char *stand_in_for(struct sbx_resolver *resolver, struct sbx_creden
     if (spot.kind != SBX_FILE_REGULAR || !credential.name ||
         sbx_rules_find(policy->allow_read, spot.path))
         return credential.stand_in;
-    struct sbx_settings settings = sbx_settings_read(resolver->arena, credential.name, spot.path);
+    struct sbx_settings settings =
+        sbx_settings_read(resolver->arena, policy, credential.name, spot.path);
     if (settings.problem)
         sbx_strings_add(resolver->arena, &policy->warnings,
                         sbx_format(resolver->arena, "the command may lack settings from %s: %s",

@@ -37,10 +37,12 @@ static const struct format *format_of(struct sbx_sieve *sieve, const char *name)
 
 /* Takes the text from `path` if it is NULL. The secrets do not stay in the caller's arena. */
 static struct sbx_settings sift(struct sbx_arena *arena, const char *name, const char *path,
-                                const char *text)
+                                const char *text, struct sbx_rules open_urls)
 {
     struct sbx_arena scratch = {0};
     struct sbx_sieve sieve = {&scratch};
+    for (size_t i = 0; i < open_urls.count; i++)
+        sbx_strings_add(&scratch, &sieve.open_urls, open_urls.items[i].path);
     struct sbx_buffer content;
     struct sbx_error why;
     const struct format *format = format_of(&sieve, name);
@@ -61,12 +63,13 @@ static struct sbx_settings sift(struct sbx_arena *arena, const char *name, const
     return settings;
 }
 
-struct sbx_settings sbx_settings_read(struct sbx_arena *arena, const char *name, const char *path)
+struct sbx_settings sbx_settings_read(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                      const char *name, const char *path)
 {
-    return sift(arena, name, path, NULL);
+    return sift(arena, name, path, NULL, policy->given[SBX_OPTION_KEEP_URL]);
 }
 
 struct sbx_settings sbx_settings_sift(struct sbx_arena *arena, const char *name, const char *text)
 {
-    return sift(arena, name, NULL, text);
+    return sift(arena, name, NULL, text, (struct sbx_rules){0});
 }

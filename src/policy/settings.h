@@ -2,7 +2,7 @@
 #ifndef SBX_POLICY_SETTINGS_H
 #define SBX_POLICY_SETTINGS_H
 
-#include "base/text.h"
+#include "policy/policy.h"
 
 struct sbx_settings {
     const char *text;    /* in the file's format; NULL if there is nothing to show */
@@ -10,7 +10,8 @@ struct sbx_settings {
 };
 
 /* `name` is the file's row in credentials.txt. One with no listed settings is not read. */
-struct sbx_settings sbx_settings_read(struct sbx_arena *arena, const char *name, const char *path);
+struct sbx_settings sbx_settings_read(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                      const char *name, const char *path);
 /* The same for its text. */
 struct sbx_settings sbx_settings_sift(struct sbx_arena *arena, const char *name, const char *text);
 

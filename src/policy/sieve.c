@@ -1,80 +1,14 @@
 #include "policy/sieve.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define BLANKS " \t\n"
-#define ENDS_URL BLANKS "\"'"
-#define HIDDEN "hidden"
-#define SHORTEST_TOKEN 16
-#define MOST_TURNS_IN_NAME 2
-
-/* Several registries take their token as a name in the path. Unlike a name that a person chose, it
- * keeps turning from letters to digits and back, or from small letters to capitals. */
-static bool looks_random(const char *word, size_t length)
-{
-    size_t turns = 0;
-    for (size_t i = 1; i < length; i++) {
-        int last = (unsigned char)word[i - 1], next = (unsigned char)word[i];
-        turns += (islower(last) && isupper(next)) || (isalpha(last) && isdigit(next)) ||
-                 (isdigit(last) && isalpha(next));
-    }
-    return length >= SHORTEST_TOKEN && turns > MOST_TURNS_IN_NAME;
-}
-
-/* A # or a quote in a password ends the URL early, and leaves "user:pass" where the host is. */
-static bool is_cut_login(const char *host, size_t length)
-{
-    const char *colon = strchr("[$", *host) ? NULL : memchr(host, ':', length);
-    return colon && colon[1] != '$' &&
-           colon + 1 + strspn(colon + 1, "0123456789]") != host + length;
-}
-
-/* The URL stays, so that its tool fails rather than turn to a public registry. */
-static void add_unless(struct sbx_sieve *sieve, bool is_secret, struct sbx_buffer *kept,
-                       const char *text, size_t length)
-{
-    sbx_buffer_add(sieve->arena, kept, is_secret ? HIDDEN : text,
-                   is_secret ? strlen(HIDDEN) : length);
-    if (is_secret)
-        sieve->problem = "part of a URL looks like a secret, and reads \"" HIDDEN "\"";
-}
-
-/* Returns what follows the URL, or the "://" of the next one in a list. */
-static const char *add_path(struct sbx_sieve *sieve, struct sbx_buffer *kept, const char *at)
-{
-    while (*at && !strchr("?#" ENDS_URL, *at) && !sbx_starts_with(at, "://")) {
-        size_t length = 1;
-        while (*at != '/' && at[length] && !strchr("/:?#" ENDS_URL, at[length]))
-            length++;
-        add_unless(sieve, looks_random(at, length), kept, at, length);
-        at += length;
-    }
-    return *at == ':' ? at : at + strcspn(at, ENDS_URL);
-}
-
-/* A user's name may be a token, and so may a query. */
-static const char *without_logins(struct sbx_sieve *sieve, const char *text)
-{
-    struct sbx_buffer kept = {0};
-    for (const char *at; (at = strstr(text, "://")) != NULL;) {
-        at += strlen("://");
-        sbx_buffer_add(sieve->arena, &kept, text, (size_t)(at - text));
-        for (const char *end = at + strcspn(at, "/?#" ENDS_URL), *sign = at; sign < end; sign++)
-            at = *sign == '@' ? sign + 1 : at;
-        size_t length = strcspn(at, "/?#," ENDS_URL);
-        add_unless(sieve, is_cut_login(at, length), &kept, at, length);
-        text = add_path(sieve, &kept, at + length);
-    }
-    sbx_buffer_add_text(sieve->arena, &kept, text);
-    return kept.data;
-}
 
 /* As a proxy's address, a value loses a password even if it has no scheme. */
-static const char *without_secret(struct sbx_sieve *sieve, const char *text)
+static const char *without_secret(struct sbx_sieve *sieve, const char *key, const char *text)
 {
     text = sbx_without_secret(sieve->arena, sieve->secrets, "proxy", text);
-    return text ? without_logins(sieve, text) : NULL;
+    return text ? sbx_sieve_urls(sieve, key, text) : NULL;
 }
 
 /* The length of the first `count` names of a key. */
@@ -104,7 +38,7 @@ static bool allows(struct sbx_sieve *sieve, const char *key)
 {
     for (size_t i = 0; i < sieve->keys.count; i++)
         if (!strchr(sieve->keys.items[i], ' ') && matches(sieve->keys.items[i], key))
-            return sbx_equal(without_secret(sieve, key), key);
+            return sbx_equal(without_secret(sieve, "", key), key);
     return false;
 }
 
@@ -125,7 +59,7 @@ bool sbx_sieve_leads_to(const struct sbx_sieve *sieve, const char *key)
 const char *sbx_sieve_value(struct sbx_sieve *sieve, const char *key, const char *value)
 {
     if (allows(sieve, key))
-        return without_secret(sieve, value);
+        return without_secret(sieve, key, value);
     const char *spaced = sbx_replace(sieve->arena, value, "\t", " ");
     struct sbx_strings words = sbx_split(sieve->arena, spaced, ' '), kept = {0};
     const char *start = sbx_format(sieve->arena, "%s ", key);
@@ -133,7 +67,7 @@ const char *sbx_sieve_value(struct sbx_sieve *sieve, const char *key, const char
         for (size_t k = 0; sbx_starts_with(sieve->keys.items[i], start) && k < words.count; k++)
             if (sbx_glob_matches(sieve->keys.items[i] + strlen(start), words.items[k], false))
                 sbx_strings_add(sieve->arena, &kept, words.items[k]);
-    return kept.count ? without_secret(sieve, sbx_join(sieve->arena, kept, " ")) : NULL;
+    return kept.count ? without_secret(sieve, key, sbx_join(sieve->arena, kept, " ")) : NULL;
 }
 
 void sbx_sieve_keep(struct sbx_sieve *sieve, const char *text)

@@ -10,8 +10,10 @@
 
 struct sbx_sieve {
     struct sbx_arena *arena;
+    struct sbx_strings open_urls; /* that the user says hold no secret */
     struct sbx_strings keys;
     const struct sbx_secret_rules *secrets;
+    const struct sbx_url_rules *url_rules; /* read once a value needs them */
     struct sbx_buffer kept;
     const char *problem;
 };
@@ -20,6 +22,8 @@ struct sbx_sieve {
 bool sbx_sieve_leads_to(const struct sbx_sieve *sieve, const char *key);
 /* What may be shown of a key's value, or NULL. */
 const char *sbx_sieve_value(struct sbx_sieve *sieve, const char *key, const char *value);
+/* A value without what may be secret in its URLs. */
+const char *sbx_sieve_urls(struct sbx_sieve *sieve, const char *key, const char *text);
 void sbx_sieve_keep(struct sbx_sieve *sieve, const char *text);
 
 /* `parent` is "" at the top. */

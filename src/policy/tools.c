@@ -56,7 +56,7 @@ static const char *settings_in(const struct sbx_tool_setup *setup, const char *n
     const struct sbx_rule *denial = sbx_rules_find(setup->policy->deny_read, path);
     return (denial && !denial->is_default) || sbx_file_kind(path) != SBX_FILE_REGULAR
                ? NULL
-               : sbx_settings_read(setup->arena, name, path).text;
+               : sbx_settings_read(setup->arena, setup->policy, name, path).text;
 }
 
 /* The text after the last `start`, up to one of `ends`. Or NULL. */

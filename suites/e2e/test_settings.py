@@ -12,9 +12,9 @@ import yaml
 from box import Box, at_both_levels
 
 NPMRC = """; old token: HUSH
-registry = https://ann:HUSH@npm.invalid/a/ ; HUSH
+registry = https://ann:HUSH@npm.invalid/npm/ ; HUSH
 @team:registry="https://HUSH@team.invalid/?key=HUSH"
-//npm.invalid/a/:_authToken=HUSH
+//npm.invalid/npm/:_authToken=HUSH
 _auth=HUSH
 a-key-of-next-year=HUSH
 https-proxy=ann:HUSH@proxy.invalid:8080
@@ -26,7 +26,7 @@ node-options=--require HUSH --max-old-space-size=4096
 [section]
 tag=HUSH
 """
-NPMRC_KEPT = """registry=https://npm.invalid/a/
+NPMRC_KEPT = """registry=https://npm.invalid/npm/
 @team:registry="https://team.invalid/"
 https-proxy=ann@proxy.invalid:8080
 ignore-scripts=true
@@ -95,14 +95,16 @@ MAVEN = """<?xml version="1.0" encoding="UTF-8"?>
 <settings xmlns="http://maven.apache.org/SETTINGS/1.0.0" note='HUSH > 1'>
   <!-- <offline>HUSH</offline> -->
   <servers><server><id>HUSH</id><password>HUSH</password><offline>HUSH</offline></server></servers>
-  <mirrors><mirror>HUSH<url><![CDATA[https://ann:HUSH@a.invalid/a&b]]></url></mirror></mirrors>
+  <mirrors><mirror>HUSH<url>https://ann:HUSH@a.invalid/maven</url>
+    <id><![CDATA[a&b]]></id></mirror></mirrors>
   <proxies><proxy><host>b.invalid</host><password>HUSH</password></proxy></proxies>
   <profiles><profile><properties>
     <gpg.passphrase>HUSH</gpg.passphrase><maven.compiler.release>17</maven.compiler.release>
   </properties></profile></profiles>
 </settings>
 """
-MAVEN_KEPT = """<settings><mirrors><mirror><url>https://a.invalid/a&amp;b</url></mirror></mirrors>
+MAVEN_KEPT = """<settings><mirrors><mirror><url>https://a.invalid/maven</url><id>a&amp;b</id>
+  </mirror></mirrors>
 <proxies><proxy><host>b.invalid</host></proxy></proxies><profiles><profile><properties>
 <maven.compiler.release>17</maven.compiler.release></properties></profile></profiles></settings>"""
 NUGET = """<configuration>
@@ -153,14 +155,23 @@ def test_only_listed_settings_are_shown(box, name, saved_on_windows):
     [
         (r"proxy=http://ann:HUSH\;a\#b@a.invalid ; HUSH", "proxy=http://a.invalid"),
         ("proxy=http://ann:HUSH#a@a.invalid", "proxy=http://hidden"),
-        ("registry=https://a.invalid/a,b?key=HUSH", "registry=https://a.invalid/a,b"),
-        ("registry=https://a.invalid/xK3HUSH9fTq2LmZp/b/", "registry=https://a.invalid/hidden/b/"),
+        ("registry=https://a.invalid/npm?key=HUSH", "registry=https://a.invalid/npm"),
+        ("registry=https://HUSH@a.invalid?key=HUSH", "registry=https://a.invalid"),
+        ("registry=${BASE}/HUSH/", "registry=${BASE}/hidden/"),
+        ("registry=//a.invalid/HUSH/", "registry=//a.invalid/hidden/"),
+        (r'registry="https:\/\/a.invalid\/HUSH"', 'registry="https://a.invalid/hidden"'),
+        (r"registry=https://a.invalid\HUSH", "registry=https://a.invalid/hidden"),
         (
-            "registry=https://a.invalid/auth/3f2b8c1e-9d4a-4e6b-a1c7-52e0d9b3f871/npm",
-            "registry=https://a.invalid/auth/hidden/npm",
+            "registry=https://a.invalid/my feed/it's/HUSH",
+            "registry=https://a.invalid" + "/hidden" * 3,
         ),
-        ("registry=http://[::1]:4873/npm-releases-2024-v2/@team/", None),
-        ("registry=https://a.invalid:8443/_packaging/TeamFeed@Release/npm/", None),
+        (
+            "proxy=http://a.invalid/HUSH,http://b/HUSH",
+            "proxy=http://a.invalid/hidden,http://b/hidden",
+        ),
+        ("registry=https://a.invalid/${FEED}/npm/", None),
+        ("registry=file:///srv/shop/packages", None),
+        ("cafile=/etc/shop/ca.pem", None),
     ],
 )
 def test_no_part_of_a_url_gives_a_secret_away(box, line, kept):
@@ -168,6 +179,55 @@ def test_no_part_of_a_url_gives_a_secret_away(box, line, kept):
     result = box.sh("cat ~/.npmrc")
     assert result.stdout == f"{kept or line}\n"
     assert ("may lack settings" in result.stderr) == ("hidden" in result.stdout)
+
+
+def paths_shown(box, urls, *flags):
+    lines = [f"@s{number}:registry=https://{url}" for number, url in enumerate(urls)]
+    box.write(box.home / ".npmrc", "\n".join(lines))
+    result = box.sh("cat ~/.npmrc", *flags)
+    return [line.partition("://")[2] for line in result.stdout.splitlines()], result.stderr
+
+
+@pytest.mark.parametrize("token", ["sesame", "open-sesame-now", "kqzvhwtrbmxdpljf", "4711", "aB3"])
+def test_a_token_in_a_path_is_hidden_however_it_looks(box, token):
+    """Where Gemfury, Cloudsmith, packagecloud, MyGet, DevExpress, Akka and MyMavenRepo have it."""
+    paths = ["{}/shop/", "{}/shop/tools/maven/", "priv/{}/shop/tools/maven2", "F/shop/auth/{}/npm/"]
+    paths += ["{}/api/v3/index.json", "{}/secure", "repo/{}/", "npm/{}", "npm-{}", "npm&key={}"]
+    paths += ["repository/shop/{}", "repository/shop:{}", "{}/repository/shop", "t/{}/shop"]
+    shown, warning = paths_shown(box, [f"a.invalid/{path.format(token)}" for path in paths])
+    assert [token not in url and "/hidden" in url for url in shown] == [True] * len(paths), shown
+    assert "--keep-url" in warning
+
+
+def test_the_paths_of_common_servers_stay(box):
+    guid = "3f2b8c1e-9d4a-4e6b-a1c7-52e0d9b3f871"
+    paths = ["artifactory/api/npm/shop-virtual/", "artifactory/shop-libs", "repository/shop/"]
+    paths += ["artifactory/api/nuget/v3/shop/index.json", "nexus/content/groups/shop/", "maven2"]
+    paths += ["nexus/repository/shop/", "ann/dev/+simple/", "api/v4/projects/4711/packages/npm/"]
+    paths += ["api/v4/groups/shop%2Fweb/-/packages/maven", "api/packages/shop/npm/", "npm-proxy/"]
+    paths += ["shop/My Site/_packaging/Feed@Release/npm/registry/", "mirrors/electron/"]
+    urls = [f"a.invalid:8443/{path}" for path in paths]
+    urls += [
+        "[::1]:4873/",
+        "shop.d.codeartifact.invalid/npm/shop/",
+        "a-npm.pkg.invalid/shop/web/",
+    ]
+    urls += [f"invalid.azure.com/shop/{guid}/_packaging/{guid}/nuget/v3/index.json"]
+    assert paths_shown(box, urls) == (urls, "")
+    assert paths_shown(box, [f"a.invalid/repository/{guid}"])[0] == ["a.invalid/repository/hidden"]
+
+
+def test_keep_url_clears_just_what_it_names(box):
+    urls = ["a.invalid/shop/web/npm/", "a.invalid/shop/web/HUSH", "a.invalid/shop/webHUSH"]
+    shown, _ = paths_shown(
+        box, [*urls, "b.invalid/shop/web"], "--keep-url", "https://a.invalid/shop/web/"
+    )
+    assert shown == [
+        urls[0],
+        "a.invalid/shop/web/hidden",
+        "a.invalid/hidden/hidden",
+        "b.invalid/hidden/hidden",
+    ]
 
 
 def test_maven_keeps_a_mirror_whose_path_had_a_token(box):
