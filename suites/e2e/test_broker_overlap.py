@@ -1,6 +1,8 @@
 """Two commands that work together, each in a run of its own. The host's git is the witness."""
 
 import contextlib
+import os
+from pathlib import Path
 
 import pytest
 
@@ -38,10 +40,10 @@ PLOTS = {
 
 
 @contextlib.contextmanager
-def shell(box, *flags):
+def shell(box, *flags, **options):
     """Yields a function that has a running command take one more step."""
     script = f'{TOOLS} echo ready; while read -r line; do (eval "$line") >&2; echo done; done'
-    with box.start(script, *flags) as process:
+    with box.start(script, *flags, **options) as process:
 
         def step(line):
             if line == "-":
@@ -51,6 +53,18 @@ def shell(box, *flags):
             assert process.stdout.readline() == "done\n"
 
         yield step
+
+
+def log_of(box):
+    return Path(f"/var/tmp/sbx-ties-1-of-user-{box.workspace.stat().st_uid}")
+
+
+def with_own_var_tmp(box):
+    """Other tests' runs share the real one. Returns where the log then lies."""
+    folder = box.mkdir(box.folder / "var-tmp")
+    words = f'bwrap --dev-bind / / --bind {folder} /var/tmp {box.program} "$@"'
+    box.program = box.write(box.folder / "sbx", f"#!/bin/sh\nexec {words}\n", 0o755)
+    return folder / log_of(box).name
 
 
 @pytest.mark.parametrize("mutant", [None, "told-ties"])
@@ -64,6 +78,32 @@ def test_one_runs_ties_bind_the_other(ordinary_box, plot, mutant):
         for run, line in steps:
             (first if run == "A" else second)(line)
         assert git_runs_it(box, folder, "git status") == bool(mutant)
+
+
+@pytest.mark.parametrize("variable", ["SBX_STATE_FOLDER", "XDG_STATE_HOME", "HOME"])
+def test_so_they_do_with_another_state_folder(box, variable):
+    on_host(prepare(box), THEIRS)
+    elsewhere = {variable: str(box.mkdir(box.folder / "elsewhere"))}
+    with shell(box) as first, shell(box, env=elsewhere) as second:
+        first(GITFILE.format("x"))
+        second(f"ln -s {box.home}/theirs way")
+        assert not git_runs_it(box, "x", "git status")
+
+
+@pytest.mark.parametrize("squatter", ["link", "open file"])
+def test_runs_meet_in_the_state_folder_if_the_usual_file_is_not_their_own(ordinary_box, squatter):
+    box = prepare(ordinary_box)
+    on_host(box, THEIRS)
+    log = with_own_var_tmp(box)
+    if squatter == "link":
+        os.symlink(box.write(box.outside / "decoy", "", 0o600), log)
+    else:
+        box.write(log, "", 0o666)
+    with shell(box) as first, shell(box) as second:
+        first(GITFILE.format("x"))
+        second("ln -s ~/theirs way")
+        assert not git_runs_it(box, "x", "git status")
+    assert log.read_text() == ""
 
 
 def test_ties_reach_a_run_in_a_folder_below(ordinary_box):
@@ -124,18 +164,19 @@ def test_no_hook_comes_while_a_git_folder_is_judged(ordinary_box, runs, mutant):
     assert (box.workspace / "g/hooks/pre-receive").exists() == bool(mutant)
 
 
-def test_a_command_cannot_lock_what_the_runs_share(box):
-    log = box.home / ".local/state/sbx/runs/ties-1"
-    lock = f"""{PYTHON} -c 'import fcntl; log = open("{log}"); fcntl.lockf(log, fcntl.LOCK_SH)
+def test_a_command_cannot_lock_what_the_runs_share(ordinary_box):
+    box = ordinary_box
+    with_own_var_tmp(box)
+    lock = f"""{PYTHON} -c 'import fcntl; log = open("{log_of(box)}"); fcntl.lockf(log, fcntl.LOCK_SH)
 print("ready", flush=True); input()'"""
-    with box.start(lock) as holder:
+    with box.start(lock, "--write", "/var/tmp") as holder:
         box.succeeds("touch made", "--timeout", "60")
         holder.communicate("\n")
 
 
 def test_the_next_run_that_is_alone_forgets_the_ties(ordinary_box):
     box = ordinary_box
-    log = box.home / ".local/state/sbx/runs/ties-1"
+    log = with_own_var_tmp(box)
     box.succeeds("mkdir x; echo 'gitdir: ../way' > x/.git")
     assert log.stat().st_size
     box.succeeds("true")
@@ -144,8 +185,9 @@ def test_the_next_run_that_is_alone_forgets_the_ties(ordinary_box):
 
 def test_an_entry_that_was_cut_short_hides_no_later_one(ordinary_box):
     box = prepare(ordinary_box)
+    path = with_own_var_tmp(box)
     with shell(box) as first, shell(box) as second:
-        with (box.home / ".local/state/sbx/runs/ties-1").open("ab") as log:
+        with path.open("ab") as log:
             log.write(b"\0sbx-tie/1\0+a\0+0\0+/" + b"x" * 100_000)
         first(GITFILE.format("x"))
         second("ln -s ~ way; ln -s ~ other")
