@@ -235,6 +235,8 @@ NO_CASE = {
     "folded-names": "a case needs a mount that ignores case; test_broker_fuse.py takes it out",
     "loose-ties": "a case needs a repository outside; test_git_refusals.py takes it out",
     "found-repositories": "the host must clone meanwhile; test_sweep_brokered.py takes it out",
+    "later-settings": "the host must change its config meanwhile; "
+    "test_broker_host_settings.py takes it out",
     "locks": "the race is won only with a signal to start; test_broker_overlap.py takes it out",
     "turns": "a case has one run; test_broker_overlap.py takes it out",
     "told-ties": "a case has one run; test_broker_overlap.py takes it out",

@@ -131,9 +131,17 @@ static bool read_environment(struct walk *walk, const char *folder)
 
 bool sbx_git_user_read(struct sbx_arena *arena, struct sbx_git_user *user, struct sbx_error *err)
 {
-    *user = (struct sbx_git_user){.keys = sbx_defaults_read(arena, "git-programs.txt")};
+    *user = (struct sbx_git_user){.keys = sbx_defaults_read(arena, SBX_GIT_PROGRAM_KEYS)};
+    return sbx_current_folder(arena, &user->current_folder, err) &&
+           sbx_git_user_read_again(arena, user, err);
+}
+
+bool sbx_git_user_read_again(struct sbx_arena *arena, struct sbx_git_user *user,
+                             struct sbx_error *err)
+{
+    user->places = (struct sbx_git_places){0};
     struct walk walk = {arena, user->keys, &user->places, err};
-    const char *xdg = sbx_env_get(arena, "XDG_CONFIG_HOME"), *current;
+    const char *xdg = sbx_env_get(arena, "XDG_CONFIG_HOME"), *current = user->current_folder;
     bool is_windows = sbx_this_os == SBX_OS_WINDOWS;
     const char *files[] = {
         sbx_env_get(arena, "GIT_CONFIG_SYSTEM"),
@@ -144,8 +152,6 @@ bool sbx_git_user_read(struct sbx_arena *arena, struct sbx_git_user *user, struc
         "~/.gitconfig",
         xdg ? sbx_path_join(arena, xdg, "git/config") : "~/.config/git/config",
     };
-    if (!sbx_current_folder(arena, &current, err))
-        return false;
     for (size_t i = 0; i < SBX_COUNT(files); i++)
         if (files[i] &&
             !read_config(&walk, sbx_expand_path(arena, files[i], current), SBX_GIT_CONFIG))

@@ -33,10 +33,16 @@ struct sbx_git_places {
 /* The settings that hold in every repository: the system's, the user's and the environment's. */
 struct sbx_git_user {
     struct sbx_git_places places;
-    struct sbx_defaults keys;
+    struct sbx_defaults keys; /* of SBX_GIT_PROGRAM_KEYS */
+    const char *current_folder;
 };
 
+#define SBX_GIT_PROGRAM_KEYS "git-programs.txt"
+
 bool sbx_git_user_read(struct sbx_arena *arena, struct sbx_git_user *user, struct sbx_error *err);
+/* Replaces the places. */
+bool sbx_git_user_read_again(struct sbx_arena *arena, struct sbx_git_user *user,
+                             struct sbx_error *err);
 
 /* The repository's own places, and the user's but for config files, all made absolute. */
 bool sbx_git_reach(struct sbx_arena *arena, const struct sbx_git_user *user,

@@ -1,6 +1,7 @@
 #include "sandbox/linux/denial_table.h"
 
 #include "sandbox/host_ports.h"
+#include "sandbox/linux/lookout.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -36,6 +37,7 @@ struct port {
 
 /* Only the pages that are touched take memory. */
 struct sbx_denial_table {
+    struct sbx_lookout_board board;
     pthread_mutex_t lock; /* among init's threads */
     _Atomic uint64_t dropped;
     atomic_size_t counts[SHELVES];
@@ -59,6 +61,11 @@ struct sbx_denial_table *sbx_denial_table_make(struct sbx_arena *arena, struct s
     }
     pthread_mutex_init(&table->lock, NULL);
     return sbx_defer(arena, unmap, table);
+}
+
+struct sbx_lookout_board *sbx_denial_table_board(struct sbx_denial_table *table)
+{
+    return &table->board;
 }
 
 static struct entry *find_or_add(struct sbx_denial_table *table, size_t shelf,

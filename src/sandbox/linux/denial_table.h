@@ -10,6 +10,9 @@ struct sbx_denial_table;
 /* Before init is forked. It lasts as long as the arena. */
 struct sbx_denial_table *sbx_denial_table_make(struct sbx_arena *arena, struct sbx_error *err);
 
+/* It lies in the same memory, which saves each launch a second mapping. */
+struct sbx_lookout_board *sbx_denial_table_board(struct sbx_denial_table *table);
+
 /* From any thread of init. Each kind has room of its own, and so have the guarded writes, so that a
  * flood of one cannot hide another. */
 void sbx_denial_table_add(struct sbx_denial_table *table, const struct sbx_denial *denial,

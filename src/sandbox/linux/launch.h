@@ -47,6 +47,7 @@ struct sbx_launch {
     struct sbx_hold record;
     struct sbx_tie_log ties;
     struct sbx_denial_table *denials; /* with a broker */
+    int bell;                         /* sbx's; see lookout.h */
     bool observes_reads;
     const char *workspace;
     struct sbx_strings command;

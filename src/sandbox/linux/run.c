@@ -150,6 +150,10 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
     run->observes_reads = launch.observes_reads = request->observes_reads;
     if (has_broker && !(run->denials = launch.denials = sbx_denial_table_make(arena, err)))
         return false;
+    launch.bell = supervisor->bell;
+    if (has_broker)
+        supervisor->lookout =
+            (struct sbx_lookout){sbx_denial_table_board(run->denials), request->policy};
     if (request->begin)
         launch.record = request->begin(request->events.context, has_broker);
     if (request->ties)
@@ -232,6 +236,7 @@ void sbx_run_close(struct sbx_run *run)
 {
     struct sbx_arena arena = run->arena;
     struct sbx_init init = run->supervisor.init;
+    sbx_lookout_dismiss(&run->supervisor.lookout);
     /* The kernel takes a while over init's namespaces, which is time to tidy up in. */
     if (run->has_ended)
         sbx_arena_free(&arena);

@@ -138,8 +138,9 @@ bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *res
             stays_stopped(init, &sightings))
             return sbx_fail(err, "the sandbox's first process was stopped from outside");
         eventfd_t rings;
-        if (events[1].revents)
-            eventfd_read(supervisor->bell, &rings);
+        if (events[1].revents && eventfd_read(supervisor->bell, &rings) == 0 &&
+            !sbx_lookout_start_if_wanted(&supervisor->lookout, err))
+            return false;
         if (!events[0].revents) {
             if (wait_ms(deadline) == 0 && !result->started)
                 return give_up_launch(deadline == timeout, result, err);

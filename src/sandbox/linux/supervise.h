@@ -3,6 +3,7 @@
 #define SBX_SANDBOX_LINUX_SUPERVISE_H
 
 #include "sandbox/linux/init.h"
+#include "sandbox/linux/lookout.h"
 #include "sandbox/run.h"
 
 #include <stdatomic.h>
@@ -14,7 +15,8 @@ struct sbx_supervisor {
     uint64_t start_ms;
     uint64_t timeout_ms;      /* 0: none */
     _Atomic uint64_t signals; /* a bit for each that is yet to be passed on */
-    int bell;                 /* an eventfd, rung for each signal */
+    int bell;                 /* an eventfd, rung for each signal, and for the lookout */
+    struct sbx_lookout lookout;
 };
 
 void sbx_supervisor_signal(struct sbx_supervisor *supervisor, int number);

@@ -4,6 +4,7 @@
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/fresh_file.h"
 #include "sandbox/linux/broker/git_found.h"
+#include "sandbox/linux/broker/git_news.h"
 #include "sandbox/linux/broker/git_rules.h"
 #include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/judge.h"
@@ -193,6 +194,11 @@ WRAP(bool, sbx_git_look_above, struct sbx_job *job, const struct sbx_spot *spot)
 WRAP(bool, sbx_git_look_at, struct sbx_job *job, const char *folder)
 {
     return without("found-repositories") || __real_sbx_git_look_at(job, folder);
+}
+
+WRAP(const char *, sbx_git_news_take, struct sbx_job *job, const char *path)
+{
+    return without("later-settings") ? NULL : __real_sbx_git_news_take(job, path);
 }
 
 /* Locks */

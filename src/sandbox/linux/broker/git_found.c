@@ -17,8 +17,6 @@
 
 #define REMEMBERED 64
 #define MOST_LEVELS 64 /* below a root: the cost of a look grows with their square */
-/* What the command writes this soon after a change of the host's, it could have written before. */
-#define LOOK_LASTS_MS 20
 
 struct look {
     uint64_t inode;
@@ -49,7 +47,7 @@ static bool is_recent(struct sbx_looks *looks, struct look look)
     struct look last = looks->last[look.path % REMEMBERED];
     pthread_mutex_unlock(&looks->lock);
     return last.inode == look.inode && last.path == look.path &&
-           look.time - last.time < LOOK_LASTS_MS;
+           look.time - last.time < SBX_LOOK_LASTS_MS;
 }
 
 static void remember(struct sbx_looks *looks, struct look look)
@@ -64,7 +62,7 @@ static const char *tie_place(struct sbx_job *job, struct sbx_git_top top, const 
                              enum sbx_tie_kind kind, bool only_if_linked)
 {
     struct sbx_error ignored;
-    struct sbx_tie tie = {kind, top.owner};
+    struct sbx_tie tie = {kind, top.owner, .has_unseen_owner = top.has_unseen_owner};
     if (!sbx_path_resolve(job->arena, place, &tie.path, &ignored))
         return NULL;
     if (only_if_linked && sbx_has_no_link(place))
@@ -89,6 +87,17 @@ static void tie_hooks(struct sbx_job *job, struct sbx_git_top top, const char *p
     /* husky's hooks pass on to those one folder up. */
     if (sbx_equal(sbx_path_name(folder), "_"))
         tie_place(job, top, sbx_path_parent(job->arena, folder), SBX_TIE_GUARDED, false);
+}
+
+void sbx_git_tie_named(struct sbx_job *job, struct sbx_git_top top, struct sbx_git_place place)
+{
+    if (place.use == SBX_GIT_HOOKS)
+        tie_hooks(job, top, place.path, false);
+    else if (place.use < SBX_GIT_PROGRAM || place.use == SBX_GIT_SCRIPT)
+        tie_place(job, top, place.path, SBX_TIE_GUARDED, place.use == SBX_GIT_CONFIG);
+    else if (place.use == SBX_GIT_PROGRAM ||
+             (top.path != top.git_folder && sbx_file_kind(place.path) == SBX_FILE_REGULAR))
+        tie_place(job, top, place.path, SBX_TIE_PROGRAM, false);
 }
 
 static bool is_known(const struct sbx_job *job, const char *top, const char *common)
@@ -132,17 +141,8 @@ static bool tie_settings(struct sbx_job *job, struct sbx_git_top top)
     const char *common = sbx_git_common_folder(job->arena, top.git_folder);
     if (places.count)
         tie_hooks(job, top, sbx_path_join(job->arena, common, "hooks"), true);
-    for (size_t i = 0; i < places.count; i++) {
-        enum sbx_git_use use = places.items[i].use;
-        const char *place = places.items[i].path;
-        if (use == SBX_GIT_HOOKS)
-            tie_hooks(job, top, place, false);
-        else if (use == SBX_GIT_CONFIG || use == SBX_GIT_INCLUDE || use == SBX_GIT_SCRIPT)
-            tie_place(job, top, place, SBX_TIE_GUARDED, use == SBX_GIT_CONFIG);
-        else if (use == SBX_GIT_PROGRAM || (use == SBX_GIT_ARGUMENT && top.path != top.git_folder &&
-                                            sbx_file_kind(place) == SBX_FILE_REGULAR))
-            tie_place(job, top, place, SBX_TIE_PROGRAM, false);
-    }
+    for (size_t i = 0; i < places.count; i++)
+        sbx_git_tie_named(job, top, places.items[i]);
     return true;
 }
 

@@ -11,6 +11,7 @@
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/git_files.h"
 #include "sandbox/linux/broker/git_found.h"
+#include "sandbox/linux/broker/git_news.h"
 #include "sandbox/linux/broker/git_tops.h"
 #include "sandbox/linux/broker/needs.h"
 #include "sandbox/linux/broker/tie_entries.h"
@@ -331,7 +332,7 @@ struct sbx_broker_verdict sbx_git_judge(struct sbx_job *job, const struct sbx_sp
 
 bool sbx_git_vets(struct sbx_job *job, const struct sbx_spot *spot)
 {
-    return !sbx_git_look_above(job, spot) ||
+    return sbx_git_news_take(job, spot->path) || !sbx_git_look_above(job, spot) ||
            sbx_ties_judge(job, spot->path, S_IFREG, false).outcome != SBX_GRANT ||
            sbx_git_judge(job, spot, S_IFREG, NULL).outcome != SBX_GRANT;
 }

@@ -96,7 +96,8 @@ void sbx_git_tie_links(struct sbx_job *job, struct sbx_tie tie, const char *plac
     for (size_t i = 0; i < links.count; i++) {
         bool moves_along = tie.base && sbx_path_is_within(links.items[i], tie.base);
         sbx_ties_keep(job, (struct sbx_tie){SBX_TIE_GUARDED, tie.owner, links.items[i],
-                                            moves_along ? tie.base : NULL});
+                                            moves_along ? tie.base : NULL,
+                                            .has_unseen_owner = tie.has_unseen_owner});
     }
 }
 
@@ -115,13 +116,12 @@ static bool has_hooks(struct sbx_job *job, const char *folder)
 const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
 {
     struct sbx_arena *arena = job->arena;
-    const struct sbx_policy *policy = job->broker->launch->plan.policy;
     struct top top = {job, given.path, given.owner, given.base, given.is_found};
     const struct sbx_repository repository = {top.path, given.git_folder,
                                               sbx_git_common_folder(arena, given.git_folder)};
     struct sbx_git_places places;
     struct sbx_error err;
-    if (!sbx_git_reach(arena, &policy->git_user, &repository, &places, &err))
+    if (!sbx_git_reach(arena, job->broker->git_user, &repository, &places, &err))
         return sbx_copy(arena, err.message);
     if (places.closed)
         return sbx_format(arena, "%s cannot be read", places.closed);

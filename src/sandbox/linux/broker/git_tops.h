@@ -8,9 +8,10 @@
 struct sbx_git_top {
     const char *path;
     const char *git_folder;
-    const char *owner; /* of the ties */
-    const char *base;  /* of the way from there to the top */
-    bool is_found;     /* it is there already, and so is what it runs */
+    const char *owner;     /* of the ties */
+    const char *base;      /* of the way from there to the top */
+    bool is_found;         /* it is there already, and so is what it runs */
+    bool has_unseen_owner; /* as in struct sbx_tie */
 };
 
 /* Ties those places. Returns an objection if one has something in it already. */

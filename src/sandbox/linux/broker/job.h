@@ -30,6 +30,8 @@ struct sbx_broker {
 
     struct sbx_volumes *volumes;
     struct sbx_ties *ties;
+    struct sbx_git_news *news;
+    const struct sbx_git_user *_Atomic git_user; /* the policy's, with the news */
     struct sbx_drafts *drafts;
     struct sbx_own_files *own_files;
     struct sbx_workers *workers;

@@ -2,6 +2,7 @@
 
 #include "sandbox/linux/broker/git_files.h"
 #include "sandbox/linux/broker/git_found.h"
+#include "sandbox/linux/broker/git_news.h"
 #include "sandbox/linux/broker/git_rules.h"
 #include "sandbox/linux/broker/notes.h"
 #include "sandbox/linux/broker/ties.h"
@@ -26,6 +27,9 @@ struct sbx_broker_verdict sbx_judge_making(struct sbx_job *job, const struct sbx
         return (struct sbx_broker_verdict){SBX_REFUSE_MOVE, "it would bring a guarded name along"};
     if (standing->zone != SBX_ZONE_ROOT)
         return (struct sbx_broker_verdict){SBX_GRANT};
+    const char *unread = sbx_git_news_take(job, spot->path);
+    if (unread)
+        return (struct sbx_broker_verdict){SBX_REFUSE, unread};
     if (!sbx_git_look_above(job, spot) || (is_moved_folder && !sbx_git_look_at(job, source->path)))
         return (struct sbx_broker_verdict){SBX_REFUSE, SBX_UNTOLD};
     struct sbx_broker_verdict verdict = sbx_ties_judge(job, spot->path, type, is_moved_folder);

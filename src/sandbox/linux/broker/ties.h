@@ -6,7 +6,7 @@
 #include "sandbox/linux/broker/job.h"
 #include "sandbox/linux/broker/verdict.h"
 
-#define SBX_UNTOLD "the state folder cannot take a note of it for other runs"
+#define SBX_UNTOLD "sbx cannot store a note of it for other runs"
 
 /* Under each, no link is made at or above the path, and no folder is moved there. */
 enum sbx_tie_kind {
@@ -24,7 +24,7 @@ struct sbx_tie {
      * if it does. NULL if the way is absolute. */
     const char *base;
     const char *original;  /* copies of what is there may be made all the same; or NULL */
-    bool has_unseen_owner; /* it lies in another run's root, and counts as there */
+    bool has_unseen_owner; /* it lies in no root of this run, and counts as there */
 };
 
 struct sbx_ties *sbx_ties_make(struct sbx_arena *arena);

@@ -6,6 +6,7 @@
 #include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/drafts.h"
 #include "sandbox/linux/broker/git_found.h"
+#include "sandbox/linux/broker/git_news.h"
 #include "sandbox/linux/broker/needs.h"
 #include "sandbox/linux/broker/overlap.h"
 #include "sandbox/linux/broker/own_files.h"
@@ -217,6 +218,8 @@ struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal
         .terminal_calls = terminal_calls,
         .volumes = sbx_volumes_make(arena),
         .ties = sbx_ties_make(arena),
+        .news = sbx_git_news_make(arena),
+        .git_user = &launch->plan.policy->git_user,
         .drafts = sbx_drafts_make(arena),
         .own_files = sbx_own_files_make(arena),
         .workers = &workers,
