@@ -238,15 +238,18 @@ def test_reading_commands_work_in_an_lfs_repository_with_no_flag(ordinary_box):
 
 @pytest.mark.slow
 @at_both_levels
-def test_a_push_from_a_new_clone_sends_its_lfs_objects(ordinary_box):
+@pytest.mark.parametrize("hooks", [None, ".githooks", "tools/hooks"])
+def test_a_push_from_a_new_clone_sends_its_lfs_objects(ordinary_box, hooks):
     box = prepare(ordinary_box)
     box.repository()
     on_host(box, "git lfs install --skip-repo")
+    if hooks:
+        box.git("config", "--global", "core.hooksPath", hooks)
     script = """git clone -q --bare . remote.git; git clone -q remote.git copy; cd copy
         git lfs track '*.bin'; echo big > a.bin; git add -A; git commit -qm big; git push -q"""
     done = box.sh(f"set -e; {script}")
     assert (done.returncode, "sbx:" in done.stderr) == (0, False), done.stderr
     box.git("clone", "-q", "remote.git", box.outside / "again")
     assert (box.outside / "again/a.bin").read_text() == "big\n"
-    if box.has_broker:
+    if box.has_broker and not hooks:
         box.succeeds("rm -r copy", "--git")

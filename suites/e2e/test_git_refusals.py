@@ -181,11 +181,49 @@ OTHER_HOOKS = [
 @pytest.mark.sampled
 @at_both_levels
 @pytest.mark.parametrize("text", [USUAL_HOOK, *OTHER_HOOKS], ids=range(1 + len(OTHER_HOOKS)))
-def test_a_hook_stays_only_if_it_is_that_of_lfs(box, text):
+@pytest.mark.parametrize("hooks", [".git/hooks", "h"])
+def test_a_hook_stays_only_if_it_is_that_of_lfs(box, text, hooks):
     box.write("text", text)
-    box.sh("git init -q x; cp /bin/cp git-lfs; ./git-lfs text x/.git/hooks/pre-push")
-    hook = box.workspace / "x/.git/hooks/pre-push"
+    if hooks == "h":
+        box.git("config", "--global", "core.hooksPath", hooks)
+    box.sh(f"git init -q x; mkdir x/h; cp /bin/cp git-lfs; ./git-lfs text x/{hooks}/pre-push")
+    hook = box.workspace / "x" / hooks / "pre-push"
     assert hook.read_text() == text if text == USUAL_HOOK else not hook.exists()
+
+
+LFS_IN_PLACE = "git init -q x; git -C x lfs update"
+CHANGE = "./git-lfs -c 'echo \"touch $M\" > {}'"
+NOT_THAT_OF_LFS = {
+    "written over": f"{LFS_IN_PLACE}; {CHANGE.format('x/h/post-commit')}",
+    "replaced": f"{LFS_IN_PLACE}; program p; cp /bin/mv git-lfs; ./git-lfs p x/h/post-commit",
+    "a second name": f"{LFS_IN_PLACE}; ln x/h/post-commit p; {CHANGE.format('p')}",
+    "changed elsewhere": f"{LFS_IN_PLACE}; mv x/h g; program g/post-commit; mv g x/h",
+    "open beforehand": f"""{LFS_IN_PLACE}; mkdir y; cp -r x/h y; exec 3>> y/h/post-commit
+        rm -r x; git init -q y; echo "touch $M" >&3; mv y x""",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NOT_THAT_OF_LFS)
+def test_no_other_hook_comes_where_a_relative_hooks_path_lets_those_of_lfs_in(ordinary_box, name):
+    box = prepare(ordinary_box)
+    script = f"{TOOLS} cp /bin/sh git-lfs; {NOT_THAT_OF_LFS[name]}"
+
+    def check(confined):
+        box.git("config", "--global", "core.hooksPath", "h")
+        box.sh(script) if confined else box.host("sh", "-c", script)
+        assert git_runs_it(box, "x", "git commit --allow-empty -m x") != confined
+
+    twice(box, check)
+
+
+@pytest.mark.slow
+def test_a_submodule_with_such_hooks_can_be_moved(box):
+    box.repository(box.home / "lib")
+    box.git("config", "--global", "core.hooksPath", "h")
+    add = "git submodule -q add ~/lib lib; git -C lib lfs update"
+    box.succeeds(f"set -e; {add}; git mv lib moved", "--git")
+    assert box.git("status", "-s", cwd=box.workspace / "moved") == "?? h/\n"
 
 
 @at_both_levels

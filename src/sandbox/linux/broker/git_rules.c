@@ -5,9 +5,7 @@
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "policy/guarded.h"
-#include "policy/lfs_hook.h"
 #include "policy/resolver.h"
-#include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/git_files.h"
 #include "sandbox/linux/broker/git_found.h"
@@ -162,9 +160,7 @@ static struct sbx_broker_verdict judge_below_hooks(struct sbx_job *job, const st
             continue;
         if (!is_moved && is_in_template(job, spot->path, folder))
             return (struct sbx_broker_verdict){SBX_DISCARD};
-        /* The text decides. Other programs are told at once, and not by a draft that is lost. */
-        if (!is_moved && S_ISREG(type) && sbx_is_lfs_hook_name(spot->path + strlen(folder) + 1) &&
-            (!job->callers || sbx_equal(sbx_caller_program(job), "git-lfs")))
+        if (!is_moved && sbx_may_be_lfs_hook(job, spot->path + strlen(folder) + 1, type))
             return (struct sbx_broker_verdict){SBX_VET, .file = SBX_GIT_FILE_LFS_HOOK};
         return REFUSED("git would run it as a hook");
     }

@@ -4,6 +4,7 @@
 #include "base/linux/exact_open.h"
 #include "base/path.h"
 #include "policy/guarded.h"
+#include "policy/lfs_hook.h"
 #include "policy/resolver.h"
 #include "policy/rules.h"
 #include "sandbox/linux/broker/names.h"
@@ -36,15 +37,25 @@ static enum sbx_zone zone_of(struct sbx_job *job, const char *path)
     return sbx_names_find(job->arena, job->broker->names, path).zone;
 }
 
-static bool is_vacant(struct sbx_arena *arena, const char *path, enum sbx_tie_kind kind)
+/* Under an older tie, the command has neither a descriptor nor a second name for it. */
+static bool is_tied_lfs_hook(struct sbx_job *job, const char *path)
+{
+    return sbx_ties_judge(job, path, S_IFREG, false).outcome != SBX_GRANT &&
+           sbx_is_lfs_hook_file(job->arena, path);
+}
+
+static bool is_vacant(struct sbx_job *job, const char *path, enum sbx_tie_kind kind)
 {
     struct sbx_entries entries;
     struct sbx_error ignored;
     enum sbx_file_kind found = sbx_file_kind(path);
-    return found == SBX_FILE_ABSENT ||
-           (found == SBX_FILE_FOLDER &&
-            (kind == SBX_TIE_PROGRAM ||
-             (sbx_folder_list(arena, path, &entries, &ignored) && !entries.count)));
+    if (found != SBX_FILE_FOLDER || kind == SBX_TIE_PROGRAM)
+        return found == SBX_FILE_ABSENT || found == SBX_FILE_FOLDER;
+    bool is_so = sbx_folder_list(job->arena, path, &entries, &ignored);
+    for (size_t i = 0; is_so && i < entries.count; i++)
+        is_so = kind == SBX_TIE_HOOKS && entries.items[i].kind == SBX_FILE_REGULAR &&
+                is_tied_lfs_hook(job, sbx_path_join(job->arena, path, entries.items[i].name));
+    return is_so;
 }
 
 /* Below a top that no launch has guarded, an earlier run can have made what is now read-only. */
@@ -71,8 +82,9 @@ static const char *tie(const struct top *top, const char *place, enum sbx_tie_ki
     if (!sbx_path_is_within(place, top->path))
         return NULL;
     if (!sbx_path_resolve(arena, place, &path, &ignored) ||
-        (!top->is_found && ((could_be_the_commands(top, place) && !sbx_has_no_link(place)) ||
-                            (could_be_the_commands(top, path) && !is_vacant(arena, path, kind)))))
+        (!top->is_found &&
+         ((could_be_the_commands(top, place) && !sbx_has_no_link(place)) ||
+          (could_be_the_commands(top, path) && !is_vacant(top->job, path, kind)))))
         return sbx_format(arena, "the host's git would run %s in this repository", place);
     const char *way = place + strlen(top->path);
     const char *base = sbx_tie_base(arena, top->path, way + (*way == '/'));
@@ -136,7 +148,9 @@ const char *sbx_git_tie_top(struct sbx_job *job, struct sbx_git_top given)
             sbx_equal(top.owner, repository.common))
             continue;
         const char *original = original_of(&top, place.path);
-        if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT)
+        if (place.use == SBX_GIT_HOOKS && !original)
+            objection = tie(&top, place.path, SBX_TIE_HOOKS);
+        else if (place.use == SBX_GIT_HOOKS || place.use == SBX_GIT_SCRIPT)
             objection = tie(&top, place.path, SBX_TIE_GUARDED);
         else if (place.use == SBX_GIT_PROGRAM || (place.use == SBX_GIT_ARGUMENT && original &&
                                                   sbx_file_kind(original) == SBX_FILE_REGULAR))

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/linux/exact_open.h"
 #include "base/path.h"
+#include "policy/lfs_hook.h"
+#include "sandbox/linux/broker/caller.h"
 #include "sandbox/linux/broker/folding.h"
 #include "sandbox/linux/broker/tie_entries.h"
 
@@ -156,10 +158,28 @@ static enum sbx_outcome outcome_under(const struct entry *entry, const char *ske
 {
     bool is_below = sbx_path_is_within(skeleton, entry->skeleton);
     bool is_above = sbx_path_is_within(entry->skeleton, skeleton);
-    if ((is_below && entry->tie.kind == SBX_TIE_GUARDED) || (is_above && S_ISLNK(type)) ||
+    bool is_hooks = entry->tie.kind == SBX_TIE_HOOKS;
+    if (is_hooks && is_below && is_above && S_ISDIR(type) && !is_moved_folder)
+        return SBX_GRANT;
+    if ((is_below && (is_hooks || entry->tie.kind == SBX_TIE_GUARDED)) ||
+        (is_above && S_ISLNK(type)) ||
         (is_below && is_above && entry->tie.kind == SBX_TIE_PROGRAM && !S_ISDIR(type)))
         return SBX_REFUSE;
     return is_above && is_moved_folder ? SBX_REFUSE_MOVE : SBX_GRANT;
+}
+
+bool sbx_may_be_lfs_hook(struct sbx_job *job, const char *name, mode_t type)
+{
+    return S_ISREG(type) && sbx_is_lfs_hook_name(name) &&
+           (!job->callers || sbx_equal(sbx_caller_program(job), "git-lfs"));
+}
+
+static bool takes_as_lfs_hook(struct sbx_job *job, const struct entry *entry, const char *path,
+                              mode_t type)
+{
+    return entry->tie.kind == SBX_TIE_HOOKS && sbx_path_is_within(path, entry->tie.path) &&
+           !sbx_equal(path, entry->tie.path) &&
+           sbx_may_be_lfs_hook(job, path + strlen(entry->tie.path) + 1, type);
 }
 
 /* --write names it, or a folder of it. */
@@ -185,7 +205,10 @@ struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, 
         if (outcome == SBX_GRANT || !holds(entry) || is_lifted(job, entry, path))
             continue;
         const char *original = is_moved_folder ? NULL : original_of(job->arena, entry, path, type);
-        if (original && (!verdict.original || sbx_equal(verdict.original, original)))
+        if (!verdict.original && takes_as_lfs_hook(job, entry, path, type))
+            verdict = (struct sbx_broker_verdict){SBX_VET, .file = SBX_GIT_FILE_LFS_HOOK};
+        else if (original && (verdict.original ? sbx_equal(verdict.original, original)
+                                               : verdict.outcome == SBX_GRANT))
             verdict = (struct sbx_broker_verdict){S_ISDIR(type) ? SBX_GRANT : SBX_VET, NULL,
                                                   SBX_GIT_FILE_COPY, original};
         else

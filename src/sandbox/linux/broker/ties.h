@@ -14,6 +14,7 @@ enum sbx_tie_kind {
     SBX_TIE_PROGRAM, /* nor is anything but a folder made there */
     SBX_TIE_GUARDED, /* nor anything at all, there or below */
     SBX_TIE_STEP,    /* only told to other runs, whose command may have that file open: sweep it */
+    SBX_TIE_HOOKS,   /* as guarded, but for the folder itself and the hooks of Git LFS in it */
 };
 
 struct sbx_tie {
@@ -38,6 +39,9 @@ bool sbx_ties_add(struct sbx_job *job, struct sbx_tie tie);
 void sbx_ties_keep(struct sbx_job *job, struct sbx_tie tie);
 /* The owner leads where this tie says, and no longer where its older ones of that kind do. */
 void sbx_ties_replace(struct sbx_job *job, struct sbx_tie tie);
+
+/* The text decides. Other programs are told at once, and not by a draft that is lost. */
+bool sbx_may_be_lfs_hook(struct sbx_job *job, const char *name, mode_t type);
 
 struct sbx_broker_verdict sbx_ties_judge(struct sbx_job *job, const char *path, mode_t type,
                                          bool is_moved_folder);
