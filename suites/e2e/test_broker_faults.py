@@ -278,3 +278,30 @@ def test_a_push_runs_no_hook_from_an_opened_git_folder(ordinary_box, flags, top)
             command.communicate("\n")
 
     twice(box, check)
+
+
+NEST = """import os, sys
+for _ in range(int(sys.argv[1])): os.mkdir("n" * 200); os.chdir("n" * 200)
+for _ in range(int(sys.argv[1])): os.chdir(".."); os.rmdir("n" * 200)"""
+
+
+@pytest.mark.slow
+def test_a_deeper_folder_costs_no_listing_of_those_above(ordinary_box):
+    box, depth = ordinary_box, 200
+    trace = ["strace", "-f", "-o", box.outside / "trace", "-e", "getdents64"]
+    done = box.host(*trace, box.program, "run", "--", PYTHON, "-ISc", NEST, str(depth))
+    assert done.returncode == 0, done.stderr
+    assert (box.outside / "trace").read_text().count("getdents64(") < 5 * depth
+
+
+@pytest.mark.slow
+def test_a_deep_folder_is_judged_where_the_host_has_moved_it(ordinary_box):
+    box = ordinary_box
+    steps = """import os
+for name in ["a"] + ["n" * 200] * 30: os.mkdir(name); os.chdir(name)
+open("first", "w"); print("ready", flush=True); input(); open("second", "w")"""
+    with box.start(f"exec {PYTHON} -ISc '{steps}'") as process:
+        (box.workspace / "a").rename(box.workspace / ".vscode")
+        assert "PermissionError" in process.communicate("\n")[1]
+    found = box.host("find", ".vscode", "-type", "f", "-printf", "%f\n")
+    assert found.stdout == "first\n"

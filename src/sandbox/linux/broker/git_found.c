@@ -14,6 +14,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <string.h>
 
 #define REMEMBERED 64
 #define MOST_LEVELS 64 /* below a root: the cost of a look grows with their square */
@@ -245,22 +246,34 @@ static bool is_watched(const struct sbx_run_scope *scope, const char *folder)
            (scope->shared_temp && sbx_path_is_within(folder, scope->shared_temp));
 }
 
+/* The deepest folder on the way to this one that is still looked at. */
+static const char *within_sight(struct sbx_job *job, const char *folder)
+{
+    size_t levels = 0, seen = 0;
+    for (size_t end = 0; folder[end]; seen = end) {
+        end = (size_t)(strchrnul(folder + end + 1, '/') - folder);
+        if (levels == MOST_LEVELS || end >= PATH_MAX)
+            return sbx_copy_part(job->arena, folder, seen);
+        levels += levels || is_watched(&job->broker->scope, sbx_copy_part(job->arena, folder, end));
+    }
+    return folder;
+}
+
 bool sbx_git_look_above(struct sbx_job *job, const struct sbx_spot *spot)
 {
-    const char *folder = sbx_path_parent(job->arena, spot->path);
+    const char *parent = sbx_path_parent(job->arena, spot->path);
+    const char *folder = within_sight(job, parent);
+    if (folder != parent && !sbx_broker_need(job, SBX_SWEEP_ALL))
+        return false;
     /* With a slash, to keep it apart from the look at a top. */
-    struct look look = look_now(sbx_format(job->arena, "%s/", folder), spot->folder_inode);
+    struct look look =
+        look_now(sbx_format(job->arena, "%s/", folder),
+                 folder == parent ? spot->folder_inode : sbx_status_at(AT_FDCWD, folder).stx_ino);
     if (is_recent(job->broker->looks, look))
         return true;
-    struct sbx_strings above = {0};
     for (; !sbx_path_is_root(folder) && is_watched(&job->broker->scope, folder);
          folder = sbx_path_parent(job->arena, folder))
-        sbx_strings_add(job->arena, &above, folder);
-    size_t skipped = above.count > MOST_LEVELS ? above.count - MOST_LEVELS : 0;
-    if (skipped && !sbx_broker_need(job, SBX_SWEEP_ALL))
-        return false;
-    for (size_t i = skipped; i < above.count; i++)
-        if (!sbx_git_look_at(job, above.items[i]))
+        if (!sbx_git_look_at(job, folder))
             return false;
     remember(job->broker->looks, look);
     return true;

@@ -45,16 +45,26 @@ static const char *const spellings[] = {
     "config", "config.worktree", "info", "alternates", ".git",
 };
 
-static enum name name_of(struct sbx_job *job, const char *path)
+/* The last name of the path's first `length` bytes. */
+static enum name name_ending_at(struct sbx_job *job, const char *path, size_t length)
 {
-    const char *text = sbx_path_name(path), *skeleton = sbx_skeleton(job->arena, text);
+    size_t start = length;
+    while (start && path[start - 1] != '/')
+        start--;
+    const char *text = sbx_copy_part(job->arena, path + start, length - start);
+    const char *skeleton = sbx_skeleton(job->arena, text);
     for (enum name name = HEAD; name < OTHER; name++)
         if (sbx_equal_ignoring_case(skeleton, spellings[name]))
             return sbx_equal(text, spellings[name]) ||
-                           sbx_folder_folds(sbx_path_parent(job->arena, path))
+                           sbx_folder_folds(sbx_copy_part(job->arena, path, start))
                        ? name
                        : OTHER;
     return OTHER;
+}
+
+static enum name name_of(struct sbx_job *job, const char *path)
+{
+    return name_ending_at(job, path, strlen(path));
 }
 
 /* The command can close a folder at any moment, since chmod does not pass the broker. So each
@@ -148,11 +158,13 @@ static struct sbx_broker_verdict judge_below_hooks(struct sbx_job *job, const st
                                                    mode_t type, bool is_moved)
 {
     size_t top = strlen(spot->standing.mount->path);
-    for (const char *folder = sbx_path_parent(job->arena, spot->path); strlen(folder) > top;
-         folder = sbx_path_parent(job->arena, folder)) {
-        enum name name = name_of(job, folder);
-        if (name < HOOKS || name > BRANCHES || is_lifted(job, folder) ||
-            is_lifted(job, spot->path) || !is_git_folder(job, sbx_path_parent(job->arena, folder)))
+    for (size_t end = strlen(spot->path); end > top; end--) {
+        enum name name = spot->path[end] == '/' ? name_ending_at(job, spot->path, end) : OTHER;
+        if (name < HOOKS || name > BRANCHES)
+            continue;
+        const char *folder = sbx_copy_part(job->arena, spot->path, end);
+        if (is_lifted(job, folder) || is_lifted(job, spot->path) ||
+            !is_git_folder(job, sbx_path_parent(job->arena, folder)))
             continue;
         if (name != HOOKS)
             return REFUSED("it would define a remote");

@@ -4,6 +4,7 @@
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "sandbox/linux/broker/caller.h"
+#include "sandbox/linux/broker/deep_path.h"
 #include "sandbox/linux/confine.h"
 
 #include <errno.h>
@@ -26,16 +27,8 @@ static int go(struct sbx_walk *walk, const char *path);
 
 const char *sbx_descriptor_path(struct sbx_job *job, int fd)
 {
-    char text[PATH_MAX];
-    ssize_t size = readlinkat(job->broker->own_descriptors, sbx_format(job->arena, "%d", fd), text,
-                              sizeof text);
-    if (size >= 0)
-        return sbx_copy_part(job->arena, text, (size_t)size);
-    /* The C library can name a folder that is too deep for the kernel. */
-    if (errno != ENAMETOOLONG || fchdir(fd) != 0)
-        return NULL;
-    char *path = getcwd(NULL, 0);
-    return path ? sbx_defer(job->arena, free, path) : NULL;
+    const char *path = sbx_short_path(job, fd);
+    return path || errno != ENAMETOOLONG ? path : sbx_deep_path(job, fd);
 }
 
 static int open_at(const struct sbx_walk *walk, const char *path, uint64_t flags, uint64_t resolve)

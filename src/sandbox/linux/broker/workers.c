@@ -148,7 +148,7 @@ static void *work(void *argument)
     struct sbx_broker *broker = argument;
     struct sbx_workers *workers = broker->workers;
     struct sbx_arena lasting = {0};
-    /* For a umask and a current folder of its own. */
+    /* For a umask of its own. */
     if (unshare(CLONE_FS) != 0)
         _exit(EXIT_FAILURE);
     struct sbx_callers *callers = sbx_callers_make(&lasting);
