@@ -23,7 +23,8 @@ static bool make_parents(const struct furnisher *furnisher, const char *path)
             make_parents(furnisher, parent) && sbx_folder_make_exactly(parent));
 }
 
-static void put_file(const struct furnisher *furnisher, const char *path, const char *bytes,
+/* False if it was there already. */
+static bool put_file(const struct furnisher *furnisher, const char *path, const char *bytes,
                      size_t size)
 {
     struct sbx_buffer old;
@@ -31,9 +32,21 @@ static void put_file(const struct furnisher *furnisher, const char *path, const 
     enum sbx_file_kind kind = sbx_file_kind(path);
     if (kind == SBX_FILE_REGULAR && sbx_file_read(furnisher->arena, path, size, &old, &ignored) &&
         old.size == size && memcmp(old.data, bytes, size) == 0)
-        return;
+        return false;
     if (kind == SBX_FILE_ABSENT ? make_parents(furnisher, path) : sbx_entry_remove_exactly(path))
         sbx_file_replace_exactly(path, bytes, size, &ignored);
+    return true;
+}
+
+/* NAME.given tells whether the host's text has changed since. */
+static void give(const struct furnisher *furnisher, const struct sbx_cache_file *file)
+{
+    size_t size = strlen(file->text);
+    if (!file->may_change ||
+        put_file(furnisher, sbx_format(furnisher->arena, "%s.given", file->path), file->text,
+                 size) ||
+        sbx_file_kind(file->path) == SBX_FILE_ABSENT)
+        put_file(furnisher, file->path, file->text, size);
 }
 
 /* Windows links only folders without a privilege. gradle.properties is copied without its secrets
@@ -108,8 +121,12 @@ bool sbx_cache_furnish(const struct sbx_policy *policy, struct sbx_error *err)
     for (size_t i = 0; i < loans->count; i++)
         settle(&furnisher, &loans->items[i]);
     for (size_t i = 0; i < loans->files.count; i++)
-        put_file(&furnisher, loans->files.items[i].path, loans->files.items[i].text,
-                 strlen(loans->files.items[i].text));
+        give(&furnisher, &loans->files.items[i]);
+    for (size_t i = 0; i < loans->links.count; i++) {
+        struct sbx_cache_link link = loans->links.items[i];
+        if (sbx_file_kind(link.path) == SBX_FILE_ABSENT && make_parents(&furnisher, link.path))
+            sbx_link_make_exactly(link.path, link.target);
+    }
     sbx_arena_free(&scratch);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "cli/denial_report.h"
 
 #include "cli/output.h"
+#include "policy/tool_advice.h"
 
 enum {
     MOST_LINES = 5
@@ -93,15 +94,19 @@ static void print_refusals(struct sbx_arena *arena, const struct sbx_run_status 
 }
 
 void sbx_print_denial_report(struct sbx_arena *arena, const struct sbx_policy *policy,
-                             const struct sbx_run_status *status)
+                             struct sbx_strings command, const struct sbx_run_status *status)
 {
     size_t left = status->result.left_running;
     const char *hint = status->result.exit_code ? sbx_policy_env_hint(arena, policy) : NULL;
+    const char *tip = status->result.exit_code ? sbx_tool_hint(arena, policy, command) : NULL;
     if (sbx_denials_matter(policy, status))
-        print_refusals(arena, status, (size_t)(MOST_LINES - (left > 0) - (hint != NULL)));
+        print_refusals(arena, status,
+                       (size_t)(MOST_LINES - (left > 0) - (hint != NULL) - (tip != NULL)));
     if (left)
         sbx_print_note(sbx_format(arena, "ended %zu background process%s with the run", left,
                                   left == 1 ? "" : "es"));
     if (hint)
         sbx_print_note(hint);
+    if (tip)
+        sbx_print_note(tip);
 }

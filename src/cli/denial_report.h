@@ -7,8 +7,9 @@
 /* Whether the report would name the denials: after a failure, or after a guarded write. */
 bool sbx_denials_matter(const struct sbx_policy *policy, const struct sbx_run_status *status);
 
-/* At most five lines: the refusals, the processes that were ended, and the withheld secrets. */
+/* At most five lines: the refusals, the processes that were ended, the withheld secrets, and a
+ * tool's hint. */
 void sbx_print_denial_report(struct sbx_arena *arena, const struct sbx_policy *policy,
-                             const struct sbx_run_status *status);
+                             struct sbx_strings command, const struct sbx_run_status *status);
 
 #endif

@@ -260,7 +260,7 @@ static bool report(struct sbx_arena *arena, const struct run_options *options,
         (!options->quiet && sbx_denials_matter(policy, status)))
         status->refusals = sbx_refusals_word(arena, &options->policy, policy, status->denials);
     if (!options->quiet)
-        sbx_print_denial_report(arena, policy, status);
+        sbx_print_denial_report(arena, policy, options->command, status);
     return !options->learn || sbx_learn_save(arena, options->policy.learn_file, status, err);
 }
 

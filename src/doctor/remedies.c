@@ -7,6 +7,7 @@
 #include "policy/defaults.h"
 #include "policy/git_layout.h"
 #include "policy/resolver.h"
+#include "policy/tool_advice.h"
 #include "sandbox/question.h"
 
 #include <string.h>
@@ -133,6 +134,9 @@ static void open_outside(const struct view *view, struct sbx_refusal *refusal)
     const char *target = refusal->denial.target, *root = narrowest_root(arena, &refusal->denial);
     const char *entry = entry_of(arena, root, target);
     bool is_guarded_there = entry && guarded_as(arena, entry);
+    refusal->advice = sbx_tool_advice(arena, policy, refusal->denial.program, target);
+    if (refusal->advice)
+        return;
     /* git changes a config by way of a lock beside it. */
     const char *meant = sbx_ends_with(target, ".lock")
                             ? sbx_copy_part(arena, target, strlen(target) - strlen(".lock"))

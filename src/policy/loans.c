@@ -9,8 +9,9 @@
 /* A tool must be able to take its locks, and to keep its own notes beside what is lent. */
 static bool is_lent(const char *pattern, const char *name)
 {
-    return sbx_name_matches(pattern, name) && *name != '.' && !sbx_ends_with(name, ".lck") &&
-           !sbx_ends_with(name, ".lock");
+    bool is_negated = *pattern == '!';
+    return sbx_name_matches(pattern + is_negated, name) != is_negated && *name != '.' &&
+           !sbx_ends_with(name, ".lck") && !sbx_ends_with(name, ".lock");
 }
 
 static struct sbx_entries entries_like(struct sbx_arena *arena, const char *folder,

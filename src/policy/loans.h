@@ -13,6 +13,12 @@ struct sbx_loan {
 struct sbx_cache_file {
     const char *path;
     const char *text;
+    bool may_change; /* what the command makes of it stays, until `text` is another */
+};
+
+struct sbx_cache_link {
+    const char *path;
+    const char *target; /* relative */
 };
 
 struct sbx_loans {
@@ -22,6 +28,16 @@ struct sbx_loans {
         struct sbx_cache_file *items;
         size_t count;
     } files;
+    struct {
+        struct sbx_cache_link *items;
+        size_t count;
+    } links;
+
+    const char *rust_toolchains; /* the host's folder, if the cache links to them */
+    struct {
+        const char *host; /* its repository, resolved; NULL if a command finds none */
+        bool is_moved;    /* the command writes one in the cache */
+    } maven;
 
     /* pnpm refuses a node_modules that was made from a store at another path. So on Linux the
      * command sees `own` at the path of the host's. NULL if it does not. */

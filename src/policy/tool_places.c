@@ -1,11 +1,14 @@
 #include "policy/tool_places.h"
 
+#include "base/child.h"
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "policy/defaults.h"
+#include "policy/rules.h"
 #include "policy/ruling.h"
+#include "policy/settings.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -65,6 +68,72 @@ void sbx_tool_set(const struct sbx_tool_setup *setup, const char *name, const ch
     if (sbx_tool_variable(setup, capitals))
         sbx_environment_set(setup->arena, &setup->policy->env, capitals, value);
     sbx_environment_set(setup->arena, &setup->policy->env, name, value);
+}
+
+const char *sbx_tool_in_cache(const struct sbx_tool_setup *setup, const char *tail)
+{
+    return sbx_path_join(setup->arena, setup->policy->cache, tail);
+}
+
+bool sbx_tool_has(const struct sbx_tool_setup *setup, const char *folder, const char *tail)
+{
+    return sbx_file_kind(sbx_path_join(setup->arena, folder, tail)) != SBX_FILE_ABSENT;
+}
+
+const char *sbx_tool_readable(const struct sbx_tool_setup *setup, const char *path)
+{
+    struct sbx_error ignored;
+    return sbx_path_resolve(setup->arena, path, &path, &ignored) &&
+                   sbx_policy_ruling(setup->policy, path, SBX_ACTION_READ).allowed
+               ? path
+               : NULL;
+}
+
+void sbx_tool_add_file(const struct sbx_tool_setup *setup, const char *path, const char *text)
+{
+    SBX_APPEND(setup->arena, &setup->policy->loans.files, (struct sbx_cache_file){path, text});
+}
+
+const char *sbx_tool_settings(const struct sbx_tool_setup *setup, const char *name,
+                              const char *path)
+{
+    struct sbx_error ignored;
+    if (sbx_file_kind(path) == SBX_FILE_ABSENT ||
+        !sbx_path_resolve(setup->arena, path, &path, &ignored))
+        return NULL;
+    const struct sbx_rule *denial = sbx_rules_find(setup->policy->deny_read, path);
+    return (denial && !denial->is_default) || sbx_file_kind(path) != SBX_FILE_REGULAR
+               ? NULL
+               : sbx_settings_read(setup->arena, setup->policy, name, path).text;
+}
+
+const char *sbx_last_value(struct sbx_arena *arena, const char *text, const char *start,
+                           const char *ends)
+{
+    const char *value = NULL;
+    while (text && (text = strstr(text, start)) != NULL)
+        value = text += strlen(start);
+    return value ? sbx_copy_part(arena, value, strcspn(value, ends)) : NULL;
+}
+
+void sbx_tool_add_words(const struct sbx_tool_setup *setup, const char *name, const char *words)
+{
+    const char *given = sbx_tool_variable(setup, name);
+    sbx_tool_set(setup, name, given ? sbx_format(setup->arena, "%s %s", given, words) : words);
+}
+
+const char *sbx_tool_program(const struct sbx_tool_setup *setup, const char *name)
+{
+    const struct sbx_policy *policy = setup->policy;
+    const char *found =
+        sbx_program_find(setup->arena, name, policy->variables.inherited, policy->workspace);
+    return found ? sbx_tool_readable(setup, found) : NULL;
+}
+
+bool sbx_tool_can_download(const struct sbx_tool_setup *setup)
+{
+    const struct sbx_policy *policy = setup->policy;
+    return policy->network || policy->openings.hosts.count || policy->openings.ports.count;
 }
 
 static const char *below(struct sbx_arena *arena, const char *folder, const char *tail)

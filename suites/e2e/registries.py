@@ -26,12 +26,12 @@ os.execvp(sys.argv[3], sys.argv[3:])
 """
 
 
-def tarball(top, files):
+def tarball(top, files, mode=0o644):
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w:gz") as archive:
         for name, text in files.items():
             entry = tarfile.TarInfo(f"{top}/{name}")
-            entry.size = len(text.encode())
+            entry.size, entry.mode = len(text.encode()), mode
             archive.addfile(entry, io.BytesIO(text.encode()))
     return data.getvalue()
 
@@ -44,13 +44,14 @@ def zipped(files):
     return data.getvalue()
 
 
-def npm_package(url, name):
+def npm_package(url, name, scope=""):
     """Its install script leaves the file "script-ran" in the package."""
-    manifest = {"name": name, "version": "1.0.0", "bin": {name: "bin.js"}}
+    program, name = name, scope + name
+    manifest = {"name": name, "version": "1.0.0", "bin": {program: "bin.js"}}
     manifest["scripts"] = {"install": "echo > script-ran"}
     files = {"package.json": json.dumps(manifest), "index.js": "module.exports = 6 * 7"}
     data = tarball("package", files | {"bin.js": "#!/usr/bin/env node\nconsole.log(6 * 7)"})
-    path = f"/npm/{name}/-/{name}-1.0.0.tgz"
+    path = f"/npm/{name}/-/{program}-1.0.0.tgz"
     manifest["dist"] = {
         "tarball": url + path,
         "shasum": hashlib.sha1(data).hexdigest(),
@@ -58,7 +59,7 @@ def npm_package(url, name):
     }
     listing = {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": manifest}}
     listing["time"] = {"1.0.0": "2020-01-01T00:00:00.000Z"}
-    return {path: data, f"/npm/{name}": json.dumps(listing)}
+    return {path: data, f"/npm/{name.replace('/', '%2f')}": json.dumps(listing)}
 
 
 def python_package(name):
@@ -103,6 +104,29 @@ def go_module():
         f"{top}/v1.0.0.mod": files["go.mod"],
         f"{top}/v1.0.0.zip": zipped({f"{GO_MODULE}@v1.0.0/{n}": t for n, t in files.items()}),
     }
+
+
+def rust_release(url, version, host):
+    """What rustup downloads. Its rustc prints the version, and rust-src is an extra."""
+    manifest = 'manifest-version = "2"\ndate = "2020-01-01"\n[profiles]\ndefault = ["rustc"]\n'
+    manifest += 'minimal = ["rustc"]\n'
+    parts = {
+        "rustc": ("bin/rustc", f"#!/bin/sh\necho rustc {version}"),
+        "rust-src": ("lib/rustlib/src/lib.rs", "42"),
+        "rust": ("unused", ""),
+    }
+    files = {}
+    for name, (path, text) in parts.items():
+        content = {"rust-installer-version": "3", "components": name, f"{name}/{path}": text}
+        data = tarball(name, content | {f"{name}/manifest.in": f"file:{path}"}, mode=0o755)
+        files[archive := f"/dist/{name}-{version}.tar.gz"] = data
+        manifest += f'[pkg.{name}]\nversion = "{version}"\n[pkg.{name}.target.{host}]\n'
+        manifest += f'available = true\nurl = "{url}{archive}"\n'
+        manifest += f'hash = "{hashlib.sha256(data).hexdigest()}"\n'
+    for kind, name in (("components", "rustc"), ("extensions", "rust-src")):
+        manifest += f'[[pkg.rust.target.{host}.{kind}]]\npkg = "{name}"\ntarget = "{host}"\n'
+    path = f"/dist/channel-rust-{version}.toml"
+    return files | {path: manifest, f"{path}.sha256": hashlib.sha256(manifest.encode()).hexdigest()}
 
 
 def maven_parent():

@@ -228,3 +228,16 @@ def test_the_hosts_pnpm_store_is_found_as_pnpm_reads_its_path(box, saved):
     box.mkdir(box.home / "store")
     box.succeeds("touch ~/store/own")
     assert os.listdir(cache_of(box) / "pnpm") == ["own"]
+
+
+def test_rustups_settings_are_the_commands_until_the_host_changes_its_own(box):
+    settings = box.write(box.home / ".rustup/settings.toml", 'auto_self_update = "enable"\na = 1\n')
+    box.write(box.home / ".rustup/toolchains/stable/rustc", "the host's\n")
+    assert "RUSTUP_HOME" not in box.policy()["env"]  # nothing could be installed
+    show = 'cd "$RUSTUP_HOME"; cat toolchains/stable/rustc settings.toml'
+    start = 'the host\'s\nauto_self_update = "disable"\n'
+    box.succeeds('echo b = 2 >> "$RUSTUP_HOME/settings.toml"', "--network")
+    assert box.succeeds(show) == f"{start}a = 1\nb = 2\n"
+    settings.write_text("a = 3\n")
+    assert box.succeeds(show) == f"{start}a = 3\n"
+    assert "RUSTUP_HOME" not in box.policy("--write", settings.parent)["env"]

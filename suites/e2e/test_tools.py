@@ -3,11 +3,14 @@ name the test's registries, beside a token that must never be sent."""
 
 import json
 import os
+import platform
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
-from registries import GO_MODULE, MAVEN_NAME, zipped
+from registries import GO_MODULE, MAVEN_NAME, npm_package, rust_release, zipped
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +48,15 @@ def inside(user, script, *flags, **options):
     return output
 
 
+def refused(user, script, *flags):
+    """Returns the command that sbx's hint has in backquotes."""
+    result = user.box.host(*user.isolated, "sbx", "run", *flags, "--", "sh", "-ec", script)
+    assert result.returncode, result.stdout
+    hints = re.findall(r"sbx: .*?`(.*?)`", result.stderr)
+    assert hints and "--write" not in result.stderr, result.stderr
+    return hints[0]
+
+
 @pytest.fixture
 def node_user(user):
     registry = user.registries.npm
@@ -65,6 +77,58 @@ def test_npm_keeps_its_registry_and_runs_no_script(node_user):
     user.inside(POISON_CACHE)
     assert user.on_host("npm ci >&2; npx answer; npx -y second") == "42\n42\n"
     assert f"Bearer {TOKEN}" in [login for _, login in user.registries.requests]
+
+
+def install_node(user, prefix):
+    """As its makers pack it, and nvm unpacks it."""
+    node, npm = (Path(shutil.which(name)).resolve() for name in ("node", "npm"))
+    user.box.own(shutil.copy(node, user.box.mkdir(prefix / "bin") / "node"))
+    user.on_host(f"cp -RL {npm.parents[1]} {user.box.mkdir(prefix / 'lib/node_modules')}")
+    (prefix / "lib/node_modules/npm/npmrc").unlink(missing_ok=True)  # Debian's
+    for name in ("npm", "npx"):
+        user.box.link(prefix / "bin" / name, f"../lib/node_modules/npm/bin/{name}-cli.js")
+
+
+@pytest.mark.parametrize("kind", ["npmrc", "unpacked", "nvm"])
+def test_npm_installs_globally_beside_the_hosts_packages(node_user, kind):
+    user = node_user
+    for name in ("one", "two"):
+        user.registries.files |= npm_package(user.registries.url, name, "@team/")
+    prefix = user.home / ".nvm/versions/node/v1" if kind == "nvm" else user.home / "global"
+    if kind == "npmrc":
+        user.on_host("npm config set prefix ~/global")
+    else:
+        install_node(user, prefix)
+    user.add_to_path(prefix / "bin")
+    user.on_host("npm install --global answer @team/one >&2")
+    if kind != "nvm":
+        user.write(prefix / "etc/npmrc", "init-license=the-hosts")
+        assert inside(user, "npm config get init-license") == "the-hosts\n"
+    else:
+        assert "npm_config_prefix" not in inside(user, "env").lower()  # nvm would refuse it
+
+    output = inside(user, "npm install --global second @team/two 2>&1; second; two")
+    assert output.endswith("42\n42\n") and "warn" not in output
+    (user.workspace / "package.json").unlink()
+    script = "npx --offline --no answer; npx --offline --no one; npx --offline --no second"
+    assert user.run("sbx", "run", "--", "sh", "-ec", script).stdout == "42\n" * 3
+    listing = "npm ls --global --json"
+    hosts = set(json.loads(user.on_host(listing))["dependencies"]) - {"npm"}
+    own = set(json.loads(inside(user, listing))["dependencies"]) - {"npm"}
+    assert (hosts, own - hosts) == ({"answer", "@team/one"}, {"second", "@team/two"})
+
+    inside(user, "npm install --global answer")  # one that the host has
+    user.inside(POISON_CACHE)
+    assert user.on_host("answer; one") == "42\n42\n"
+
+
+def test_npm_behind_a_shim_is_refused_with_a_command_that_works(node_user):
+    user = node_user
+    shim = f'#!/bin/sh\nexec {shutil.which("npm")} "$@"'
+    user.add_to_path(user.write(user.home / "shims/npm", shim, 0o755).parent)
+    user.on_host("npm config set prefix ~/global; npm install --global answer")
+    hint = refused(user, "npm install --global second", "--network")
+    assert inside(user, f"{hint} second >&2; second") == "42\n"
 
 
 @pytest.mark.parametrize("first", ["inside", "host"])
@@ -154,6 +218,33 @@ def test_cargo_reads_the_users_config_once(user, below_home):
     assert user.on_host("cargo go", cwd=project) == "42"
 
 
+def test_rustup_adds_a_toolchain_beside_the_hosts(user):
+    if not (rustup := shutil.which("rustup")):
+        pytest.skip("needs rustup, which neither Debian 12 nor conda-forge has")
+    programs = user.write(user.box.outside / "rustup", Path(rustup).read_bytes(), 0o755).parent
+    user.box.link(programs / "rustc", "rustup")
+    user.add_to_path(programs)
+    user.box.env["RUSTUP_DIST_SERVER"] = url = user.registries.url
+    for version in ("1.70.0", "1.71.0", "1.72.0"):
+        host = f"{platform.machine()}-unknown-linux-gnu"
+        user.registries.files |= rust_release(url, version, host)
+    user.on_host("rustup toolchain install --no-self-update 1.70.0; rustup default 1.70.0")
+
+    script = "rustc; rustup toolchain install 1.71.0 >&2; rustup default 1.71.0 >&2"
+    assert inside(user, f"{script}; rustup component add rust-src") == "rustc 1.70.0\n"
+    assert user.run("sbx", "run", "--", "rustc").stdout == "rustc 1.71.0\n"
+    user.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.72.0'")
+    assert inside(user, "rustup toolchain install >&2; rustc") == "rustc 1.72.0\n"
+
+    user.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.70.0'")
+    hint = refused(user, "rustup component add rust-src", "--network")
+    inside(user, f"{hint}; rustup component add rust-src")
+    assert "rust-src" in inside(user, "rustup component list --installed")
+    user.inside(POISON_CACHE)
+    script = "rustc; rustup toolchain list | wc -l; rustup component list --installed | wc -l"
+    assert user.on_host(script) == "rustc 1.70.0\n1\n1\n"
+
+
 def test_go_install(user):
     user.install("go")
     user.on_host(f"go telemetry off; go env -w GOPROXY={user.registries.go} GONOSUMDB={GO_MODULE}")
@@ -193,6 +284,21 @@ def test_maven_finds_what_the_host_has_installed(maven_user):
     user.install("maven")
     user.on_host("mvn -B -q validate")
     inside(user, "mvn -B -q -o validate")
+
+
+def test_maven_3_8_reads_the_hosts_repository_until_it_has_its_own(maven_user):
+    user = maven_user
+    if "Maven 3.8" not in user.on_host("mvn -B -v"):
+        pytest.skip("needs the Maven of Debian 12")
+    user.on_host("mvn -B -q validate")
+    before = home_files(user)
+    user.run("sbx", "run", "--", "mvn", "-B", "-q", "validate")
+    copy = refused(user, "mkdir ~/.m2/repository/app")
+
+    user.on_host(refused(user, "mvn -B -q -o validate", "--network"))
+    assert refused(user, "mvn -B -q no-such-phase") == copy
+    inside(user, "mvn -B -q -o validate")
+    assert home_files(user) == before
 
 
 def test_gradle_has_the_users_properties_scripts_and_downloads(user):
