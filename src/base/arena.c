@@ -80,6 +80,14 @@ void *sbx_grow(struct sbx_arena *arena, void *items, size_t count, size_t size)
     return grown;
 }
 
+void *sbx_alloc_list(struct sbx_arena *arena, size_t count, size_t size)
+{
+    size_t capacity = 1;
+    while (capacity < count)
+        capacity *= 2;
+    return sbx_alloc(arena, capacity + 1, size);
+}
+
 void *sbx_defer(struct sbx_arena *arena, void (*release)(void *), void *resource)
 {
     struct sbx_arena_duty *duty = sbx_alloc(arena, 1, sizeof *duty);

@@ -17,8 +17,11 @@ struct sbx_arena {
 void *sbx_alloc(struct sbx_arena *arena, size_t count, size_t size);
 
 /* Returns an array with room for one more zeroed item. The array must have been grown by this
- * function alone, one item at a time; its capacity follows from its count. */
+ * function, one item at a time; its capacity follows from its count. */
 void *sbx_grow(struct sbx_arena *arena, void *items, size_t count, size_t size);
+
+/* Zeroed room for count items, in an array that sbx_grow can go on with. */
+void *sbx_alloc_list(struct sbx_arena *arena, size_t count, size_t size);
 
 /* Appends to any struct with `items` and `count`: SBX_APPEND(arena, &list, value). */
 #define SBX_APPEND(arena, list, ...)                                                               \

@@ -31,11 +31,11 @@ const char *sbx_environment_get(struct sbx_strings env, const char *name)
 void sbx_environment_set(struct sbx_arena *arena, struct sbx_strings *env, const char *name,
                          const char *value)
 {
-    struct sbx_strings kept = {0};
+    struct sbx_strings kept = {sbx_alloc_list(arena, env->count + 1, sizeof *kept.items)};
     for (size_t i = 0; i < env->count; i++)
         if (!has_name(env->items[i], name))
-            sbx_strings_add(arena, &kept, env->items[i]);
-    sbx_strings_add(arena, &kept, sbx_format(arena, "%s=%s", name, value));
+            kept.items[kept.count++] = env->items[i];
+    kept.items[kept.count++] = sbx_format(arena, "%s=%s", name, value);
     *env = kept;
 }
 

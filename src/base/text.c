@@ -20,11 +20,14 @@ char *sbx_copy_part(struct sbx_arena *arena, const char *text, size_t length)
 
 char *sbx_format(struct sbx_arena *arena, const char *format, ...)
 {
+    char short_text[256];
     va_list args;
     va_start(args, format);
-    int length = vsnprintf(NULL, 0, format, args);
+    int length = vsnprintf(short_text, sizeof short_text, format, args);
     va_end(args);
     size_t size = length < 0 ? 1 : (size_t)length + 1;
+    if (size <= sizeof short_text)
+        return sbx_copy_part(arena, short_text, size - 1);
     char *text = sbx_alloc(arena, size, 1);
     va_start(args, format);
     vsnprintf(text, size, format, args);

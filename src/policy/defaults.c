@@ -18,8 +18,10 @@ struct sbx_defaults sbx_defaults_read(struct sbx_arena *arena, const char *name)
     struct sbx_defaults rows = {0};
     const char *heading = "";
     for (char *line = sbx_copy(arena, file->data), *next; *line; line = next) {
-        size_t length = strcspn(line, "\r\n");
-        next = line + length + (line[length] != '\0');
+        const char *end = strchr(line, '\n');
+        size_t length = end ? (size_t)(end - line) : strlen(line);
+        next = line + length + (end != NULL);
+        length -= length && line[length - 1] == '\r';
         line[length] = '\0';
         if (*line == '[' && line[length - 1] == ']') {
             line[length - 1] = '\0';

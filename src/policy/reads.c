@@ -79,6 +79,12 @@ static struct spot look_in(struct sbx_resolver *resolver, struct spot folder, co
     return kind == SBX_FILE_LINK ? follow(resolver, path) : (struct spot){path, kind};
 }
 
+/* Most of the credentials lie in the place itself, or in its .config. */
+static bool holds_many(const char *tail, size_t length)
+{
+    return !length || (length == strlen(".config") && sbx_starts_with(tail, ".config"));
+}
+
 /* The folder that holds the last of the names in the first `length` bytes of `tail`, which
  * begins at *name. */
 static struct spot folder_of(struct finder *finder, const char *tail, size_t length, size_t *name)
@@ -97,8 +103,7 @@ static struct spot folder_of(struct finder *finder, const char *tail, size_t len
     struct spot spot =
         length ? folder_of(finder, tail, length, &own) : follow(resolver, finder->place);
     spot = look_in(resolver, spot, sbx_copy_part(resolver->arena, tail + own, length - own));
-    bool holds_many = !length || (length == strlen(".config") && sbx_starts_with(tail, ".config"));
-    if (holds_many && sbx_this_os == SBX_OS_LINUX)
+    if (holds_many(tail, length) && sbx_this_os == SBX_OS_LINUX)
         spot.entries = list_plain_names(resolver->arena, spot);
     SBX_APPEND(resolver->arena, &finder->folders, (struct known_folder){tail, length, spot});
     return spot;
@@ -139,7 +144,9 @@ static bool hide_credential(struct finder *finder, struct sbx_hiding *hiding,
     if (!strchr(name, '*'))
         return hide_spot(resolver, hiding, credential, look_in(resolver, folder, name));
     struct sbx_entries entries = {0};
-    if (folder.kind == SBX_FILE_FOLDER)
+    if (folder.entries)
+        entries = *folder.entries;
+    else if (folder.kind == SBX_FILE_FOLDER)
         sbx_folder_list(resolver->arena, folder.path, &entries, resolver->err);
     for (size_t i = 0; i < entries.count; i++)
         if (sbx_name_matches(name, entries.items[i].name) &&

@@ -17,9 +17,12 @@ static int rank(char byte, bool ignore_case)
 int sbx_path_order(const char *a, const char *b)
 {
     bool ignore_case = sbx_path_separator == '\\';
-    for (; *a && (*a == *b || rank(*a, ignore_case) == rank(*b, ignore_case)); a++)
-        b++;
-    return rank(*a, ignore_case) - rank(*b, ignore_case);
+    size_t at = 0;
+    while (a[at] == b[at] && a[at])
+        at++;
+    while (ignore_case && a[at] && rank(a[at], true) == rank(b[at], true))
+        at++;
+    return rank(a[at], ignore_case) - rank(b[at], ignore_case);
 }
 
 static int compare_rules(const void *left, const void *right)

@@ -19,11 +19,14 @@ static const struct format *format_of(struct sbx_sieve *sieve, const char *name)
 {
     struct sbx_defaults rows = sbx_defaults_read(sieve->arena, "settings.txt");
     struct sbx_strings words = {0};
+    bool is_its_heading = false;
     const char *format = NULL;
     for (size_t i = 0; i < rows.count; i++) {
-        if (!i || rows.items[i].heading != rows.items[i - 1].heading)
+        if (!i || rows.items[i].heading != rows.items[i - 1].heading) {
             words = sbx_split(sieve->arena, rows.items[i].heading, ' ');
-        if (sbx_strings_contain(words, name)) {
+            is_its_heading = sbx_strings_contain(words, name);
+        }
+        if (is_its_heading) {
             format = words.items[0];
             sbx_strings_add(sieve->arena, &sieve->keys,
                             sbx_replace(sieve->arena, rows.items[i].text, "/", SBX_NESTED));
@@ -52,7 +55,7 @@ static struct sbx_settings sift(struct sbx_arena *arena, const char *name, const
         else if (!why.code) /* what the user cannot read, the host's tool does without too */
             sieve.problem = why.message;
     }
-    if (format && text) {
+    if (format && text && *text) {
         sieve.secrets = sbx_secret_rules(&scratch);
         text = sbx_replace(&scratch, sbx_replace(&scratch, text, "\r\n", "\n"), "\r", "\n");
         format->sift(&sieve, text);

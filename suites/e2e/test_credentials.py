@@ -35,6 +35,20 @@ def plant(box, home, *systems):
         box.write(home / path / ("file" if is_folder else ""), "SECRET")
 
 
+@pytest.mark.parametrize("neighbours", [[], ["é"], range(300)], ids=["few", "accent", "many"])
+@pytest.mark.parametrize("mode", [0o700, 0o300], ids=["listable", "unlistable"])
+def test_a_credential_is_found_whatever_the_listing_of_its_folder(box, neighbours, mode):
+    secrets = [box.home / ".netrc", box.home / ".config/gh/hosts.yml"]
+    for path in secrets:
+        box.write(path, "SECRET")
+    for folder in (box.home, box.home / ".config"):
+        for name in neighbours:
+            box.write(folder / str(name))
+        folder.chmod(mode)
+    box.succeeds("test -e ~/.netrc -a -d ~/.config/gh && ! test -s ~/.netrc")
+    assert box.succeeds("ls -A ~/.config/gh") == ""
+
+
 def test_every_row_is_hidden_and_its_neighbours_are_not(box):
     plant(box, box.home, "any", "linux")
     neighbours = ["home/.cache/huggingface/hub/model", "home/.fly/bin/fly", "home/.m2/repository/a"]

@@ -45,12 +45,25 @@ struct sbx_host_mounts sbx_host_mounts_read(struct sbx_arena *arena)
 }
 
 /* Asked for every credential, so the first letter rules most mounts out. */
+static bool covers(const struct sbx_host_mount *mount, const char *path)
+{
+    return (mount->point[1] == path[1] || !mount->point[1]) &&
+           sbx_path_is_within(path, mount->point);
+}
+
+static bool may_have_alias(struct sbx_host_mounts mounts, const char *path)
+{
+    for (size_t i = 0; i < mounts.count; i++)
+        if (mounts.items[i].has_twin && covers(&mounts.items[i], path))
+            return true;
+    return false;
+}
+
 static const struct sbx_host_mount *mount_of(struct sbx_host_mounts mounts, const char *path)
 {
     const struct sbx_host_mount *deepest = NULL;
     for (size_t i = 0; i < mounts.count; i++)
-        if ((mounts.items[i].point[1] == path[1] || !mounts.items[i].point[1]) &&
-            sbx_path_is_within(path, mounts.items[i].point) &&
+        if (covers(&mounts.items[i], path) &&
             (!deepest || strlen(mounts.items[i].point) >= strlen(deepest->point)))
             deepest = &mounts.items[i];
     return deepest;
@@ -67,7 +80,7 @@ struct sbx_strings sbx_mount_aliases(struct sbx_arena *arena, struct sbx_host_mo
                                      const char *path)
 {
     struct sbx_strings aliases = {0};
-    const struct sbx_host_mount *own = mount_of(mounts, path);
+    const struct sbx_host_mount *own = may_have_alias(mounts, path) ? mount_of(mounts, path) : NULL;
     if (!own || !own->has_twin)
         return aliases;
     const char *inner = rebase(arena, path, own->point, own->inner);
