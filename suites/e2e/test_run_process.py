@@ -202,3 +202,20 @@ def test_the_network_is_closed_unless_asked_and_unix_sockets_always(box):
         unix.listen()
         os.chmod(path, 0o777)
         box.refuses(connect.format(1, path), "--network", error=errno.EACCES)
+
+
+@pytest.mark.parametrize("count", [1, 2, None])
+def test_the_command_may_use_the_processors_that_sbx_may(box, count):
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))
+    look = ["grep", "Cpus_allowed_list", "/proc/self/status"]
+    outside = box.host("taskset", "-c", allowed, *look).stdout
+    inside = box.host("taskset", "-c", allowed, box.program, "run", "--", *look).stdout
+    assert inside == outside != ""
+
+
+def test_each_thread_of_init_is_filtered_before_it_serves(box):
+    shown = box.succeeds("touch a; grep -h Seccomp_filters /proc/1/task/*/status /proc/self/status")
+    own = box.host("grep", "Seccomp_filters", "/proc/self/status").stdout
+    counts = [int(line.split()[1]) for line in shown.splitlines()]
+    assert len(counts) > 2
+    assert set(counts) == {int(own.split()[1]) + 1}

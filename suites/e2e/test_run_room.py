@@ -47,6 +47,19 @@ def test_nothing_stays_of_them_however_deep_or_closed(box):
     assert not Path("/var/tmp" + result.stdout.strip()).exists()
 
 
+def test_unused_ones_go_when_the_next_command_starts(box):
+    store = Path("/var/tmp" + box.succeeds(STORE).strip())
+    with box.start("echo ready; read go") as living:
+        wait_until(lambda: not store.exists())
+        living.communicate("\n")
+
+
+@pytest.mark.parametrize("folder", ["/tmp", "/var/tmp"])
+def test_used_ones_go_with_their_own_run(box, folder):
+    store = Path("/var/tmp" + box.succeeds(f"{STORE}; touch {folder}/.a").strip())
+    assert store.name and not store.exists()
+
+
 def test_a_later_run_removes_those_of_a_killed_run_and_not_of_a_living_one(box):
     script = f"echo ready; echo mine > /tmp/a; {STORE}; read go; cat /tmp/a"
     killed, living = box.start(script), box.start(script)

@@ -27,20 +27,6 @@ bool sbx_channel_receive(int fd, void *bytes, size_t size)
     return true;
 }
 
-bool sbx_channel_send_buffer(int fd, struct sbx_buffer buffer)
-{
-    return sbx_channel_send(fd, &buffer.size, sizeof buffer.size) &&
-           sbx_channel_send(fd, buffer.data, buffer.size);
-}
-
-bool sbx_channel_receive_buffer(struct sbx_arena *arena, int fd, struct sbx_buffer *buffer)
-{
-    if (!sbx_channel_receive(fd, &buffer->size, sizeof buffer->size))
-        return false;
-    buffer->data = sbx_alloc(arena, buffer->size, 1);
-    return sbx_channel_receive(fd, buffer->data, buffer->size);
-}
-
 sigset_t sbx_forwarded_signals(void)
 {
     static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,

@@ -11,6 +11,7 @@
 
 /* Any other order is the number of a signal to pass on. */
 #define SBX_ORDER_TERMINATE_ALL 0
+#define SBX_ORDER_START 0x7E /* the first: the read rules are whole, and the proxy serves */
 #define SBX_ORDER_TERMINAL_TAKEN 0x7F
 /* Added to the number: it is a repeat of one that went to the whole group. */
 #define SBX_ORDER_REPEAT 0x80
@@ -33,8 +34,6 @@ struct sbx_report {
 /* These fail if the other end is gone, or `fd` times out. */
 bool sbx_channel_send(int fd, const void *bytes, size_t size);
 bool sbx_channel_receive(int fd, void *bytes, size_t size);
-bool sbx_channel_send_buffer(int fd, struct sbx_buffer buffer);
-bool sbx_channel_receive_buffer(struct sbx_arena *arena, int fd, struct sbx_buffer *buffer);
 
 /* The signals that sbx passes on to the command. */
 sigset_t sbx_forwarded_signals(void);

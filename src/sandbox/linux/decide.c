@@ -259,7 +259,8 @@ const struct sbx_plan *sbx_plan_preview(struct sbx_arena *arena, const struct sb
     struct sbx_plan *plan = sbx_alloc(arena, 1, sizeof *plan);
     *plan =
         sbx_plan_make(arena, (struct sbx_plan_inputs){policy, sbx_policy_environment(arena, policy),
-                                                      .has_broker = !sbx_broker_obstacle(arena)});
+                                                      .has_broker = !sbx_broker_obstacle(arena),
+                                                      .host_mounts = sbx_host_mounts_read(arena)});
     if (plan->has_broker)
         plan->names = sbx_names_make(arena, plan);
     return plan;

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <linux/filter.h>
 #include <linux/ioprio.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -114,9 +113,9 @@ static int add_refusals(scmp_filter_ctx context, int landlock_abi, const struct 
 }
 
 static int add_rules(struct sbx_arena *arena, scmp_filter_ctx context,
-                     const struct sbx_launch *launch)
+                     struct sbx_filter_terms terms)
 {
-    int landlock_abi = launch->settings.landlock_abi;
+    int landlock_abi = terms.landlock_abi;
     uint32_t native = seccomp_arch_native();
     const char *label = sbx_apparmor_label(arena);
     int status = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
@@ -126,11 +125,11 @@ static int add_rules(struct sbx_arena *arena, scmp_filter_ctx context,
     if (status == 0 && label && sbx_starts_with(label, SBX_APPARMOR_PROFILE))
         status =
             add_refusals(context, landlock_abi, under_own_profile, SBX_COUNT(under_own_profile));
-    if (status == 0 && (launch->quota.of_processes || launch->quota.of_memory))
+    if (status == 0 && terms.has_own_cgroup)
         status = add_refusals(context, landlock_abi, in_own_cgroup, SBX_COUNT(in_own_cgroup));
     if (status == 0)
         status =
-            launch->plan.has_broker
+            terms.has_broker
                 ? add_refusals(context, landlock_abi, with_broker, SBX_COUNT(with_broker))
                 : add_refusals(context, landlock_abi, without_broker, SBX_COUNT(without_broker));
     return status ? status : add_refusals(context, landlock_abi, refusals, SBX_COUNT(refusals));
@@ -142,24 +141,26 @@ static bool fail(struct sbx_error *err, int code, const char *step)
     return sbx_advise(err, "linux.seccomp", "sbx needs a kernel with seccomp filters.");
 }
 
-bool sbx_filter_compile(struct sbx_arena *arena, const struct sbx_launch *launch,
-                        struct sbx_buffer *filter, struct sbx_error *err)
+bool sbx_filter_compile(struct sbx_arena *arena, struct sbx_filter_terms terms,
+                        struct sock_fprog *filter, struct sbx_error *err)
 {
+    struct sbx_buffer bytes = {0};
     scmp_filter_ctx context = sbx_defer(arena, seccomp_release, seccomp_init(SCMP_ACT_ALLOW));
     int fd = sbx_fd_keep(arena, memfd_create("filter", MFD_CLOEXEC));
-    int status = fd < 0 ? -errno : add_rules(arena, context, launch);
+    int status = fd < 0 ? -errno : add_rules(arena, context, terms);
     if (status == 0)
         status = seccomp_export_bpf(context, fd);
-    if (status == 0 && (lseek(fd, 0, SEEK_SET) != 0 || !sbx_fd_read(arena, fd, SIZE_MAX, filter)))
+    if (status == 0 && (lseek(fd, 0, SEEK_SET) != 0 || !sbx_fd_read(arena, fd, SIZE_MAX, &bytes)))
         status = -errno;
+    *filter = (struct sock_fprog){(unsigned short)(bytes.size / sizeof *filter->filter),
+                                  (struct sock_filter *)bytes.data};
     return status == 0 || fail(err, -status, "compile");
 }
 
-bool sbx_filter_load(struct sbx_buffer filter, struct sbx_error *err)
+bool sbx_filter_load(struct sock_fprog filter, struct sbx_error *err)
 {
-    struct sock_fprog program = {(unsigned short)(filter.size / sizeof(struct sock_filter)),
-                                 (struct sock_filter *)filter.data};
-    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) != 0)
+    unsigned in_all_threads = SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, in_all_threads, &filter) != 0)
         return fail(err, errno, "load");
     return prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER || fail(err, EINVAL, "read back");
 }

@@ -150,8 +150,9 @@ static int become_command(void *argument)
     unsigned own_threads = 1 + (start->launch->plan.has_broker ? SBX_BROKER_THREADS : 0);
     if (sbx_command_confine(start->arena, start->launch, start->err) &&
         sbx_quota_enter(&start->launch->quota, own_threads, start->err) &&
-        (!start->launch->plan.has_broker ||
-         sbx_broker_listen(start->launch, &start->command->listener, start->err)))
+        (start->launch->plan.has_broker
+             ? sbx_broker_listen(start->arena, start->launch, &start->command->listener, start->err)
+             : sbx_filter_load(start->launch->refusals, start->err)))
         sbx_command_execute(start->arena, start->launch, start->err);
     start->has_failed = true;
     return EXIT_FAILURE;
@@ -191,16 +192,18 @@ static bool make_broker(const struct sbx_launch *launch, struct command *command
     return command->broker;
 }
 
-static bool confine_descendants(struct sbx_arena *arena, int channel,
-                                const struct sbx_launch *launch, struct sbx_error *err)
+static bool bound_privileges(bool is_root, struct sbx_error *err)
 {
-    struct sbx_buffer filter;
-    sbx_capabilities_bound(launch->settings.is_root);
-    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ||
-            sbx_fail_native(err, errno, "cannot set no_new_privs")) &&
-           (sbx_channel_receive_buffer(arena, channel, &filter) ||
-            sbx_fail_native(err, ECANCELED, "sbx sent no filter")) &&
-           sbx_filter_load(filter, err);
+    sbx_capabilities_bound(is_root);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ||
+           sbx_fail_native(err, errno, "cannot set no_new_privs");
+}
+
+static bool await_read_rules(int channel, struct sbx_error *err)
+{
+    unsigned char order;
+    return (sbx_channel_receive(channel, &order, sizeof order) && order == SBX_ORDER_START) ||
+           sbx_fail_native(err, ECANCELED, "sbx gave no order to start");
 }
 
 static bool furnish_network(void *argument)
@@ -230,11 +233,28 @@ static bool prepare(struct sbx_arena *arena, int channel, struct sbx_launch *lau
     if (!is_mounted)
         return false;
     bool is_broker = launch->plan.has_broker; /* with the rights that the command has otherwise */
-    /* A failure of the namespaces is the one to report, since sbx_init_try sends no filter. */
-    bool is_confined = confine_descendants(arena, channel, launch, err) &&
+    /* A failure of the namespaces is the one to report, since sbx_init_try gives no order. */
+    bool is_confined = bound_privileges(launch->settings.is_root, err) &&
+                       await_read_rules(channel, err) &&
                        (!is_broker || sbx_landlock_apply(arena, launch, err));
     return sbx_namespaces_complete(arena, &launch->namespaces, network, err) && is_confined &&
            (!is_broker || sbx_capabilities_drop(launch->settings.is_root, true, err));
+}
+
+/* While the command loads. It cannot reach init before the broker starts. */
+static bool settle_in(struct sbx_arena *arena, int channel, const struct sbx_launch *launch,
+                      struct command command, struct sbx_error *err)
+{
+    const struct sbx_report report = {.kind = SBX_REPORT_STARTED};
+    const int own[] = {channel, command.terminal_calls[0], command.terminal_calls[1],
+                       stub_socket(launch), launch->network.hatch};
+    sbx_channel_send(channel, &report, sizeof report);
+    sbx_drop_callers_pipes(arena, own, SBX_COUNT(own));
+    if (!sbx_filter_load(launch->refusals, err))
+        return false;
+    if (command.broker)
+        sbx_broker_start(command.broker, command.listener);
+    return true;
 }
 
 /* Every signal is blocked, so init outlives a Ctrl+C that the command handles. */
@@ -251,14 +271,8 @@ static void run(struct sbx_arena *arena, int channel, struct sbx_launch launch)
         sbx_fail_native(&report.error, errno, "cannot wait for the command");
     } else if (prepare(arena, channel, &launch, &report.error) &&
                make_broker(&launch, &command, &report.error) &&
-               start_command(arena, &launch, &command, &report.error)) {
-        report.kind = SBX_REPORT_STARTED;
-        sbx_channel_send(channel, &report, sizeof report);
-        const int own[] = {channel, command.terminal_calls[0], command.terminal_calls[1],
-                           stub_socket(&launch), launch.network.hatch};
-        sbx_drop_callers_pipes(arena, own, SBX_COUNT(own));
-        if (command.broker)
-            sbx_broker_start(command.broker, command.listener);
+               start_command(arena, &launch, &command, &report.error) &&
+               settle_in(arena, channel, &launch, command, &report.error)) {
         report.kind = SBX_REPORT_ENDED;
         serve(channel, children, command, &launch, &report);
     }

@@ -9,6 +9,7 @@
 #include "sweep/hold.h"
 #include "sweep/tie_log.h"
 
+#include <linux/filter.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -49,6 +50,7 @@ struct sbx_launch {
     struct sbx_denial_table *denials; /* with a broker */
     int bell;                         /* sbx's; see lookout.h */
     bool observes_reads;
+    struct sock_fprog refusals; /* the seccomp filter */
     const char *workspace;
     struct sbx_strings command;
     struct sbx_strings env;

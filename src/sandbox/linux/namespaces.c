@@ -1,6 +1,7 @@
 #include "sandbox/linux/namespaces.h"
 
 #include "base/file.h"
+#include "base/linux/spread.h"
 #include "sandbox/linux/obstacle.h"
 
 #include <errno.h>
@@ -76,6 +77,8 @@ bool sbx_namespaces_fork(const struct sbx_namespaces *namespaces, pid_t *child,
     /* With no SIGCHLD, so that it does not matter what the caller does about that. */
     unsigned long flags = (unsigned)(namespaces->kinds & ~MADE_BY_CHILD);
     *child = (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, NULL);
+    if (*child > 0)
+        sbx_spread_process(*child);
     return *child >= 0 || sbx_namespaces_fail(err, "create the sandbox's namespaces");
 }
 
@@ -121,6 +124,8 @@ static bool start_network(struct sbx_network_maker *maker, struct sbx_error *err
 {
     int code = pthread_create(&maker->thread, NULL, make_network, maker);
     maker->is_at_work = code == 0;
+    if (code == 0)
+        sbx_spread_thread(maker->thread);
     return code == 0 || sbx_fail_native(err, (uint32_t)code, "cannot start a thread");
 }
 

@@ -273,11 +273,12 @@ static bool is_only_on_host(const struct sbx_plan *plan, const char *path)
 {
     if (sbx_starts_with(path, "/proc/"))
         return strspn(path + strlen("/proc/"), "0123456789") > 0;
+    if (!sbx_starts_with(path, "/dev/"))
+        return false;
     for (size_t i = 0; i < plan->devices.count; i++)
         if (sbx_equal(path, plan->devices.items[i].path))
             return false;
-    return sbx_starts_with(path, "/dev/") && !sbx_equal(path, "/dev/pts") &&
-           !sbx_equal(path, "/dev/pts/ptmx");
+    return !sbx_equal(path, "/dev/pts") && !sbx_equal(path, "/dev/pts/ptmx");
 }
 
 static void choose_mounts(struct planner *planner, struct sbx_plan *plan)
@@ -387,7 +388,7 @@ struct sbx_plan sbx_plan_make(struct sbx_arena *arena, struct sbx_plan_inputs in
                             .devices = choose_devices(arena, inputs.terminal),
                             .temp = inputs.policy->shared_temp,
                             .has_broker = inputs.has_broker,
-                            .host_mounts = sbx_host_mounts_read(arena)};
+                            .host_mounts = inputs.host_mounts};
     want_temps(&planner, inputs.temp_store);
     want_rules(&planner);
     want_for_tools(&planner);

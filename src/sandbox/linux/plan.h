@@ -75,6 +75,7 @@ struct sbx_plan_inputs {
     bool has_broker;
     const char *temp_store; /* see temp_store.h; or NULL */
     struct sbx_strings full_roots;
+    struct sbx_host_mounts host_mounts;
 };
 
 /* Changes nothing on disk. */

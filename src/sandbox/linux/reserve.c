@@ -4,9 +4,6 @@
 #include "base/file.h"
 #include "cache/disk.h"
 #include "cache/furnish.h"
-#include "policy/own_folders.h"
-#include "policy/ruling.h"
-#include "sandbox/linux/temp_store.h"
 
 #include <errno.h>
 
@@ -60,10 +57,6 @@ bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request,
         return false;
     make_cache(arena, request->events, reserved);
     make_store(arena, reserved);
-    if (sbx_policy_ruling(request->policy, SBX_TEMP_STORES, SBX_ACTION_WRITE).allowed)
-        reserved->temp_stores_in_reach = sbx_temp_stores_folder(arena);
-    else
-        reserved->temp_store = sbx_temp_store_make(arena);
     struct sbx_placeholders *held = sbx_alloc(arena, 1, sizeof *held);
     *held = sbx_placeholders_hold(arena, request->policy, has_broker, request->events);
     sbx_defer(arena, release, held);

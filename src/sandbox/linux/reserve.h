@@ -1,4 +1,5 @@
-/* What must exist before the plan is made: the cache, the temp folders and the placeholders. */
+/* What must exist before the plan is made: the cache, the shared temp folder and the placeholders.
+ */
 #ifndef SBX_SANDBOX_LINUX_RESERVE_H
 #define SBX_SANDBOX_LINUX_RESERVE_H
 
@@ -9,12 +10,10 @@ struct sbx_reservation {
     /* The request's, tightened where something could not be made. */
     struct sbx_policy policy;
     struct sbx_strings env;
-    const char *temp_store;
-    const char *temp_stores_in_reach; /* other runs' lie there, in a root of this one; or NULL */
     struct sbx_strings full_roots;
 };
 
-/* The arena gives up the placeholders and the temp store. */
+/* The arena gives up the placeholders. */
 bool sbx_reserve(struct sbx_arena *arena, const struct sbx_run_request *request, bool has_broker,
                  struct sbx_reservation *reserved, struct sbx_error *err);
 

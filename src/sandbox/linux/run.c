@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
+#include "sandbox/linux/groundwork.h"
 #include "sandbox/linux/held_folders.h"
 #include "sandbox/linux/network/gateway.h"
 #include "sandbox/linux/reserve.h"
@@ -58,9 +59,12 @@ bool sbx_run_preview(struct sbx_arena *arena, const struct sbx_policy *policy,
                      struct sbx_strings env, struct sbx_strings *added, struct sbx_error *err)
 {
     const struct sbx_plan *plan = sbx_plan_preview(arena, policy, err);
-    if (plan)
-        *added = own_variables(arena, plan, env);
-    return plan && sbx_gateway_variables(arena, plan, env, added, err);
+    struct sbx_upstreams upstreams;
+    if (!plan)
+        return false;
+    *added = own_variables(arena, plan, env);
+    sbx_gateway_variables(arena, plan, env, added);
+    return sbx_gateway_upstreams(arena, plan, &upstreams, err);
 }
 
 static bool check_machine(const struct sbx_launch_settings *settings, struct sbx_error *err)
@@ -105,30 +109,77 @@ static const char *terminal_among(struct sbx_arena *arena,
     return NULL;
 }
 
-static bool describe(struct sbx_arena *arena, const struct sbx_reservation *reserved,
-                     bool has_broker, struct sbx_events events, struct sbx_launch *launch,
-                     struct sbx_error *err)
+static void make_plan(struct sbx_run *run, const struct sbx_reservation *reserved,
+                      struct sbx_groundwork *groundwork, struct sbx_launch *launch)
 {
-    launch->plan = sbx_plan_make(
-        arena, (struct sbx_plan_inputs){&reserved->policy, reserved->env, launch->command.items[0],
-                                        terminal_among(arena, &launch->settings), has_broker,
-                                        reserved->temp_store, reserved->full_roots});
+    struct sbx_arena *arena = &run->arena;
+    struct sbx_plan_inputs inputs = {&reserved->policy,
+                                     reserved->env,
+                                     launch->command.items[0],
+                                     terminal_among(arena, &launch->settings),
+                                     run->supervisor.has_broker,
+                                     .full_roots = reserved->full_roots,
+                                     .host_mounts = sbx_host_mounts_read(arena)};
+    struct sbx_temp_room temp = sbx_groundwork_temp_room(groundwork);
+    inputs.temp_store = run->supervisor.temp_store = temp.store;
+    launch->plan = sbx_plan_make(arena, inputs);
     /* Whoever can open it can lock it, and so stall other runs. */
     if (launch->ties.path)
         sbx_plan_mask(arena, &launch->plan, launch->ties.path);
-    if (reserved->temp_stores_in_reach)
-        sbx_plan_mask(arena, &launch->plan, reserved->temp_stores_in_reach);
+    if (temp.stores_in_reach)
+        sbx_plan_mask(arena, &launch->plan, temp.stores_in_reach);
     for (size_t i = 0; i < launch->plan.mounts.count; i++)
         if (launch->plan.mounts.items[i].kind == SBX_MOUNT_DEAD)
-            sbx_warn(events,
+            sbx_warn(run->supervisor.events,
                      sbx_format(arena,
                                 "%s is a dead mount, and looks empty and read-only to the command",
                                 launch->plan.mounts.items[i].path));
+}
+
+static bool describe(struct sbx_run *run, const struct sbx_run_request *request,
+                     struct sbx_launch *launch, struct sbx_error *err)
+{
+    struct sbx_arena *arena = &run->arena;
+    bool has_broker = run->supervisor.has_broker;
+    struct sbx_reservation *reserved = sbx_alloc(arena, 1, sizeof *reserved);
+    struct sbx_filter_terms terms = {launch->settings.landlock_abi, has_broker,
+                                     launch->quota.of_processes || launch->quota.of_memory};
+    struct sbx_groundwork *groundwork = sbx_groundwork_start(arena, request->policy, terms, err);
+    if (!groundwork)
+        return false;
+    if (request->begin)
+        launch->record = request->begin(request->events.context, has_broker);
+    if (request->ties)
+        launch->ties = *request->ties;
+    if (!sbx_reserve(arena, request, has_broker, reserved, err))
+        return false;
+    make_plan(run, reserved, groundwork, launch);
     launch->workspace = reserved->policy.workspace;
     launch->env = reserved->env;
     sbx_environment_merge(arena, &launch->env, own_variables(arena, &launch->plan, reserved->env));
-    return sbx_gateway_variables(arena, &launch->plan, reserved->env, &launch->env, err) &&
-           sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err);
+    sbx_gateway_variables(arena, &launch->plan, reserved->env, &launch->env);
+    return sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err) &&
+           sbx_groundwork_filter(groundwork, &launch->refusals, err);
+}
+
+static bool start_init(struct sbx_run *run, struct sbx_launch *launch, struct sbx_error *err)
+{
+    struct sbx_arena *arena = &run->arena;
+    struct sbx_init *init = &run->supervisor.init;
+    if (!sbx_gateway_prepare(arena, launch, &run->gateway, err))
+        return false;
+    bool has_init = sbx_init_start(arena, launch, init, err), is_ready;
+    if (launch->network.hatch >= 0)
+        close(launch->network.hatch);
+    if (!has_init || !sbx_landlock_grant_reads(arena, launch, err) ||
+        !sbx_gateway_open(arena, launch, &run->gateway, &is_ready, err))
+        return false;
+    /* If init has failed already, its report says why. */
+    if (is_ready)
+        sbx_channel_send(init->channel, &(unsigned char){SBX_ORDER_START}, 1);
+    else
+        shutdown(init->channel, SHUT_WR);
+    return true;
 }
 
 static bool start(struct sbx_run *run, const struct sbx_run_request *request, struct sbx_error *err)
@@ -136,9 +187,7 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
     struct sbx_arena *arena = &run->arena;
     struct sbx_supervisor *supervisor = &run->supervisor;
     struct sbx_launch launch = {.settings = settings_for(request), .command = request->command};
-    struct sbx_reservation reserved;
-    struct sbx_buffer filter = {0};
-    supervisor->bell = sbx_fd_keep(arena, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    launch.bell = supervisor->bell = sbx_fd_keep(arena, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (supervisor->bell < 0)
         return sbx_fail_native(err, errno, "cannot wait for signals");
     if (!check_machine(&launch.settings, err) || !sbx_landlock_create(arena, &launch.settings, err))
@@ -146,35 +195,15 @@ static bool start(struct sbx_run *run, const struct sbx_run_request *request, st
     if (!sbx_quota_make(arena, request->policy->limits, &launch.quota, err))
         return false;
     run->quota = launch.quota;
-    bool has_broker = supervisor->has_broker = !sbx_broker_obstacle(arena);
     run->observes_reads = launch.observes_reads = request->observes_reads;
-    if (has_broker && !(run->denials = launch.denials = sbx_denial_table_make(arena, err)))
-        return false;
-    launch.bell = supervisor->bell;
-    if (has_broker)
+    supervisor->has_broker = !sbx_broker_obstacle(arena);
+    if (supervisor->has_broker) {
+        if (!(run->denials = launch.denials = sbx_denial_table_make(arena, err)))
+            return false;
         supervisor->lookout =
             (struct sbx_lookout){sbx_denial_table_board(run->denials), request->policy};
-    if (request->begin)
-        launch.record = request->begin(request->events.context, has_broker);
-    if (request->ties)
-        launch.ties = *request->ties;
-    if (!sbx_reserve(arena, request, has_broker, &reserved, err) ||
-        !describe(arena, &reserved, has_broker, request->events, &launch, err) ||
-        !sbx_gateway_prepare(arena, &launch, &run->gateway, err))
-        return false;
-    bool has_init = sbx_init_start(arena, &launch, &supervisor->init, err), is_ready;
-    if (launch.network.hatch >= 0)
-        close(launch.network.hatch);
-    if (!has_init || !sbx_landlock_grant_reads(arena, &launch, err) ||
-        !sbx_filter_compile(arena, &launch, &filter, err) ||
-        !sbx_gateway_open(arena, &launch, &run->gateway, &is_ready, err))
-        return false;
-    /* If init has failed already, its report says why. */
-    if (is_ready)
-        sbx_channel_send_buffer(supervisor->init.channel, filter);
-    else
-        shutdown(supervisor->init.channel, SHUT_WR);
-    return true;
+    }
+    return describe(run, request, &launch, err) && start_init(run, &launch, err);
 }
 
 static void note_lost_race(struct sbx_error *err)

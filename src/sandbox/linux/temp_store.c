@@ -19,6 +19,8 @@
 /* Enough to lock it. Only init, with its capabilities, can reach what is inside. */
 #define CLOSED_MODE S_IRUSR
 
+static const char *const parts[] = {"0", "1"};
+
 /* A run holds the lock of its store for as long as it lasts. -1 if that cannot be had. */
 static int seize(struct sbx_arena *arena, const char *path)
 {
@@ -29,20 +31,61 @@ static int seize(struct sbx_arena *arena, const char *path)
     return is_seized ? fd : -1;
 }
 
-static void remove_stores(void *own)
+static void for_each_abandoned(const char *own, void (*remove_store)(const char *path))
 {
     struct sbx_arena scratch = {0};
     struct sbx_entries entries = {0};
-    struct sbx_error ignored; /* a later run tries again */
-    sbx_tree_remove(own, &ignored);
+    struct sbx_error ignored;
     const char *all = sbx_path_parent(&scratch, own);
     sbx_folder_list(&scratch, all, &entries, &ignored);
     for (size_t i = 0; i < entries.count; i++) {
+        struct sbx_arena lock = {0};
         const char *path = sbx_path_join(&scratch, all, entries.items[i].name);
-        if (seize(&scratch, path) >= 0)
-            sbx_tree_remove(path, &ignored);
+        if (!sbx_equal(path, own) && seize(&lock, path) >= 0)
+            remove_store(path);
+        sbx_arena_free(&lock);
     }
     sbx_arena_free(&scratch);
+}
+
+static bool is_unused(const char *store)
+{
+    struct sbx_arena scratch = {0};
+    struct sbx_entries entries;
+    struct sbx_error ignored;
+    bool is_so = chmod(store, S_IRWXU) == 0;
+    for (size_t i = 0; is_so && i < SBX_COUNT(parts); i++)
+        is_so = sbx_folder_list(&scratch, sbx_path_join(&scratch, store, parts[i]), &entries,
+                                &ignored) &&
+                !entries.count;
+    sbx_arena_free(&scratch);
+    return is_so;
+}
+
+static void remove_whole(const char *store)
+{
+    struct sbx_error ignored; /* a later run tries again */
+    sbx_tree_remove(store, &ignored);
+}
+
+static void remove_if_unused(const char *store)
+{
+    if (is_unused(store))
+        remove_whole(store);
+}
+
+/* Freeing a folder can wait for the disk, and a short run has no time for that. */
+static void give_up(void *own)
+{
+    if (!is_unused(own))
+        remove_whole(own);
+    for_each_abandoned(own, remove_whole);
+}
+
+void sbx_temp_stores_tidy(const char *own)
+{
+    if (own)
+        for_each_abandoned(own, remove_if_unused);
 }
 
 /* Builds run programs from the temp folder. On a full disk, memory still lets the command clean up.
@@ -87,8 +130,8 @@ const char *sbx_temp_store_make(struct sbx_arena *arena)
         if (!mkdtemp(path))
             break;
         int store = seize(arena, path);
-        sbx_defer(arena, remove_stores, path);
-        if (store >= 0 && make_temp_folder(store, "0") && make_temp_folder(store, "1") &&
+        sbx_defer(arena, give_up, path);
+        if (store >= 0 && make_temp_folder(store, parts[0]) && make_temp_folder(store, parts[1]) &&
             fchmod(store, CLOSED_MODE) == 0)
             return path;
     }

@@ -5,9 +5,12 @@
 
 #include "base/text.h"
 
-/* Its subfolders "0" and "1" are the two. Freeing the arena removes it, and those that killed runs
- * have left. NULL if the host has no fit place. */
+/* Its subfolders "0" and "1" are the two. Freeing the arena removes it if it holds anything, and
+ * those that other runs have left. NULL if the host has no fit place. */
 const char *sbx_temp_store_make(struct sbx_arena *arena);
+
+/* Removes the empty ones that other runs have left, which takes little time. `own` may be NULL. */
+void sbx_temp_stores_tidy(const char *own);
 
 /* Makes the folder that holds all of this user's. It stays, so that a run that is shown the host's
  * /var/tmp can cover it. NULL if it cannot be made, or is someone else's. */

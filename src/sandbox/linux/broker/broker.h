@@ -17,7 +17,8 @@ struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal
                                    struct sbx_error *err);
 
 /* In the process that becomes the command. */
-bool sbx_broker_listen(const struct sbx_launch *launch, int *listener, struct sbx_error *err);
+bool sbx_broker_listen(struct sbx_arena *arena, const struct sbx_launch *launch, int *listener,
+                       struct sbx_error *err);
 
 /* In init, once the command has started. */
 void sbx_broker_start(struct sbx_broker *broker, int listener);

@@ -7,15 +7,18 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <seccomp.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define MOST_TRIED_IN_TURN 7
 #define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
 #define LOAD_ARGUMENT(index) LOAD(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * (index))
-#define UNLESS_SKIP(test, value, steps) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, steps)
+#define JUMP(test, value, if_so, if_not) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, if_so, if_not)
+#define UNLESS_SKIP(test, value, steps) JUMP(test, value, 0, steps)
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
 
 /* A letter for each argument: a and A the folders, p and P the paths, f flags, m a mode, d other
@@ -72,8 +75,10 @@ static void learn_numbers(struct architecture *architecture, uint32_t id)
                                        : seccomp_syscall_resolve_name_arch(id, rows[i].name);
 }
 
+#define MOST_OWN_STEPS (SBX_COUNT(architectures) * (4 + 6 * SBX_COUNT(rows)) + 1)
+
 struct program {
-    struct sock_filter steps[SBX_COUNT(architectures) * (4 + 6 * SBX_COUNT(rows)) + 1];
+    struct sock_filter *steps;
     unsigned short count;
     bool takes_reads;
 };
@@ -85,39 +90,103 @@ static void add(struct program *program, struct sock_filter step)
 
 #define ADD(program, ...) add(program, (struct sock_filter)__VA_ARGS__)
 
-static void add_row(struct program *program, const struct row *row, int number)
+/* From the step that is about to be added. */
+static uint8_t steps_to(const struct program *program, unsigned target)
 {
-    const char *flags = strchr(row->arguments, 'f');
-    bool is_open = row->verb == SBX_CALL_OPEN && flags && !program->takes_reads;
-    if (!is_open && row->verb != SBX_CALL_SET_FOREGROUND) {
-        ADD(program, UNLESS_SKIP(BPF_JEQ, number, 1));
-        ADD(program, RETURN(SECCOMP_RET_USER_NOTIF));
+    return (uint8_t)(target - program->count - 1);
+}
+
+struct numbered_row {
+    int number;
+    const struct row *row;
+};
+
+static int compare_numbers(const void *left, const void *right)
+{
+    const struct numbered_row *a = left, *b = right;
+    return a->number - b->number;
+}
+
+/* Whether the broker gets it only with certain flags. */
+static bool is_conditional(const struct program *program, const struct row *row)
+{
+    return row->verb == SBX_CALL_SET_FOREGROUND ||
+           (row->verb == SBX_CALL_OPEN && strchr(row->arguments, 'f') && !program->takes_reads);
+}
+
+/* Loading takes time for each step, so the rows share their two outcomes. */
+static void add_rows(struct program *program, const struct numbered_row *some, size_t count)
+{
+    unsigned allow = program->count;
+    for (size_t i = 0; i < count; i++)
+        allow += is_conditional(program, some[i].row) ? 3 : 1;
+    for (size_t i = 0; i < count; i++) {
+        const struct row *row = some[i].row;
+        if (!is_conditional(program, row)) {
+            ADD(program, JUMP(BPF_JEQ, some[i].number, steps_to(program, allow + 1), 0));
+            continue;
+        }
+        bool is_open = row->verb == SBX_CALL_OPEN;
+        ADD(program, UNLESS_SKIP(BPF_JEQ, some[i].number, 2));
+        ADD(program, LOAD_ARGUMENT(strchr(row->arguments, 'f') - row->arguments));
+        ADD(program, JUMP(is_open ? BPF_JSET : BPF_JEQ, is_open ? WRITING_FLAGS : TIOCSPGRP,
+                          steps_to(program, allow + 1), steps_to(program, allow)));
+    }
+    ADD(program, RETURN(SECCOMP_RET_ALLOW));
+    ADD(program, RETURN(SECCOMP_RET_USER_NOTIF));
+}
+
+/* A binary search, since the kernel tries every number on a filter that it loads. */
+static void add_search(struct program *program, const struct numbered_row *sorted, size_t count)
+{
+    if (count <= MOST_TRIED_IN_TURN) {
+        add_rows(program, sorted, count);
         return;
     }
-    ADD(program, UNLESS_SKIP(BPF_JEQ, number, 4));
-    ADD(program, LOAD_ARGUMENT(flags - row->arguments));
-    ADD(program, UNLESS_SKIP(is_open ? BPF_JSET : BPF_JEQ, is_open ? WRITING_FLAGS : TIOCSPGRP, 1));
-    ADD(program, RETURN(SECCOMP_RET_USER_NOTIF));
-    ADD(program, RETURN(SECCOMP_RET_ALLOW));
+    size_t half = count / 2;
+    ADD(program, UNLESS_SKIP(BPF_JGE, sorted[half].number, 0));
+    unsigned short start = program->count;
+    add_search(program, sorted + half, count - half);
+    program->steps[start - 1].jf = (uint8_t)(program->count - start);
+    add_search(program, sorted, half);
 }
 
 static void add_architecture(struct program *program, const struct architecture *architecture)
 {
+    struct numbered_row present[SBX_COUNT(rows)];
+    size_t count = 0;
+    for (size_t i = 0; i < SBX_COUNT(rows); i++)
+        if (architecture->numbers[i] >= 0)
+            present[count++] = (struct numbered_row){architecture->numbers[i], &rows[i]};
+    qsort(present, count, sizeof *present, compare_numbers);
     ADD(program, LOAD(offsetof(struct seccomp_data, arch)));
     ADD(program, UNLESS_SKIP(BPF_JEQ, architecture->id, 0));
     unsigned short start = program->count;
     ADD(program, LOAD(offsetof(struct seccomp_data, nr)));
-    for (size_t i = 0; i < SBX_COUNT(rows); i++)
-        if (architecture->numbers[i] >= 0)
-            add_row(program, &rows[i], architecture->numbers[i]);
-    ADD(program, RETURN(SECCOMP_RET_ALLOW));
+    add_search(program, present, count);
     program->steps[start - 1].jf = (uint8_t)(program->count - start);
 }
 
-bool sbx_broker_listen(const struct sbx_launch *launch, int *listener, struct sbx_error *err)
+/* One filter loads in half the time of two. What the refusals let pass goes on to the rows. */
+static void add_refusals(struct program *program, struct sock_fprog refusals)
+{
+    for (unsigned i = 0; i < refusals.len; i++) {
+        struct sock_filter step = refusals.filter[i];
+        if (step.code == (BPF_RET | BPF_K) && step.k == SECCOMP_RET_ALLOW)
+            ADD(program, BPF_STMT(BPF_JMP | BPF_JA, refusals.len - i - 1));
+        else
+            add(program, step);
+    }
+}
+
+bool sbx_broker_listen(struct sbx_arena *arena, const struct sbx_launch *launch, int *listener,
+                       struct sbx_error *err)
 {
     uint32_t native = seccomp_arch_native();
-    struct program program = {.takes_reads = launch->observes_reads};
+    struct program program = {
+        sbx_alloc(arena, launch->refusals.len + MOST_OWN_STEPS, sizeof *program.steps),
+        .takes_reads = launch->observes_reads};
+    add_refusals(&program, launch->refusals);
     learn_numbers(&architectures[0], native);
     add_architecture(&program, &architectures[0]);
     if (native == SCMP_ARCH_X86_64 || native == SCMP_ARCH_AARCH64) {

@@ -126,6 +126,14 @@ static void begin_call(struct sbx_broker *broker)
     pthread_mutex_unlock(&workers->lock);
 }
 
+static void unlist(struct sbx_workers *workers, const struct worker *self)
+{
+    struct worker **link = &workers->first;
+    while (*link != self)
+        link = &(*link)->next;
+    *link = self->next;
+}
+
 /* False if another listens already. Then this one has left the list. */
 static bool end_call(struct sbx_workers *workers, struct worker *self)
 {
@@ -133,14 +141,24 @@ static bool end_call(struct sbx_workers *workers, struct worker *self)
     bool is_needed = workers->busy-- == workers->count;
     workers->calls++;
     if (!is_needed) {
-        struct worker **link = &workers->first;
-        while (*link != self)
-            link = &(*link)->next;
-        *link = self->next;
+        unlist(workers, self);
         workers->count--;
     }
     pthread_mutex_unlock(&workers->lock);
     return is_needed;
+}
+
+/* True if the last caller has gone. Then this one has left the list, with none to take its place:
+ * a thread that init's exit had to wake would take the sandbox down on sbx's processor. */
+static bool retire(struct sbx_broker *broker, const struct worker *self)
+{
+    struct pollfd listener = {broker->listener, POLLIN};
+    if (poll(&listener, 1, 0) <= 0 || !(listener.revents & POLLHUP))
+        return false;
+    pthread_mutex_lock(&broker->workers->lock);
+    unlist(broker->workers, self);
+    pthread_mutex_unlock(&broker->workers->lock);
+    return true;
 }
 
 static void *work(void *argument)
@@ -159,11 +177,8 @@ static void *work(void *argument)
     for (bool is_needed = true; is_needed;) {
         struct seccomp_notif notice = {0};
         struct sbx_arena arena = {0};
-        struct pollfd listener = {broker->listener, POLLIN};
         if (ioctl(broker->listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) {
-            /* A caller has gone, or the last one has, and init is about to end. */
-            if (poll(&listener, 1, 0) > 0 && listener.revents & POLLHUP)
-                pause();
+            is_needed = !retire(broker, &self);
             continue;
         }
         begin_call(broker);

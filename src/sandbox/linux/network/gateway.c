@@ -14,20 +14,24 @@
 
 #define INIT_ANSWERS_WITHIN_S 30
 
-bool sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
-                           struct sbx_strings env, struct sbx_strings *variables,
-                           struct sbx_error *err)
+void sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
+                           struct sbx_strings env, struct sbx_strings *variables)
 {
     const struct sbx_policy *policy = plan->policy;
     uint16_t port = sbx_proxy_port(&policy->openings);
-    struct sbx_upstreams upstreams;
     if (!port)
-        return true;
+        return;
     sbx_environment_merge(arena, variables,
                           sbx_proxy_variables(arena, port, NULL, env, policy->variables.set));
     if (!sbx_environment_get(policy->variables.set, SBX_JAVA_OPTIONS))
         sbx_proxy_java_options(arena, port, !plan->has_broker, env, variables);
-    return sbx_upstreams_read(arena, sbx_env_all(arena), &upstreams, err);
+}
+
+bool sbx_gateway_upstreams(struct sbx_arena *arena, const struct sbx_plan *plan,
+                           struct sbx_upstreams *upstreams, struct sbx_error *err)
+{
+    return !sbx_proxy_port(&plan->policy->openings) ||
+           sbx_upstreams_read(arena, sbx_env_all(arena), upstreams, err);
 }
 
 /* The open descriptor keeps another socket from getting the same number. */
@@ -68,8 +72,7 @@ bool sbx_gateway_prepare(struct sbx_arena *arena, struct sbx_launch *launch,
             return false;
     if (!launch->network.proxy_port && !openings->ports.count && !openings->published.count)
         return true;
-    if (launch->network.proxy_port &&
-        !sbx_upstreams_read(arena, sbx_env_all(arena), &gateway->settings.upstreams, err))
+    if (!sbx_gateway_upstreams(arena, &launch->plan, &gateway->settings.upstreams, err))
         return false;
     int ends[2];
     struct timeval patience = {INIT_ANSWERS_WITHIN_S};
@@ -123,7 +126,7 @@ bool sbx_gateway_open(struct sbx_arena *arena, const struct sbx_launch *launch,
     for (int listener; sbx_listener_receive(gateway->hatch, &kind, &listener, is_ready);)
         if (!sbx_proxy_add_door(proxy, kind, listener, err))
             return false;
-    if (errno == EMFILE)
+    if (!*is_ready && errno == EMFILE)
         return sbx_fail_native(err, errno, "cannot hold a listener for each allowed port");
     return start_proxy(proxy, err);
 }

@@ -11,10 +11,13 @@ struct sbx_gateway {
     struct sbx_proxy *proxy; /* once it is open */
 };
 
-/* NAME=value. Fails as a launch would, for an upstream proxy that sbx cannot use. */
-bool sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
-                           struct sbx_strings env, struct sbx_strings *variables,
-                           struct sbx_error *err);
+/* NAME=value. */
+void sbx_gateway_variables(struct sbx_arena *arena, const struct sbx_plan *plan,
+                           struct sbx_strings env, struct sbx_strings *variables);
+
+/* Reads the proxies that sbx's own variables name, if the plan allows a host. */
+bool sbx_gateway_upstreams(struct sbx_arena *arena, const struct sbx_plan *plan,
+                           struct sbx_upstreams *upstreams, struct sbx_error *err);
 
 /* Before init starts. Fills in launch->network, for a launch that has its plan. */
 bool sbx_gateway_prepare(struct sbx_arena *arena, struct sbx_launch *launch,
