@@ -65,6 +65,9 @@ static bool make_request(struct sbx_arena *arena, const struct sbx_examination *
         sbx_strings_extend(
             arena, &request->argv,
             (struct sbx_strings){(const char *[]){"--allow-host", live->host_rule}, 2});
+    if (policy->only_readable.count)
+        sbx_strings_extend(arena, &request->argv,
+                           (struct sbx_strings){(const char *[]){"--allow-read", live->probes}, 2});
     sbx_strings_add(arena, &request->argv, "--");
     sbx_strings_extend(arena, &request->argv, sbx_live_probes_command(arena, live));
     return true;

@@ -135,18 +135,18 @@ static bool check_special(const struct files *files, const char *name, const jso
                      (sbx_this_os == SBX_OS_LINUX && !sbx_env_get(files->file->arena, "TMPDIR"))));
     bool is_system = sbx_equal(name, ":root") || sbx_equal(name, ":minimal");
     return is_temp || (is_system && has_access(node, "read")) ||
+           (sbx_equal(name, ":root") && has_access(node, "deny")) ||
            sbx_node_refuse(files->file, node,
                            sbx_format(files->file->arena, "%s = \"%s\"", name, access_of(node)),
-                           "A command reads all but what is denied. --profile strict hides the "
-                           "home folder.");
+                           "Name the paths themselves.");
 }
 
 /* By the text alone. */
-static bool lies_in_denied(const struct files *files, const char *path)
+static bool lies_in(const struct files *files, const char *path, const char *access)
 {
     for (size_t end = 1; end < strlen(path); end++)
         if (strchr("/\\", path[end]) &&
-            has_access(json_object_getn(files->entries, path, end), "deny"))
+            has_access(json_object_getn(files->entries, path, end), access))
             return true;
     return false;
 }
@@ -162,7 +162,7 @@ static bool apply(struct files *files, const char *path, const json_t *node)
         return check_special(files, path, node);
     if (strpbrk(path + (is_in_workspace ? strlen(WORKSPACE) : 0), is_denied ? "?[{" : "?[{*"))
         return sbx_node_refuse(file, node, path, "Its wildcards are * and **, and only in a deny.");
-    if (!is_denied && lies_in_denied(files, path))
+    if (!is_denied && lies_in(files, path, "deny"))
         return sbx_node_refuse(file, node, path, "Nothing can be opened below a denied path.");
     /* The workspace is a root already, and naming it would lift a protection above it. */
     if (!is_denied && sbx_equal(path, WORKSPACE))
@@ -172,6 +172,33 @@ static bool apply(struct files *files, const char *path, const json_t *node)
     if (has_access(node, "read") && !is_in_workspace)
         layer = &files->config->unless_above_workspace;
     SBX_APPEND(file->arena, layer, setting);
+    return true;
+}
+
+/* What lies in a listed folder is not listed again: it may be a link that a stranger made. */
+static bool list_reads(struct files *files, const json_t *selection)
+{
+    /* What Codex shows for :minimal on Linux. */
+    static const char *minimal[] = {"/bin", "/sbin",  "/usr",       "/etc",
+                                    "/lib", "/lib64", "/nix/store", "/run/current-system/sw"};
+    const struct sbx_config_file *file = files->file;
+    struct sbx_strings *listed = &files->config->listed_reads;
+    if (sbx_this_os == SBX_OS_WINDOWS)
+        return sbx_node_refuse(file, selection, "permissions that read only what they list",
+                               "On Windows, add \":root\" = \"read\". --profile strict hides the "
+                               "home folder.");
+    files->config->lists_reads = sbx_node_origin(file, selection);
+    const char *path;
+    json_t *node;
+    json_object_foreach(files->entries, path, node)
+    {
+        if (sbx_equal(path, ":minimal"))
+            sbx_strings_extend(file->arena, listed,
+                               (struct sbx_strings){minimal, SBX_COUNT(minimal)});
+        else if (*path != ':' && !has_access(node, "deny") && !lies_in(files, path, "read") &&
+                 !lies_in(files, path, "write"))
+            sbx_strings_add(file->arena, listed, sbx_copy(file->arena, path));
+    }
     return true;
 }
 
@@ -187,10 +214,6 @@ bool sbx_codex_read_files(const struct sbx_config_file *file, const json_t *sele
     for (size_t i = 0; i < chain.count; i++)
         if (!add_entries(&files, sbx_node_value(sbx_node_child(chain.items[i], "filesystem"))))
             return false;
-    if (!json_object_get(files.entries, ":root"))
-        return sbx_node_refuse(file, selection, "permissions that read only what they list",
-                               "Add extends = \":workspace\" or \":read-only\". --profile strict "
-                               "hides the home folder.");
     const char *path, *origin = sbx_node_origin(file, selection);
     json_t *node;
     json_object_foreach(files.entries, path, node)
@@ -198,6 +221,9 @@ bool sbx_codex_read_files(const struct sbx_config_file *file, const json_t *sele
         if (!apply(&files, path, node))
             return false;
     }
+    if (!has_access(json_object_get(files.entries, ":root"), "read") &&
+        !list_reads(&files, selection))
+        return false;
     bool writes_workspace = has_access(json_object_get(files.entries, WORKSPACE), "write");
     bool writes = writes_workspace || sbx_layer_last(&config->layer, SBX_OPTION_WRITE);
     SBX_APPEND(file->arena, &config->layer,

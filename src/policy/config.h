@@ -17,6 +17,9 @@ struct sbx_config {
     struct sbx_default_excludes default_excludes;
     /* Paths that Codex's permissions make read-only, which does not bind a workspace below. */
     struct sbx_layer unless_above_workspace;
+    /* Permissions that do not read :root: where they were selected, or NULL, and what they read. */
+    const char *lists_reads;
+    struct sbx_strings listed_reads;
     struct sbx_agent agent; /* with no origin if the file has none */
     struct sbx_strings warnings;
 };

@@ -1,9 +1,10 @@
-/* --hide-home, and the hiding of a folder but for some things in it. */
+/* The hiding of a folder but for some things in it: the home folder, or the whole system. */
 #include "policy/resolver.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "policy/user_paths.h"
 
 /* The launch will make the folders on the way to a cache, and what else comes there is hidden. */
 static void add_absent_ways(struct sbx_arena *arena, const char *folder, struct sbx_rules spared,
@@ -52,30 +53,29 @@ bool sbx_hide_around(struct sbx_resolver *resolver, struct sbx_rule rule, struct
     return true;
 }
 
-/* Never the home folder itself, which some people have on PATH. */
 static void spare(struct sbx_resolver *resolver, struct sbx_rules *spared, const char *path)
 {
-    struct sbx_strings homes = resolver->policy->homes;
-    for (size_t i = 0; path && i < homes.count; i++)
-        if (sbx_path_is_within(homes.items[i], path))
-            return;
     if (path)
         SBX_APPEND(resolver->arena, spared, (struct sbx_rule){path, ""});
 }
 
 static void spare_with_links(struct sbx_resolver *resolver, struct sbx_rules *spared,
-                             struct sbx_rules given)
+                             const char *path)
 {
-    for (size_t i = 0; i < given.count; i++) {
-        struct sbx_strings links = sbx_links_on_the_way(resolver->arena, given.items[i].path);
-        for (size_t k = 0; k < links.count; k++)
-            spare(resolver, spared, links.items[k]);
-        const char *target;
-        struct sbx_error ignored;
-        if (sbx_path_resolve(resolver->arena, given.items[i].path, &target, &ignored) &&
-            sbx_file_kind(target) != SBX_FILE_ABSENT)
-            spare(resolver, spared, target);
-    }
+    struct sbx_strings links = sbx_links_on_the_way(resolver->arena, path);
+    for (size_t i = 0; i < links.count; i++)
+        spare(resolver, spared, links.items[i]);
+    struct sbx_error ignored;
+    if (sbx_path_resolve(resolver->arena, path, &path, &ignored) &&
+        sbx_file_kind(path) != SBX_FILE_ABSENT)
+        spare(resolver, spared, path);
+}
+
+static void spare_given(struct sbx_resolver *resolver, struct sbx_rules *spared,
+                        enum sbx_option_id id)
+{
+    for (size_t i = 0; i < resolver->policy->given[id].count; i++)
+        spare_with_links(resolver, spared, resolver->policy->given[id].items[i].path);
 }
 
 /* A command could turn .venv/bin into a link, and so choose what the next run reads. */
@@ -92,25 +92,38 @@ static void spare_search_path(struct sbx_resolver *resolver, struct sbx_rules *s
             spare(resolver, spared, folder);
 }
 
-static struct sbx_rules what_stays_readable(struct sbx_resolver *resolver)
+static void spare_what_the_run_needs(struct sbx_resolver *resolver, struct sbx_rules *spared)
 {
     const struct sbx_policy *policy = resolver->policy;
-    struct sbx_rules spared = {0};
-    spare(resolver, &spared, policy->workspace);
-    spare(resolver, &spared, policy->cache);
-    spare(resolver, &spared, policy->shared_temp);
+    spare(resolver, spared, policy->workspace);
+    spare(resolver, spared, policy->cache);
+    spare(resolver, spared, policy->shared_temp);
     /* The private temp folders lie there, and the accounts can read nothing else in it. */
-    spare(resolver, &spared, sbx_this_os == SBX_OS_WINDOWS ? policy->state : NULL);
+    spare(resolver, spared, sbx_this_os == SBX_OS_WINDOWS ? policy->state : NULL);
     for (size_t i = 0; i < policy->roots.count; i++)
-        spare(resolver, &spared, policy->roots.items[i].path);
+        spare(resolver, spared, policy->roots.items[i].path);
     for (size_t i = 0; i < policy->agents.count; i++) {
-        spare(resolver, &spared, policy->agents.items[i].folder);
-        spare(resolver, &spared, policy->agents.items[i].empty_folder);
+        spare(resolver, spared, policy->agents.items[i].folder);
+        spare(resolver, spared, policy->agents.items[i].empty_folder);
     }
-    spare_with_links(resolver, &spared, policy->given[SBX_OPTION_ALLOW_READ]);
-    spare_with_links(resolver, &spared, policy->given[SBX_OPTION_KEEP_READ]);
-    spare_with_links(resolver, &spared, policy->given[SBX_OPTION_ALLOW_SOCKET]);
-    spare_search_path(resolver, &spared);
+    spare_given(resolver, spared, SBX_OPTION_ALLOW_READ);
+    spare_given(resolver, spared, SBX_OPTION_ALLOW_SOCKET);
+}
+
+/* Never the home folder itself, which some people have on PATH. */
+static struct sbx_rules what_stays_at_home(struct sbx_resolver *resolver)
+{
+    struct sbx_strings homes = resolver->policy->homes;
+    struct sbx_rules wanted = {0}, spared = {0};
+    spare_what_the_run_needs(resolver, &wanted);
+    spare_given(resolver, &wanted, SBX_OPTION_KEEP_READ);
+    spare_search_path(resolver, &wanted);
+    for (size_t i = 0; i < wanted.count; i++) {
+        bool holds_home = false;
+        for (size_t k = 0; k < homes.count; k++)
+            holds_home |= sbx_path_is_within(homes.items[k], wanted.items[i].path);
+        spare(resolver, &spared, holds_home ? NULL : wanted.items[i].path);
+    }
     sbx_rules_settle(&spared);
     return spared;
 }
@@ -126,7 +139,7 @@ bool sbx_hide_home(struct sbx_resolver *resolver)
         return sbx_advise(resolver->err, "config.valid",
                           "Run `sbx setup` once, and use --mode elevated.");
     }
-    struct sbx_rules spared = what_stays_readable(resolver);
+    struct sbx_rules spared = what_stays_at_home(resolver);
     for (size_t i = 0; i < policy->homes.count; i++) {
         const char *home = policy->homes.items[i];
         if (sbx_path_is_root(home))
@@ -138,4 +151,48 @@ bool sbx_hide_home(struct sbx_resolver *resolver)
             return false;
     }
     return true;
+}
+
+/* With --hide-home, --keep-read has a list that is meant to narrow, and must not widen this. */
+static void spare_listed(struct sbx_resolver *resolver, struct sbx_rules *spared)
+{
+    const struct sbx_policy *policy = resolver->policy;
+    struct sbx_rules kept = policy->given[SBX_OPTION_KEEP_READ];
+    for (size_t i = 0; i < resolver->listed_reads.count; i++)
+        spare_with_links(resolver, spared,
+                         sbx_user_path(resolver->arena, resolver->listed_reads.items[i],
+                                       policy->workspace, policy->workspace));
+    for (size_t i = 0; i < kept.count; i++)
+        if (kept.items[i].is_default || !sbx_policy_is_on(policy, SBX_OPTION_HIDE_HOME))
+            spare_with_links(resolver, spared, kept.items[i].path);
+    spare_given(resolver, spared, SBX_OPTION_WRITE);
+}
+
+bool sbx_hide_unlisted(struct sbx_resolver *resolver)
+{
+    static const char *const sandboxes_own[] = {"/dev", "/proc", "/tmp", "/var/tmp"};
+    struct sbx_policy *policy = resolver->policy;
+    struct sbx_rules *readable = &policy->only_readable, spared = {0};
+    if (!resolver->lists_reads)
+        return true;
+    spare_listed(resolver, readable);
+    if (!sbx_rules_find(*readable, policy->workspace)) {
+        sbx_fail(resolver->err, "the permissions (%s) do not let a command read the workspace %s",
+                 resolver->lists_reads, policy->workspace);
+        return sbx_advise(resolver->err, "config.valid",
+                          "Add \":workspace_roots\" = \"read\" or \"write\" to their filesystem.");
+    }
+    spare_what_the_run_needs(resolver, readable);
+    sbx_rules_settle(readable);
+    for (size_t i = 0; i < readable->count; i++)
+        spare(resolver, &spared, readable->items[i].path);
+    for (size_t i = 0; i < SBX_COUNT(sandboxes_own); i++)
+        spare_with_links(resolver, &spared, sandboxes_own[i]);
+    /* Not even a credential's harmless settings show. */
+    for (size_t i = 0; i < policy->deny_read.count; i++)
+        if (!sbx_rules_find(*readable, policy->deny_read.items[i].path))
+            policy->deny_read.items[i].stand_in = NULL;
+    const char *origin = sbx_format(resolver->arena, "what the permissions do not list, by %s",
+                                    resolver->lists_reads);
+    return sbx_hide_around(resolver, (struct sbx_rule){"/", origin, true}, spared);
 }

@@ -64,6 +64,10 @@ static bool add_text(struct sbx_resolver *resolver, const char *name, const char
     sbx_strings_extend(arena, &merged->excluded_env, config.excluded_env);
     if (config.default_excludes.origin)
         merged->default_excludes = config.default_excludes;
+    if (config.lists_reads) {
+        resolver->lists_reads = config.lists_reads;
+        resolver->listed_reads = config.listed_reads;
+    }
     if (config.agent.origin)
         add_agent(resolver, config.agent);
     return true;

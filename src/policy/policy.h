@@ -78,6 +78,8 @@ struct sbx_policy {
     struct sbx_rules deny_read;  /* need not exist */
     struct sbx_rules allow_read; /* already taken out of deny_read */
     struct sbx_strings spared;   /* see SBX_ANY_OTHER_NAME */
+    /* If there are any, nothing else of the host's can be read, and no other folder listed. */
+    struct sbx_rules only_readable;
 
     const char
         *shared_temp;  /* --temp, made before a run; NULL: the backend makes one for this run */

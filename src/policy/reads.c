@@ -227,7 +227,8 @@ bool sbx_resolve_reads(struct sbx_resolver *resolver)
     }
     sbx_rules_settle(&policy->allow_read);
 
-    if (!hide_credentials(resolver) || !sbx_hide_agents(resolver) || !sbx_hide_home(resolver))
+    if (!hide_credentials(resolver) || !sbx_hide_agents(resolver) || !sbx_hide_home(resolver) ||
+        !sbx_hide_unlisted(resolver))
         return false;
     for (size_t i = 0; i < resolver->policy->given[SBX_OPTION_DENY_READ].count; i++) {
         struct sbx_rule rule = resolver->policy->given[SBX_OPTION_DENY_READ].items[i];

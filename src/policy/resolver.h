@@ -21,6 +21,10 @@ struct sbx_resolver {
     struct sbx_rules linked_roots; /* where --write leads through a link that may be planted */
     struct sbx_strings tops;       /* the work trees that are there at launch */
 
+    /* Of the last layer whose permissions read only what they list: see config.h. */
+    const char *lists_reads;
+    struct sbx_strings listed_reads;
+
     /* With --git: the workspace's repository. If it has none, only `top` is set, to itself. */
     struct sbx_repository repository;
 };
@@ -42,6 +46,7 @@ void sbx_open_agents(struct sbx_resolver *resolver);
 /* Parts of sbx_resolve_reads. */
 bool sbx_hide_agents(struct sbx_resolver *resolver);
 bool sbx_hide_home(struct sbx_resolver *resolver);
+bool sbx_hide_unlisted(struct sbx_resolver *resolver);
 /* Makes a resolved path unreadable, entry by entry where something spared lies below it. */
 bool sbx_hide_around(struct sbx_resolver *resolver, struct sbx_rule rule, struct sbx_rules spared);
 

@@ -1,6 +1,12 @@
 """Codex's default_permissions, [permissions] and [features.network_proxy]."""
 
+import errno
+import tempfile
+from pathlib import Path
+
 import pytest
+
+from box import at_both_levels
 
 PLACES = ["workspace", "workspace/docs", "workspace/out", "workspace/a/b", "outside", "outside/sub"]
 # For each place, whether its file can be read and written: "rw", "r" or "-".
@@ -11,6 +17,8 @@ LOOK = "".join(
 SELECT = 'default_permissions = "p"\n[permissions.p]\n'
 WORKSPACE = SELECT + 'extends = ":workspace"\n'
 READ_ONLY = SELECT + 'extends = ":read-only"\n'
+MINIMAL = SELECT + 'filesystem.":minimal" = "read"\nfilesystem."CODEX" = "read"\n'
+WRITES = MINIMAL + 'filesystem.":workspace_roots" = "write"\n'
 FILES = {
     'default_permissions = ":workspace"': "rw rw rw rw r r",
     'default_permissions = ":read-only"': "r r r r r r",
@@ -32,6 +40,12 @@ FILES = {
     ),
     SELECT + 'extends = "q"\nfilesystem."OUTSIDE/sub" = "write"\n[permissions.q]\n'
     'extends = ":workspace"\nfilesystem."OUTSIDE".sub = "deny"': "rw rw rw rw r -",
+    WRITES: "rw rw rw rw - -",
+    WRITES + 'filesystem."OUTSIDE/sub" = "read"': "rw rw rw rw - r",
+    WRITES + 'filesystem."OUTSIDE" = {"." = "write", sub = "deny"}': "rw rw rw rw rw -",
+    MINIMAL + 'filesystem.":workspace_roots" = {"." = "read", out = "write"}': "r r rw r - -",
+    MINIMAL + 'filesystem."BOX" = "read"': "r r r r r r",
+    MINIMAL + 'extends = ":workspace"\nfilesystem.":root" = "deny"': "rw rw rw rw - -",
 }
 OPEN = "[sandbox_workspace_write]\nnetwork_access = true\n"
 DOMAINS = 'domains = {"**.a.test" = "allow", "b.a.test" = "deny"}\n'
@@ -44,7 +58,8 @@ def box(ordinary_box):
     return ordinary_box
 
 
-def save(box, content):
+def save(box, content, codex="/absent"):
+    content = content.replace("CODEX", str(codex))
     content = content.replace(".OUTSIDE", '."OUTSIDE"').replace("OUTSIDE", str(box.outside))
     for place in PLACES:
         box.write(box.folder / place / "x.env")
@@ -62,11 +77,51 @@ def test_a_read_only_folder_between_a_root_and_the_workspace_however_it_is_spell
     box.refuses("touch ../new", "--config", config, cwd=workspace)
 
 
+def test_a_list_of_reads_gets_none_of_sbxs_usual_exceptions(box):
+    names = ["bin/tool", ".gitconfig", ".gradle/gradle.properties", ".npmrc", "linked/file"]
+    for name in names:
+        box.write(box.home / name, "tag=HUSH\norg.gradle.console=HUSH\n")
+    box.link("docs", box.home / "linked")
+    rules = 'filesystem.":workspace_roots" = {"." = "write", docs = "read"}'
+    look = f"cd; grep -s HUSH {' '.join(names)} $GRADLE_USER_HOME/gradle.properties; true"
+    env = {"PATH": f"{box.home}/bin:{box.env['PATH']}"}
+    assert len(box.succeeds(look, env=env).splitlines()) > len(names)
+    for flags in ([], ["--profile", "strict"]):
+        assert box.succeeds(look, "--config", save(box, MINIMAL + rules), *flags, env=env) == ""
+
+
+def test_nor_a_program_folder_in_the_hosts_temp_folder(box):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        look = f"cat {box.write(box.own(Path(folder)) / 'tool')}; true"
+        env = {"PATH": f"{folder}:{box.env['PATH']}"}
+        assert box.succeeds(look, env=env) == "decoy"
+        assert box.succeeds(look, "--config", save(box, WRITES), env=env) == ""
+        listing = save(box, WRITES + f'filesystem."{folder}" = "read"')
+        assert box.succeeds(look, "--config", listing) == "decoy"
+
+
+def test_the_doctor_can_start_its_probes_under_a_list(box):
+    result = box.sbx("doctor", "--config", save(box, WRITES), "launch")
+    assert result.returncode == 0, result.stdout
+
+
+@at_both_levels
+def test_work_goes_on_under_a_list_but_no_other_name_shows(box):
+    box.repository()
+    flags = ["--config", save(box, WRITES), "--git"]
+    work = "mkdir -p a /tmp/b && mv file.txt a && ln a/file.txt c && touch /tmp/c && ls /etc /tmp"
+    work += ' && python3 -c \'import os; os.rename("/tmp/c", "/tmp/b/c")\' && git add .'
+    box.succeeds(f"{work} && git -c user.name=a -c user.email=a@a commit -qm a", *flags)
+    for folder in ("/", "~", "..", "/var"):
+        box.refuses(f"ls {folder}", *flags, error=errno.EACCES)
+    box.refuses("ls /sys/kernel", *flags, error=errno.ENOENT)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("content", "expected"), FILES.items(), ids=range(len(FILES)))
 def test_codex_itself_reads_them_so(box, real_tool, content, expected):
-    save(box, content)
     (codex,) = real_tool("codex").parent.glob("lib/**/vendor/*/*/codex")
+    save(box, content, codex.parent)  # it starts itself inside
     offline = ["bwrap", "--dev-bind", "/", "/", "--unshare-net"]
     result = box.host(*offline, codex, "sandbox", "--", "sh", "-c", LOOK)
     assert result.stdout.split() == expected.split(), result.stderr
@@ -121,12 +176,14 @@ def test_the_variables_of_codexs_sample_config(box):
         ("default_permissions = 1", 1, "the name of a [permissions] table"),
         ('default_permissions = ":danger-full-access"', 1, "cannot honour :danger-full-access"),
         (SELECT + 'extends = "p"', 3, "no circle"),
-        (SELECT + 'filesystem.":minimal" = "read"', 1, "read only what they list"),
+        (MINIMAL, 1, "do not let a command read the workspace"),
+        (MINIMAL + 'filesystem."OUTSIDE" = "write"', 1, "do not let a command read the workspace"),
         (f'sandbox_mode = "read-only"\n{WORKSPACE}', 2, "does not combine"),
         ("[permissions.a.network]\nenabled = true", 1, "nothing selects"),
         (WORKSPACE + "files = 1", 4, "cannot honour files"),
         (WORKSPACE + "filesystem = 1", 4, "must be a table"),
-        (WORKSPACE + 'filesystem.":root" = "deny"', 4, "--profile strict"),
+        (WORKSPACE + 'filesystem.":root" = "write"', 4, "cannot honour :root"),
+        (WORKSPACE + 'filesystem.":minimal" = "deny"', 4, "cannot honour :minimal"),
         (WORKSPACE + 'filesystem.":later" = "deny"', 4, "cannot honour :later"),
         (WORKSPACE + 'filesystem."/a" = "Deny"', 4, '"read", "write" or "deny"'),
         (WORKSPACE + 'filesystem.a = "deny"', 4, "must be absolute"),

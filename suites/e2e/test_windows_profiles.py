@@ -85,6 +85,13 @@ def test_strict_closes_what_earlier_runs_opened(world):
     assert all(world.allows(*questions))
 
 
+def test_permissions_that_list_their_reads_are_refused(world):
+    config = plant(world.home, "w/") / "config.toml"
+    rules = '{":minimal" = "read", ":workspace_roots" = "write"}'
+    config.write_text(f'default_permissions = "p"\npermissions.p.filesystem = {rules}')
+    assert "read only what they list" in world.refusal(world.home / "w", "--config", config)
+
+
 def test_the_unelevated_mode_refuses_strict(tmp_path):
     world = World(tmp_path, "unelevated")
     refusal = world.refusal(plant(world.home, "w/") / "w", "--profile", "strict")

@@ -30,6 +30,7 @@
 #define LOGGING_ABI 7
 
 #define READ LANDLOCK_ACCESS_FS_READ_FILE
+#define LIST LANDLOCK_ACCESS_FS_READ_DIR
 #define WRITE (LANDLOCK_ACCESS_FS_WRITE_FILE | TRUNCATE)
 #define CHANGE_FOLDER                                                                              \
     (LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |                              \
@@ -43,14 +44,17 @@ struct ruleset {
     struct sbx_arena *arena;
     struct sbx_error *err;
     uint64_t unhandled;
+    bool handles_listing;
     struct sbx_strings spared;
 };
 
-static uint64_t handled_rights(int abi)
+static uint64_t handled_rights(const struct ruleset *rules)
 {
+    int abi = rules->settings->landlock_abi;
     uint64_t too_new = (abi < SBX_LANDLOCK_TRUNCATE_ABI ? TRUNCATE : 0) |
                        (abi < SBX_LANDLOCK_SOCKET_ABI ? RESOLVE_UNIX : 0);
-    return (READ | WRITE | CHANGE_FOLDER | RESOLVE_UNIX | NEVER_GRANTED) & ~too_new;
+    uint64_t usual = READ | WRITE | CHANGE_FOLDER | RESOLVE_UNIX | NEVER_GRANTED;
+    return (usual | (rules->handles_listing ? LIST : 0)) & ~too_new & ~rules->unhandled;
 }
 
 static bool fail(struct sbx_error *err, const char *step, const char *what)
@@ -68,7 +72,7 @@ static bool create(struct ruleset *rules, int *ruleset)
         uint64_t network;
         uint64_t scopes;
     } handled = {
-        .files = handled_rights(abi) & ~rules->unhandled,
+        .files = handled_rights(rules),
         .scopes = abi < SBX_LANDLOCK_SCOPE_ABI ? 0 : SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS,
     };
     *ruleset = sbx_fd_keep(rules->arena,
@@ -84,10 +88,8 @@ bool sbx_landlock_create(struct sbx_arena *arena, struct sbx_launch_settings *se
 
 static bool grant(struct ruleset *rules, int fd, uint64_t rights)
 {
-    struct landlock_path_beneath_attr rule = {
-        .allowed_access =
-            rights & handled_rights(rules->settings->landlock_abi) & ~rules->unhandled,
-        .parent_fd = fd};
+    struct landlock_path_beneath_attr rule = {.allowed_access = rights & handled_rights(rules),
+                                              .parent_fd = fd};
     return syscall(SYS_landlock_add_rule, rules->settings->ruleset, LANDLOCK_RULE_PATH_BENEATH,
                    &rule, 0) == 0;
 }
@@ -220,6 +222,29 @@ static bool enforce(const struct ruleset *rules)
            fail(rules->err, "enforce", "the Landlock ruleset");
 }
 
+/* A layer of its own. Every layer refuses a move between folders unless it grants that. */
+static bool restrict_listing(struct sbx_arena *arena, const struct sbx_launch *launch,
+                             struct sbx_error *err)
+{
+    const uint64_t rights = LIST | LANDLOCK_ACCESS_FS_REFER;
+    struct sbx_rules readable = launch->plan.policy->only_readable;
+    struct sbx_launch_settings settings = launch->settings;
+    struct ruleset rules = {&settings, arena, err, ~rights, .handles_listing = true};
+    if (!create(&rules, &settings.ruleset))
+        return false;
+    for (size_t i = 0; i < readable.count; i++)
+        if (sbx_file_kind(readable.items[i].path) == SBX_FILE_FOLDER &&
+            !grant_path(&rules, readable.items[i].path, rights))
+            return false;
+    for (size_t i = 0; i < launch->plan.mounts.count; i++) {
+        const struct sbx_mount *mount = &launch->plan.mounts.items[i];
+        if (mount->kind == SBX_MOUNT_PRIVATE && !grant_path(&rules, mount->path, rights))
+            return false;
+    }
+    return grant_path(&rules, "/dev", rights) && grant_path(&rules, "/proc", rights) &&
+           enforce(&rules);
+}
+
 bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch,
                         struct sbx_error *err)
 {
@@ -237,7 +262,8 @@ bool sbx_landlock_apply(struct sbx_arena *arena, const struct sbx_launch *launch
             return false;
     grant_streams(&rules);
     return grant_path(&rules, "/dev", READ | WRITE) && grant_path(&rules, "/proc", READ | WRITE) &&
-           grant_path(&rules, SBX_EMPTY_FILE, READ) && enforce(&rules);
+           grant_path(&rules, SBX_EMPTY_FILE, READ) && enforce(&rules) &&
+           (!launch->plan.policy->only_readable.count || restrict_listing(arena, launch, err));
 }
 
 /* A workspace can lie in /dev/shm. */

@@ -85,7 +85,9 @@ static bool show(struct planner *planner, const char *path, const char *origin)
         !is_below_temp(planner, path) || sbx_file_kind(path) == SBX_FILE_ABSENT ||
         sbx_file_kind(path) == SBX_FILE_HIDDEN ||
         sbx_rules_find(planner->policy->deny_read, path) ||
-        sbx_rules_below(planner->policy->deny_read, path))
+        sbx_rules_below(planner->policy->deny_read, path) ||
+        (planner->policy->only_readable.count &&
+         !sbx_rules_find(planner->policy->only_readable, path)))
         return false;
     want(planner, SBX_MOUNT_VISIBLE, path, origin);
     return true;
@@ -136,6 +138,8 @@ static void show_what_temps_hide(struct planner *planner)
     }
     for (size_t i = 0; i < policy->allow_read.count; i++)
         show(planner, policy->allow_read.items[i].path, policy->allow_read.items[i].origin);
+    for (size_t i = 0; i < policy->only_readable.count; i++)
+        show(planner, policy->only_readable.items[i].path, "the permissions list it");
 }
 
 /* Landlock keeps new names out of a full root, so that the command can still delete there. It
