@@ -64,6 +64,7 @@ cannot read credentials and has no network. `sbx verify` tests those claims.
 This is not Docker's sbx.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS curl) # it renews an agent's login
 # Both have /usr/bin/sbx. The first is this package under its old name, and only it is replaced.
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS "sbx (<= 0.1.0), docker-sbx")
 set(CPACK_DEBIAN_PACKAGE_REPLACES "sbx (<= 0.1.0)")

@@ -163,21 +163,21 @@ static bool run_command(struct sbx_arena *arena, struct sbx_run_request *request
                         struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_run_result *result = &status->result;
-    struct sbx_logins logins = {request->policy->agents};
-    if (!sbx_agents_prepare(logins.agents, request->policy->workspace, err) ||
-        !sbx_logins_share(&logins, err))
+    struct sbx_logins *logins = sbx_logins_begin(arena, request->policy->agents);
+    if (!sbx_agents_prepare(logins->agents, request->policy->workspace, err) ||
+        !sbx_logins_share(logins, err))
         return false;
     sbx_process_lend(request);
     struct sbx_run *run = sbx_run_start(request, err);
     if (!run)
         return false;
     bool has_ended =
-        sbx_process_forward_to(run, err) && wait_sharing_logins(run, &logins, result, err);
+        sbx_process_forward_to(run, err) && wait_sharing_logins(run, logins, result, err);
     sbx_process_take_back(request, result->started);
     if (result->started)
         status->denials = sbx_run_denials(arena, run);
     sbx_run_close(run);
-    struct sbx_strings remarks = sbx_logins_review(arena, &logins);
+    struct sbx_strings remarks = sbx_logins_review(arena, logins);
     for (size_t i = 0; i < remarks.count; i++)
         sbx_print_warning(remarks.items[i]);
     return has_ended;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/system.h"
 #include "cache/owner.h"
 #include "sandbox/agent_folder.h"
@@ -26,6 +27,26 @@ static json_t *load(struct sbx_arena *arena, const char *path)
                : NULL;
 }
 
+/* Beside a refresh token, the other tokens can be had again. */
+static bool has_other_login(const json_t *own, json_t *copy)
+{
+    const char *key, *refresh = sbx_entry_token(copy, "refresh");
+    bool is_renewable = sbx_entry_token((json_t *)own, "refresh") &&
+                        (!refresh || sbx_equal(refresh, sbx_entry_token((json_t *)own, "refresh")));
+    json_t *value;
+    json_object_foreach(copy, key, value)
+    {
+        const json_t *original = json_object_get(own, key);
+        for (size_t i = 0; !is_renewable && json_string_length(value) && i < SBX_COUNT(secret_keys);
+             i++)
+            if (sbx_glob_matches(secret_keys[i], key, true) && !json_equal(original, value))
+                return true;
+        if (has_other_login(original, value))
+            return true;
+    }
+    return false;
+}
+
 /* Beside the folder, where no command writes: the digest of the host's file as last shared. */
 static const char *stamp_of(struct sbx_arena *arena, const struct sbx_agent_item *login)
 {
@@ -48,8 +69,8 @@ static bool is_stamped(struct sbx_arena *arena, const struct sbx_agent_item *log
            sbx_equal(found.data, sbx_sha256_hex(arena, own.data, own.size));
 }
 
-/* What was changed inside lasts until the host's file changes. */
-static bool follow_host(struct sbx_arena *arena, const struct sbx_agent_item *login,
+/* A login from inside lasts until the host's file changes, and any other change until a launch. */
+static bool follow_host(struct sbx_arena *arena, const struct sbx_agent_item *login, bool is_launch,
                         struct sbx_error *err)
 {
     const char *stamp_file = stamp_of(arena, login);
@@ -60,7 +81,9 @@ static bool follow_host(struct sbx_arena *arena, const struct sbx_agent_item *lo
                (sbx_tree_remove(login->path, err) && sbx_tree_remove(stamp_file, err));
     if (!sbx_file_read_exactly(arena, login->source, LARGEST_LOGIN, &own, err))
         return false;
-    return (is_stamped(arena, login, own) && sbx_file_kind(login->path) == SBX_FILE_REGULAR) ||
+    bool stays = is_launch ? has_other_login(load(arena, login->source), load(arena, login->path))
+                           : sbx_file_kind(login->path) == SBX_FILE_REGULAR;
+    return (stays && is_stamped(arena, login, own)) ||
            (sbx_agent_file_put(arena, login->path, own.data, own.size, err) &&
             stamp(arena, login, own.data, own.size, err));
 }
@@ -91,19 +114,27 @@ static void renew(struct sbx_arena *arena, struct sbx_logins *logins, const stru
     if (!token || !sbx_renewal_is_due(renewal, own))
         return;
     const char *inside = sbx_refresh_token(renewal, load(arena, login->path));
-    const char *digest = sbx_sha256_hex(arena, token, strlen(token));
     /* A service may end the whole login when it sees a token that the agent has spent. */
-    if ((inside && !sbx_equal(inside, token)) || sbx_equal(digest, logins->refused))
+    if ((inside && !sbx_equal(inside, token)) || sbx_strings_contain(logins->given_up, token))
         return;
-    struct sbx_error *err = &logins->failure;
+    struct sbx_error why;
     bool is_refused = false;
-    if ((sbx_user_may_write(arena, sbx_path_parent(arena, login->source)) ||
-         sbx_fail(err, "%s cannot be replaced", login->source)) &&
-        sbx_renewal_ask(arena, renewal, token, agent->store, &answer, &is_refused, err) &&
-        store(arena, login, renewal, token, answer, err))
-        *err = (struct sbx_error){0};
-    if (is_refused)
-        memcpy(logins->refused, digest, sizeof logins->refused);
+    bool is_renewed =
+        (sbx_user_may_write(arena, sbx_path_parent(arena, login->source)) ||
+         sbx_fail(&why, "%s cannot be replaced", login->source)) &&
+        sbx_renewal_ask(arena, renewal, token, agent->store, &answer, &is_refused, &why) &&
+        store(arena, login, renewal, token, answer, &why);
+    if (!is_renewed) {
+        logins->failed = renewal;
+        logins->failure = why;
+    } else if (logins->failed == renewal) {
+        logins->failed = NULL;
+    }
+    /* A new token is due at once if the clock is far ahead. */
+    own = is_renewed ? load(arena, login->source) : own;
+    token = sbx_refresh_token(renewal, own);
+    if (token && (is_refused || (is_renewed && sbx_renewal_is_due(renewal, own))))
+        sbx_strings_add(&logins->arena, &logins->given_up, sbx_copy(&logins->arena, token));
     logins->next_renewal_ms = sbx_monotonic_ms() + RENEWAL_PAUSE_MS;
 }
 
@@ -117,7 +148,7 @@ static bool share(struct sbx_logins *logins, const struct sbx_agent *agent, bool
         /* If this run found no login, a later one may have. */
         if (login->kind != SBX_AGENT_LOGIN || (!login->source && logins->has_begun))
             continue;
-        is_shared = follow_host(&arena, login, err);
+        is_shared = follow_host(&arena, login, !logins->has_begun, err);
         for (size_t k = 0; is_shared && may_renew && login->source && k < agent->renewals.count;
              k++)
             if (agent->renewals.items[k].is_reachable)
@@ -125,6 +156,18 @@ static bool share(struct sbx_logins *logins, const struct sbx_agent *agent, bool
     }
     sbx_arena_free(&arena);
     return is_shared;
+}
+
+static void release(void *logins)
+{
+    sbx_arena_free(&((struct sbx_logins *)logins)->arena);
+}
+
+struct sbx_logins *sbx_logins_begin(struct sbx_arena *arena, struct sbx_agents agents)
+{
+    struct sbx_logins *logins = sbx_alloc(arena, 1, sizeof *logins);
+    logins->agents = agents;
+    return sbx_defer(arena, release, logins);
 }
 
 bool sbx_logins_share(struct sbx_logins *logins, struct sbx_error *err)
@@ -137,22 +180,6 @@ bool sbx_logins_share(struct sbx_logins *logins, struct sbx_error *err)
     return is_shared;
 }
 
-static bool has_other_secret(const json_t *own, json_t *copy)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(copy, key, value)
-    {
-        const json_t *original = json_object_get(own, key);
-        for (size_t i = 0; json_string_length(value) && i < SBX_COUNT(secret_keys); i++)
-            if (sbx_glob_matches(secret_keys[i], key, true) && !json_equal(original, value))
-                return true;
-        if (has_other_secret(original, value))
-            return true;
-    }
-    return false;
-}
-
 static bool is_changed_inside(struct sbx_arena *arena, const struct sbx_agent_item *login)
 {
     struct sbx_buffer own;
@@ -160,13 +187,13 @@ static bool is_changed_inside(struct sbx_arena *arena, const struct sbx_agent_it
     return login->kind == SBX_AGENT_LOGIN && login->source &&
            sbx_file_read_exactly(arena, login->source, LARGEST_LOGIN, &own, &ignored) &&
            is_stamped(arena, login, own) &&
-           has_other_secret(load(arena, login->source), load(arena, login->path));
+           has_other_login(load(arena, login->source), load(arena, login->path));
 }
 
 struct sbx_strings sbx_logins_review(struct sbx_arena *arena, const struct sbx_logins *logins)
 {
     struct sbx_strings lines = {0};
-    if (*logins->failure.message)
+    if (logins->failed)
         sbx_strings_add(arena, &lines,
                         sbx_format(arena, "cannot renew the agent's login for the host: %s",
                                    logins->failure.message));

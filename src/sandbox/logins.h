@@ -4,17 +4,20 @@
 #ifndef SBX_SANDBOX_LOGINS_H
 #define SBX_SANDBOX_LOGINS_H
 
-#include "base/sha256.h"
 #include "policy/agents.h"
 
-/* What one run remembers from turn to turn. Starts as {agents}. */
+/* What one run remembers from turn to turn. */
 struct sbx_logins {
     struct sbx_agents agents;
     bool has_begun;
     uint64_t next_renewal_ms;
-    char refused[2 * SBX_SHA256_SIZE + 1]; /* the digest of a token that its service did not take */
-    struct sbx_error failure;              /* of the last renewal; no message if that worked */
+    struct sbx_arena arena;           /* of its own, since turns come on another thread */
+    struct sbx_strings given_up;      /* refresh tokens that this run will not send */
+    const struct sbx_renewal *failed; /* the last that did, unless it has worked since */
+    struct sbx_error failure;
 };
+
+struct sbx_logins *sbx_logins_begin(struct sbx_arena *arena, struct sbx_agents agents);
 
 /* One turn, before a run and during it. A renewal that fails is no error: the agent may manage. */
 bool sbx_logins_share(struct sbx_logins *logins, struct sbx_error *err);

@@ -38,7 +38,7 @@ static const char *key_of(json_t *entry, const char *kind)
     return NULL;
 }
 
-static const char *token_of(json_t *entry, const char *kind)
+const char *sbx_entry_token(json_t *entry, const char *kind)
 {
     const char *key = key_of(entry, kind);
     return key && *sbx_json_get_text(entry, key) ? sbx_json_get_text(entry, key) : NULL;
@@ -46,7 +46,7 @@ static const char *token_of(json_t *entry, const char *kind)
 
 const char *sbx_refresh_token(const struct sbx_renewal *renewal, json_t *login)
 {
-    return token_of(json_object_get(login, renewal->entry), "refresh");
+    return sbx_entry_token(json_object_get(login, renewal->entry), "refresh");
 }
 
 /* Of the milliseconds since 1970 at which the access token ends. */
@@ -79,8 +79,8 @@ bool sbx_renewal_is_due(const struct sbx_renewal *renewal, json_t *login)
     struct sbx_arena scratch = {0};
     json_t *entry = json_object_get(login, renewal->entry);
     const char *key = expiry_key(entry);
-    const json_t *end =
-        key ? json_object_get(entry, key) : expiry_claim(&scratch, token_of(entry, "access"));
+    const json_t *end = key ? json_object_get(entry, key)
+                            : expiry_claim(&scratch, sbx_entry_token(entry, "access"));
     bool is_due = json_is_number(end) &&
                   json_number_value(end) / (key ? 1000 : 1) < (double)time(NULL) + AHEAD_SECONDS;
     sbx_arena_free(&scratch);
@@ -137,7 +137,7 @@ bool sbx_renewal_ask(struct sbx_arena *arena, const struct sbx_renewal *renewal,
     long status = strtol(result.out.data + size, NULL, 10);
     /* The parser's words could quote a token. */
     if (status == 200 && sbx_json_parse(arena, "", result.out.data, size, answer, err) &&
-        token_of(*answer, "access"))
+        sbx_entry_token(*answer, "access"))
         return true;
     *is_refused = status < 500;
     return sbx_fail(err, "%s answered with status %ld, and no token", renewal->url, status);
@@ -155,7 +155,8 @@ void sbx_renewal_apply(const struct sbx_renewal *renewal, const json_t *answer, 
     static const char *const kinds[] = {"access", "refresh", "id"};
     json_t *entry = json_object_get(login, renewal->entry);
     for (size_t i = 0; i < SBX_COUNT(kinds); i++) {
-        const char *key = key_of(entry, kinds[i]), *token = token_of((json_t *)answer, kinds[i]);
+        const char *key = key_of(entry, kinds[i]),
+                   *token = sbx_entry_token((json_t *)answer, kinds[i]);
         if (key && token && !sbx_equal(key, "id"))
             json_object_set_new(entry, key, json_string(token));
     }

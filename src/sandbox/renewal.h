@@ -7,6 +7,9 @@
 #include "base/json.h"
 #include "policy/agents.h"
 
+/* The "access", "refresh" or "id" token directly in an object, however it spells that. Or NULL. */
+const char *sbx_entry_token(json_t *entry, const char *kind);
+
 /* `login` is the JSON of a login file. NULL if the renewal's entry has none. */
 const char *sbx_refresh_token(const struct sbx_renewal *renewal, json_t *login);
 

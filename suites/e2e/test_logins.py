@@ -103,6 +103,22 @@ def test_a_token_from_inside_stays_in_its_workspace(box, name, path, content):
     assert ("anew" in undone.stdout, undone.stderr) == (True, "")
 
 
+@pytest.mark.parametrize("edit", ["s/a1/foreign/", "s/mine/foreign/", "s/r1//", "s/.*/{/"])
+def test_a_change_that_holds_no_new_login_lasts_one_run(box, login, service, edit):
+    save(login, expiresAt=FAR)
+    assert box.sh(f"sed -i '{edit}' $AGENT/login.json", *service.flags).stderr == ""
+    assert box.succeeds(SHOW, *service.flags) == login.read_text()
+
+
+def test_a_login_to_gemini_inside_lasts(box):
+    flags, copy = (
+        ["--profile", "gemini", "--no-network"],
+        "$GEMINI_CLI_HOME/.gemini/oauth_creds.json",
+    )
+    box.succeeds(f"echo own > {copy}", *flags)
+    assert box.succeeds(f"cat {copy}", *flags) == "own\n"
+
+
 def test_sbx_renews_an_expired_login_for_both_sides(box, login, service):
     result = box.sh(SHOW, *service.flags)
     renewed = json.loads(login.read_text())
@@ -195,6 +211,22 @@ def test_a_login_that_falls_due_is_renewed_for_every_live_run(box, login, servic
     with box.start(wait, *flags) as one, box.start(wait, *flags, "-C", box.outside) as other:
         save(login)
         assert (one.wait(), other.wait(), service.asked) == (0, 0, ["r1"])
+
+
+@pytest.mark.slow
+def test_no_token_is_sent_over_and_over(box, login, service):
+    """Two are refused, and the third is due again at once."""
+    profile = service.flags[1]
+    start, renewal = profile.read_text().split("renewals = [")
+    renewals = [renewal.strip("]").replace("oauth", key) for key in "abc"]
+    profile.write_text(f"{start}renewals = [{', '.join(renewals)}]")
+    login.write_text(json.dumps({key: EXPIRED | {"refreshToken": key} for key in "abc"}))
+    brief = (200, '{"access_token": "a2", "refresh_token": "r2", "expires_in": 60}')
+    service.meanwhile = lambda: setattr(
+        service, "reply", brief if "c" in service.asked else (400, "")
+    )
+    said = box.sh("sleep 12", *service.flags).stderr
+    assert (service.asked, "status 400" in said) == (["a", "b", "c"], True)
 
 
 def test_a_run_beside_it_does_not_undo_a_denial(box, login, service):
