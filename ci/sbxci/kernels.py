@@ -15,6 +15,7 @@ from sbxci import build, debian_kernels, guest, host, packages
 from sbxci.host import Failure, Unavailable
 
 PACKAGES = ["busybox-static", "e2fsprogs", "qemu-system-x86", "git", "python3-pytest"]
+PACKAGES += ["systemd", "dbus-user-session"]  # only the guest runs them
 # Each is a module of suites/kernels.
 TEST_PARTS = ("apparmor", "limits")
 PARTS = (*TEST_PARTS, "root", "user", "no-broker")

@@ -35,11 +35,19 @@ def counter(group, file, key):
     return int(dict(line.split() for line in (group / file).read_text().splitlines())[key])
 
 
-def wait_until_empty(group):
+def wait_until(condition):
     deadline = time.monotonic() + 60
-    while counter(group, "cgroup.events", "populated"):
+    while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def wait_until_empty(group):
+    wait_until(lambda: not counter(group, "cgroup.events", "populated"))
+
+
+def entering(group):
+    return ["sh", "-c", 'echo 0 > "$0"/cgroup.procs && exec "$@"', group]
 
 
 class Account:
@@ -56,9 +64,8 @@ class Account:
             os.chown(self.tree / name, *[0 if self.is_root else USER] * 2)
 
     def words(self, script, *flags):
-        enter = ["sh", "-c", 'echo 0 > "$0"/cgroup.procs && exec "$@"', self.own]
         user = [] if self.is_root else AS_USER
-        return [*enter, *user, "sbx", "run", *flags, "--", "sh", "-c", script]
+        return [*entering(self.own), *user, "sbx", "run", *flags, "--", "sh", "-c", script]
 
     def run(self, script, *flags):
         return run(*self.words(script, *flags))
@@ -178,6 +185,33 @@ def test_a_login_session_is_refused_with_the_way_out(account):
     done = account.run("echo started", "--max-memory", "1G")
     assert (done.returncode, done.stdout) == (125, "")
     assert "systemd-run --user --scope" in done.stderr
+
+
+@pytest.fixture
+def systemd(account):
+    """The user's own manager, in the delegated tree. Gives the variable that leads to it."""
+    runtime = f"/run/user/{USER}"
+    must("sh", "-c", f"mkdir -p /run/systemd/system {runtime} && chown {USER} {runtime}")
+    Path("/etc/machine-id").write_text("1" * 32 + "\n")
+    account.own.rmdir()
+    (account.tree / "cgroup.subtree_control").write_text("-memory -pids")
+    variable = f"XDG_RUNTIME_DIR={runtime}"
+    start = [*entering(account.tree), *AS_USER, variable, "/usr/lib/systemd/systemd", "--user"]
+    with subprocess.Popen(start) as manager:
+        wait_until(Path(runtime, "bus").exists)
+        yield variable
+        manager.terminate()
+    must("rm", "-r", "/run/systemd", "/run/user", "/etc/machine-id")
+
+
+@only_user
+def test_that_way_out_works_with_systemd_itself(account, systemd):
+    scope = [*entering(account.tree / "init.scope"), *AS_USER, systemd, "systemd-run", "--user"]
+    words = [*scope, "--scope", "sbx", "run", "--max-memory", "48M", "--", "sh", "-c"]
+    must(*words, HOARD + "2")
+    assert not account.kills()
+    assert OUT_OF_MEMORY in run(*words, HOARD + "4").stderr
+    assert account.kills()
 
 
 @only_user
