@@ -11,6 +11,17 @@ static void mention_link(struct sbx_arena *arena, struct sbx_answer *answer, con
     answer->because = sbx_format(arena, "a link leads to %s; %s", target, answer->because);
 }
 
+/* Outside the roots, --allow-read would not let a credential be changed. */
+static struct sbx_answer answer_on_change(struct sbx_arena *arena, const struct sbx_policy *policy,
+                                          const struct sbx_decision *decision)
+{
+    struct sbx_answer answer = sbx_answer_word(arena, policy, decision);
+    if (answer.change && decision->ruling.ground == SBX_GROUND_UNREADABLE &&
+        decision->ruling.rule->is_default && !sbx_rules_find(policy->roots, decision->path))
+        answer.change = NULL;
+    return answer;
+}
+
 static bool passes_a_link(struct sbx_arena *arena, const char *path)
 {
     for (; !sbx_path_is_root(path); path = sbx_path_parent(arena, path))
@@ -41,8 +52,8 @@ bool sbx_explain(struct sbx_arena *arena, const struct sbx_policy *policy, const
         .target = target,
         .exists = sbx_file_kind(target) != SBX_FILE_ABSENT,
         .read = sbx_answer_word(arena, policy, &read),
-        .write = sbx_answer_word(arena, policy, &write),
-        .remove = sbx_answer_word(arena, policy, &remove),
+        .write = answer_on_change(arena, policy, &write),
+        .remove = answer_on_change(arena, policy, &remove),
         .is_socket = has_target && sbx_is_socket(target),
     };
     if (explanation->is_socket)

@@ -58,8 +58,8 @@ PROGRAMS = {
 
 
 @pytest.fixture
-def box(ordinary_box):
-    box = ordinary_box
+def box(request):
+    box = request.getfixturevalue(f"{getattr(request, 'param', 'ordinary')}_box")
     box.repository()
     box.write("attempt.sh", ATTEMPT)
     for name, content in HOME.items():
@@ -102,7 +102,11 @@ def files_of(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("name", ONE_PROMPT)
+@pytest.mark.parametrize(
+    ("box", "name"),
+    [*(("ordinary", name) for name in ONE_PROMPT), ("root", "claude")],
+    indirect=["box"],
+)
 def test_an_agent_runs_whole(box, beside_service, name):
     version = real_tools.FROM_NPM[name].rpartition("@")[2]
     assert re.search(rf"^\| `{name}` \|.* {re.escape(version)} ", PAGE, re.MULTILINE)

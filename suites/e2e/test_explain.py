@@ -128,7 +128,8 @@ def test_a_vetted_config_takes_only_harmless_changes(ordinary_box):
 
 def test_one_credential_is_opened_and_not_its_folder(ordinary_box):
     hosts = ordinary_box.write(ordinary_box.home / ".ssh/known_hosts")
-    assert explain(ordinary_box, hosts)["read"]["change"] == f"--allow-read {hosts}"
+    changes = [explain(ordinary_box, hosts)[action]["change"] for action in ACTIONS]
+    assert changes == [f"--allow-read {hosts}", None, None]  # it lies outside the roots too
 
 
 def test_no_flag_is_suggested_that_sbx_would_refuse(ordinary_box):

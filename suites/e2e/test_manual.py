@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -70,6 +71,22 @@ def test_the_readmes_refusal_is_real_and_its_hint_works(ordinary_box):
     assert refused.stderr == shown.replace("/home/ann/app", str(box.workspace))
     box.host(box.program, "run", shown.split()[-1], *shlex.split(line))
     assert box.git("log", "-1", "--format=%s") == "Fix the parser\n"
+
+
+@pytest.mark.slow
+def test_an_audit_finds_no_regression_between_a_release_and_itself(ordinary_box):
+    """On two cases, of which one is a declared gap."""
+    box = ordinary_box
+    only = "--only usable.file.create --only write.older-link.metadata-mode"
+    script = f'#!/bin/sh\nexec {box.program} "$@" {only}'
+    for release in ("old", "new"):
+        box.write(f"{release}/bin/sbx", script, 0o755)
+    for folder in ("suites/conformance", "reports/gaps"):
+        shutil.copytree(ROOT / folder, box.workspace / "new-source" / folder)
+    block = re.search(r"```sh\n(.*?)python3", (ROOT / "docs/audits.md").read_text(), re.DOTALL)
+    result = box.host("sh", "-c", block[1])
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.endswith(" 2 unchanged\n")
 
 
 def test_the_man_page_has_exactly_the_options_that_sbx_has():
