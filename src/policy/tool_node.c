@@ -197,6 +197,8 @@ static void borrow_global_packages(const struct sbx_tool_setup *setup, const cha
         sbx_strings_add(setup->arena, &loan.patterns, packages[i]);
     }
     sbx_strings_add(setup->arena, &loan.patterns, "bin/node");
+    /* npx fails without that folder. */
+    sbx_tool_add_file(setup, sbx_path_join(setup->arena, own, PACKAGES "/.keep"), "");
     SBX_APPEND(setup->arena, &setup->policy->loans, loan);
 }
 

@@ -79,31 +79,38 @@ def test_npm_keeps_its_registry_and_runs_no_script(node_user):
     assert f"Bearer {TOKEN}" in [login for _, login in user.registries.requests]
 
 
+def choose_prefix(user):
+    user.on_host("printf '\\nprefix=~/global\\n' >> ~/.npmrc")
+
+
 def install_node(user, prefix):
     """As its makers pack it, and nvm unpacks it."""
     node, npm = (Path(shutil.which(name)).resolve() for name in ("node", "npm"))
     user.box.own(shutil.copy(node, user.box.mkdir(prefix / "bin") / "node"))
-    user.on_host(f"cp -RL {npm.parents[1]} {user.box.mkdir(prefix / 'lib/node_modules')}")
-    (prefix / "lib/node_modules/npm/npmrc").unlink(missing_ok=True)  # Debian's
+    user.on_host(f"cp -R {npm.parents[1]} {user.box.mkdir(prefix / 'lib/node_modules')}")
+    # Debian's has settings of its own, and its libraries beside it.
+    (prefix / "lib/node_modules/npm/npmrc").unlink(missing_ok=True)
+    user.box.env["NODE_PATH"] = str(npm.parents[2])
     for name in ("npm", "npx"):
         user.box.link(prefix / "bin" / name, f"../lib/node_modules/npm/bin/{name}-cli.js")
 
 
-@pytest.mark.parametrize("kind", ["npmrc", "unpacked", "nvm"])
+@pytest.mark.parametrize("kind", ["npmrc", "nvm"])
 def test_npm_installs_globally_beside_the_hosts_packages(node_user, kind):
     user = node_user
     for name in ("one", "two"):
         user.registries.files |= npm_package(user.registries.url, name, "@team/")
     prefix = user.home / ".nvm/versions/node/v1" if kind == "nvm" else user.home / "global"
     if kind == "npmrc":
-        user.on_host("npm config set prefix ~/global")
+        choose_prefix(user)
     else:
         install_node(user, prefix)
     user.add_to_path(prefix / "bin")
     user.on_host("npm install --global answer @team/one >&2")
     if kind != "nvm":
         user.write(prefix / "etc/npmrc", "init-license=the-hosts")
-        assert inside(user, "npm config get init-license") == "the-hosts\n"
+        setting = "npm config get init-license"  # Debian's npm reads /etc/npmrc instead
+        assert inside(user, setting) == user.on_host(setting)
     else:
         assert "npm_config_prefix" not in inside(user, "env").lower()  # nvm would refuse it
 
@@ -122,11 +129,24 @@ def test_npm_installs_globally_beside_the_hosts_packages(node_user, kind):
     assert user.on_host("answer; one") == "42\n42\n"
 
 
+def test_the_systems_npm_installs_globally_and_keeps_its_global_settings(node_user):
+    where = "npm config get globalconfig"
+    output = inside(node_user, f"npm install --global second >&2; second; {where}")
+    assert output == f"42\n{node_user.on_host(where)}"
+
+
+def test_npx_works_where_the_host_has_no_global_package(node_user):
+    """That of npm 9 needs the folder to exist."""
+    choose_prefix(node_user)
+    assert inside(node_user, 'npx -y second; ls "$(npm root --global)"') == "42\n"
+
+
 def test_npm_behind_a_shim_is_refused_with_a_command_that_works(node_user):
     user = node_user
     shim = f'#!/bin/sh\nexec {shutil.which("npm")} "$@"'
     user.add_to_path(user.write(user.home / "shims/npm", shim, 0o755).parent)
-    user.on_host("npm config set prefix ~/global; npm install --global answer")
+    choose_prefix(user)
+    user.on_host("npm install --global answer")
     hint = refused(user, "npm install --global second", "--network")
     assert inside(user, f"{hint} second >&2; second") == "42\n"
 
