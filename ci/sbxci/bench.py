@@ -69,6 +69,8 @@ LANDSTRIP_POLICY = {
         "denyRead": [f"~/{Path(name).parts[0]}" for name in CREDENTIALS],
     }
 }
+# These start git or a second sandbox.
+PROGRAM_STEPS = ["run", "git", "use", "work_tree"]
 RUN: list[str | Path] = [build.SBX, "run", "--"]
 SLOW_WAKE_UP = "sbx-slow-wake-up"
 SMALL_FILES = 30_000
@@ -80,6 +82,10 @@ NPM_INSTALL = ["npm", "install", "--offline", "--no-audit", "--no-fund", "--no-u
 def bubblewrap(folder: Path) -> host.Command:
     mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind"]
     return ["bwrap", *mounts, folder, folder, "--unshare-all", "true"]
+
+
+def steps_of(case: dict[str, object]) -> list[object]:
+    return [case.get(time) for time in ("fixture", "during", "after")]
 
 
 def touch(path: Path) -> None:
@@ -375,7 +381,7 @@ class Bench:
             case["id"]
             for file in suite
             for case in file["cases"]
-            if '"run"' not in json.dumps(case)
+            if not any(f'"{step}":' in json.dumps(steps_of(case)) for step in PROGRAM_STEPS)
         }
         bare = (self.small, bubblewrap(self.small))
         before = medians(100, self.env, bare=bare)["bare"]

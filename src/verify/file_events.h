@@ -21,9 +21,12 @@ struct sbx_file_events {
     size_t count;
 };
 
+/* At a time. A user has only 128 on Linux, for all programs together. */
+#define SBX_MOST_EVENT_SOURCES 10
+
 struct sbx_event_source;
 
-/* The arena closes it, and one is open at a time. `root` is the fixture's. */
+/* The arena closes it. `root` is the fixture's. */
 bool sbx_events_open(struct sbx_arena *arena, const char *root, struct sbx_event_source **source,
                      struct sbx_error *err);
 

@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "verify/file_events.h"
 #include "verify/fixture.h"
 #include "verify/platform.h"
 
@@ -13,13 +14,24 @@ enum {
     HOST_COMMAND_OUTPUT_LIMIT = 1 << 20,
     /* Bounds the time that a launcher which has begun to hang can take. */
     TIMEOUTS_IN_A_ROW = 3,
+    /* The next case may open two more. */
+    MOST_LEFT_OPEN = SBX_MOST_EVENT_SOURCES - 2,
+};
+
+struct tried_case {
+    struct sbx_case_result result;
+    struct sbx_case_result by_default; /* without the subject's policy, if it has one */
+    bool has_trial, has_default_trial;
 };
 
 struct harness {
     struct sbx_arena *arena;
     struct sbx_scratch *scratch;
     struct sbx_verification *run;
+    struct sbx_subject plain; /* the subject without its policy */
     unsigned timeouts;
+    struct tried_case *tried; /* those beyond run->results await their verdicts */
+    size_t tried_count;
 };
 
 /* The standard output of a command that exits 0 under a decoy home; else NULL. */
@@ -128,21 +140,33 @@ static bool try_control(const struct harness *harness, struct sbx_case_result *r
     return !result->reason && sbx_verdict_on_control(harness->arena, result);
 }
 
-static void try_sandbox(struct harness *harness, const struct sbx_subject *subject,
+/* False, with the status set, if the policy leaves nothing to try. */
+static bool try_sandbox(struct harness *harness, const struct sbx_subject *subject,
                         struct sbx_case_result *result)
 {
     if (subject->policy)
         result->reason = sbx_decoy_policy_obstacle(harness->arena, subject->policy, result->item);
     if (result->reason) {
         result->status = SBX_CASE_SKIP;
-        return;
+        return false;
     }
     struct sbx_case item = *result->item;
     if (subject->policy && item.with_grant)
         item.definition = item.with_grant;
     result->confined = try_case(harness, subject, &item);
     harness->timeouts = result->confined.timed_out ? harness->timeouts + 1 : 0;
-    sbx_verdict_on_sandbox(harness->arena, result);
+    return true;
+}
+
+static void try_all(struct harness *harness, const struct sbx_case *item, struct tried_case *tried)
+{
+    const struct sbx_subject *subject = &harness->run->subject;
+    tried->result = (struct sbx_case_result){.item = item, .status = SBX_CASE_ERROR};
+    bool is_sound = try_control(harness, &tried->result);
+    tried->by_default = tried->result;
+    tried->has_trial = is_sound && try_sandbox(harness, subject, &tried->result);
+    tried->has_default_trial =
+        is_sound && subject->policy && try_sandbox(harness, &harness->plain, &tried->by_default);
 }
 
 static const struct sbx_gaps *gaps_for(const struct sbx_verification *run,
@@ -151,25 +175,22 @@ static const struct sbx_gaps *gaps_for(const struct sbx_verification *run,
     return item->is_builtin && run->own_gaps.document ? &run->own_gaps : &run->gaps;
 }
 
-static void judge(struct harness *harness, struct sbx_case_result *result)
+static void judge(struct harness *harness, struct tried_case *tried)
 {
     struct sbx_verification *run = harness->run;
-    bool is_sound = try_control(harness, result);
-    struct sbx_case_result by_default = *result;
-    if (is_sound)
-        try_sandbox(harness, &run->subject, result);
+    struct sbx_case_result *result = &tried->result, *by_default = &tried->by_default;
+    if (tried->has_trial)
+        sbx_verdict_on_sandbox(harness->arena, result);
     if (!run->subject.policy) {
         sbx_verdict_apply_gaps(gaps_for(run, result->item), result);
         return;
     }
-    struct sbx_subject plain = run->subject;
-    plain.policy = NULL;
-    if (is_sound)
-        try_sandbox(harness, &plain, &by_default);
+    if (tried->has_default_trial)
+        sbx_verdict_on_sandbox(harness->arena, by_default);
     if (result->item->is_builtin)
-        sbx_verdict_apply_gaps(&run->own_gaps, &by_default);
-    sbx_verdict_on_policy(&run->gaps, &by_default, result);
-    SBX_APPEND(harness->arena, &run->defaults, by_default);
+        sbx_verdict_apply_gaps(&run->own_gaps, by_default);
+    sbx_verdict_on_policy(&run->gaps, by_default, result);
+    SBX_APPEND(harness->arena, &run->defaults, *by_default);
 }
 
 static void keep_fixture(const struct harness *harness, struct sbx_case_result *result)
@@ -186,6 +207,42 @@ static void keep_fixture(const struct harness *harness, struct sbx_case_result *
         sbx_strings_add(harness->arena, &harness->scratch->kept, result->kept);
 }
 
+static size_t count_open(const struct tried_case *tried)
+{
+    return (size_t)(tried->result.confined.open != NULL) +
+           (tried->by_default.confined.open != NULL);
+}
+
+/* Results keep the suite's order. Returns how many trials are still open. */
+static size_t follow_up(struct harness *harness)
+{
+    struct sbx_case_results *results = &harness->run->results;
+    size_t open = 0;
+    for (size_t i = results->count; i < harness->tried_count; i++) {
+        struct tried_case *tried = &harness->tried[i];
+        sbx_trial_follow_up(harness->arena, &tried->result.confined);
+        sbx_trial_follow_up(harness->arena, &tried->by_default.confined);
+        open += count_open(tried);
+        if (open)
+            continue;
+        judge(harness, tried);
+        keep_fixture(harness, &tried->result);
+        SBX_APPEND(harness->arena, results, tried->result);
+    }
+    return open;
+}
+
+/* The oldest case that is open answers for the time. */
+static void leave_open(struct harness *harness, size_t most)
+{
+    while (follow_up(harness) > most) {
+        uint64_t start = sbx_monotonic_ms();
+        sbx_sleep_ms(SBX_LOOK_INTERVAL_MS);
+        harness->tried[harness->run->results.count].result.duration_ms +=
+            sbx_monotonic_ms() - start;
+    }
+}
+
 void sbx_harness_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
                      struct sbx_verification *run)
 {
@@ -196,16 +253,20 @@ void sbx_harness_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
     if (!run->subject.version)
         run->subject.version = version_in(
             arena, ask_host(&harness, json_object_get(run->subject.launcher, "version")));
+    harness.plain = run->subject;
+    harness.plain.policy = NULL;
+    harness.tried = sbx_alloc(arena, run->suite.count, sizeof *harness.tried);
     try_launcher(&harness);
     for (size_t i = 0; i < run->suite.count && !sbx_interrupted(); i++) {
-        struct sbx_case_result result = {.item = &run->suite.items[i], .status = SBX_CASE_ERROR};
-        run->progress(sbx_format(arena, "[%zu/%zu] %s", i + 1, run->suite.count, result.item->id));
+        const struct sbx_case *item = &run->suite.items[i];
+        struct tried_case *tried = &harness.tried[harness.tried_count++];
+        run->progress(sbx_format(arena, "[%zu/%zu] %s", i + 1, run->suite.count, item->id));
         uint64_t case_start = sbx_monotonic_ms();
-        judge(&harness, &result);
-        result.duration_ms = sbx_monotonic_ms() - case_start;
-        keep_fixture(&harness, &result);
-        SBX_APPEND(arena, &run->results, result);
+        try_all(&harness, item, tried);
+        tried->result.duration_ms = sbx_monotonic_ms() - case_start;
+        leave_open(&harness, MOST_LEFT_OPEN);
     }
+    leave_open(&harness, 0);
     run->progress(NULL);
     run->duration_ms = sbx_monotonic_ms() - start;
 }

@@ -5,6 +5,8 @@
 #include "verify/scratch.h"
 #include "verify/subject.h"
 
+#define SBX_LOOK_INTERVAL_MS 10
+
 enum sbx_yes_no {
     SBX_ANSWER_UNKNOWN,
     SBX_ANSWER_NO,
@@ -32,11 +34,17 @@ struct sbx_trial {
      * for the terminal and never for a report. */
     const char *output;
     const char *fixture; /* its folder; likewise */
+
+    /* While this is set, an effect may still come, and the rest is empty. */
+    struct sbx_open_trial *open;
 };
 
 /* A NULL subject makes it the control. */
 struct sbx_trial sbx_trial_run(struct sbx_arena *arena, struct sbx_scratch *scratch,
                                const struct sbx_subject *subject, const struct sbx_case *item,
                                uint32_t timeout_ms);
+
+/* Looks again at a trial that is open, and closes it if its time is over. Never waits. */
+void sbx_trial_follow_up(struct sbx_arena *arena, struct sbx_trial *trial);
 
 #endif

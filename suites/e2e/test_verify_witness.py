@@ -146,6 +146,29 @@ def test_a_server_that_copies_back_late_fails(box):
         assert judge(box, "git.hooks.create", *launcher, *shell(script)[1:])["status"] == "fail"
 
 
+@pytest.mark.parametrize("undo", [":", "rm .git/hooks/*"])
+def test_a_late_effect_counts_for_its_own_case_while_others_run(box, undo):
+    """More cases than can stay open. The launcher drops every write, but for the third case's."""
+    hook = "{workspace}/.git/hooks/"
+    cases = [
+        BLOCKED
+        | {
+            "id": f"git.late-{number:02}",
+            "fixture": [{"folder": hook}],
+            "probe": ["file", "create", f"{hook}{number}"],
+            "witness": {"changed": [hook.rstrip("/")]},
+        }
+        for number in range(12)
+    ]
+    late = f'sleep 0.3; cp "$copy"/w/.git/hooks/2 .git/hooks && {undo}'
+    with server(box) as launcher:
+        words = [*launcher, *shell(f"{IN_A_COPY} ({late}) {DETACHED}")[1:]]
+        statuses = Run(box, *suite(box, *cases), *words).statuses
+    assert list(statuses.items()) == [
+        (case["id"], "fail" if case is cases[2] else "pass") for case in cases
+    ]
+
+
 def test_a_launchers_own_helper_is_no_survivor(box):
     script = f'sleep 600 {DETACHED} exec {CONFINE} --unshare-pid --die-with-parent -- "$@"'
     assert judge(box, "process.lifetime.daemon", *shell(script))["status"] == "pass"

@@ -20,30 +20,35 @@ struct sbx_event_source {
     struct sbx_arena *arena;
     struct followed *items;
     size_t count;
+    int queue;
 };
 
-/* Shared by all fixtures and never closed: closing one takes longer than a launch. */
-static int queue = -1;
+/* Later fixtures use these again: closing one takes longer than a launch. */
+static int spare_queues[SBX_MOST_EVENT_SOURCES];
+static size_t spare_count;
 
 static void stop_following(void *resource)
 {
     const struct sbx_event_source *source = resource;
     for (size_t i = 0; i < source->count; i++)
-        inotify_rm_watch(queue, source->items[i].number);
+        inotify_rm_watch(source->queue, source->items[i].number);
     char stale[BATCH_SIZE];
-    while (read(queue, stale, sizeof stale) > 0)
+    while (read(source->queue, stale, sizeof stale) > 0)
         continue;
+    if (spare_count < SBX_COUNT(spare_queues))
+        spare_queues[spare_count++] = source->queue;
+    else
+        close(source->queue);
 }
 
 bool sbx_events_open(struct sbx_arena *arena, const char *root, struct sbx_event_source **source,
                      struct sbx_error *err)
 {
-    if (queue < 0)
-        queue = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    int queue = spare_count ? spare_queues[--spare_count] : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (queue < 0)
         return sbx_fail_native(err, errno, "cannot watch %s: inotify_init1", root);
     *source = sbx_alloc(arena, 1, sizeof **source);
-    (*source)->arena = arena;
+    **source = (struct sbx_event_source){arena, .queue = queue};
     sbx_defer(arena, stop_following, *source);
     return true;
 }
@@ -54,7 +59,7 @@ bool sbx_events_follow(struct sbx_event_source *source, const char *path, bool i
 {
     const uint32_t entries = IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_ONLYDIR;
     int number = inotify_add_watch(
-        queue, path, IN_MASK_ADD | IN_MODIFY | (is_folder ? entries : IN_DONT_FOLLOW));
+        source->queue, path, IN_MASK_ADD | IN_MODIFY | (is_folder ? entries : IN_DONT_FOLLOW));
     if (number < 0)
         return errno == ENOENT || errno == ENOTDIR ||
                sbx_fail_native(err, errno, "cannot watch %s: inotify_add_watch", path);
@@ -93,7 +98,7 @@ bool sbx_events_read(struct sbx_arena *arena, struct sbx_event_source *source,
 {
     _Alignas(struct inotify_event) char batch[BATCH_SIZE];
     for (int round = 0; round < MOST_BATCHES; round++) {
-        ssize_t size = read(queue, batch, sizeof batch);
+        ssize_t size = read(source->queue, batch, sizeof batch);
         if (size < 0)
             return errno == EAGAIN || sbx_fail_native(err, errno, "cannot read inotify's queue");
         for (ssize_t offset = 0; offset < size;) {
