@@ -140,15 +140,17 @@ def test_a_submodule_that_cannot_be_removed_stays_a_repository(box):
     box.repository(box.home / "lib")
     on_host(box, f"(cd ~/lib; {SETTINGS}); git submodule -q add ~/lib lib; git commit -qm lib")
     done = box.sh("git submodule deinit lib", "--git")
-    assert "Could not remove submodule work tree" in done.stdout
+    assert done.returncode == (125 if box.has_broker else 128)
+    assert "could not remove all of" in done.stderr
     assert box.git("log", "--format=%s", cwd=box.workspace / "lib") == "settings\nfirst\n"
-    if box.has_broker:
-        assert done.returncode == 125
-        assert box.git("status", "-s", cwd=box.workspace / "lib") == ""
+    assert box.git("status", "-s", cwd=box.workspace / "lib") == ""
 
 
 @pytest.mark.sampled
-@pytest.mark.parametrize("removal", ["git rm -qf lib", "git clean -qffd", "git worktree remove t"])
+@at_both_levels
+@pytest.mark.parametrize(
+    "removal", ["git rm -qf lib", "git clean -qffd", "git worktree remove t"]
+)
 def test_git_removes_no_file_of_what_it_cannot_remove_whole(box, removal):
     box.repository(box.home / "lib")
     on_host(
@@ -163,7 +165,49 @@ def test_git_removes_no_file_of_what_it_cannot_remove_whole(box, removal):
     assert box.rehearse(removal, box.workspace).returncode == 0
     assert box.sh(removal, "--git").returncode
     assert box.host(*files).stdout == before
-    box.succeeds("git -C lib rm -q file.txt && git -C t rm -q file.txt", "--git")
+    box.succeeds("git -C lib rm -q file.txt", "--git")
+    if box.has_broker:
+        box.succeeds("git -C t rm -q file.txt", "--git")
+
+
+def with_submodule(box):
+    """Its name is one that a careless shell would run."""
+    box.repository(box.home / "lib")
+    on_host(
+        box,
+        """(cd ~/lib; touch $(seq 30); git add -A; git commit -qm more)
+        git submodule -q add ~/lib 'deps/é $(lib)'; git commit -qm lib; echo mine > junk""",
+    )
+    return box.workspace / "deps/é $(lib)"
+
+
+@pytest.mark.sampled
+@without_broker
+@pytest.mark.parametrize(
+    "removal",
+    [
+        "git rm -rq deps",
+        "git -C deps -c a.b=c rm -f -- 'é $(lib)'",
+        "cd deps; git rm -r ..",
+        "git submodule -q deinit -f --all",
+    ],
+)
+def test_without_a_broker_git_does_not_start_on_a_submodule(box, removal):
+    submodule = with_submodule(box)
+    assert box.rehearse(removal, box.workspace).returncode == 0
+    done = box.sh(removal, "--git")
+    assert (done.returncode, box.git("status", "-s")) == (128, "?? junk\n")
+    assert f"could not remove all of {submodule}" in done.stderr
+
+
+@without_broker
+def test_without_a_broker_every_other_removal_goes_ahead(box):
+    with_submodule(box)
+    script = """set -e; git rm -rn deps; git rm -q file.txt; git rm -rq --cached deps
+        git reset -q deps; git clone -q --recurse-submodules . copy
+        git -C copy submodule -q deinit --all; git clean -n -ffd; git clean -qffd"""
+    box.succeeds(script, "--git")
+    assert box.git("status", "-s") == "D  file.txt\n"
 
 
 LFS_HOOK = """#!/bin/sh

@@ -4,6 +4,7 @@
 #include "base/linux/fd.h"
 #include "base/path.h"
 #include "base/sha256.h"
+#include "sandbox/linux/git_front.h"
 #include "sandbox/linux/mount_calls.h"
 
 #include <fcntl.h>
@@ -47,7 +48,8 @@ static bool add_stand_ins(struct sbx_arena *arena, const struct sbx_plan *plan)
 {
     return mkdir(SBX_STAND_INS, 0755) == 0 && mkdir(SBX_EMPTY_FOLDER, 0555) == 0 &&
            mkdir(SBX_CLOSED_FOLDER, 0) == 0 && mknod(SBX_EMPTY_FILE, S_IFREG | 0444, 0) == 0 &&
-           add_texts(arena, plan->mounts) && add_texts(arena, plan->name_files);
+           add_texts(arena, plan->mounts) && add_texts(arena, plan->name_files) &&
+           sbx_git_front_make(plan);
 }
 
 /* A root may lie in the host's shm, which stays until the private one covers it. */

@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
 #include "sandbox/linux/confine.h"
+#include "sandbox/linux/git_front.h"
 #include "sandbox/linux/groundwork.h"
 #include "sandbox/linux/held_folders.h"
 #include "sandbox/linux/network/gateway.h"
@@ -47,6 +48,7 @@ static struct sbx_strings own_variables(struct sbx_arena *arena, const struct sb
         sbx_environment_set(arena, &own, "XDG_RUNTIME_DIR", plan->runtime);
     if (!sbx_environment_get(env, GIT_CROSSES_MOUNTS) && sbx_holding_splits_repository(arena, plan))
         sbx_environment_set(arena, &own, GIT_CROSSES_MOUNTS, "1");
+    sbx_git_front_add_to_path(arena, plan, env, &own);
     bool is_users = sbx_environment_get(plan->policy->variables.set, "PWD");
     if (told && !is_users &&
         (stat(told, &named) != 0 || stat(workspace, &real) != 0 || named.st_ino != real.st_ino ||
