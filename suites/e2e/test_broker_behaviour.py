@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import platform
 import shutil
 import signal
@@ -88,6 +89,17 @@ def test_a_call_that_a_signal_interrupts_has_made_nothing(ordinary_box, inside):
     """The kernel lets a handler without SA_RESTART end a call that the broker has not yet taken."""
     found = seen_in_sbx(ordinary_box, inside, "calls_under_a_timer interrupts")
     assert found["0"] == found["made"] == 1000 - found.get("EINTR", 0)
+
+
+def test_no_signal_interrupts_a_call_where_the_kernel_can_restart_it(ordinary_box, inside):
+    """Linux 7.4 can. On an older one this shows only that sbx asks, and goes on without."""
+    box, trace = ordinary_box, ordinary_box.outside / "trace"
+    strace = ["strace", "-f", "-X", "raw", "-o", trace, "-e", "seccomp", "-e", "signal=none"]
+    assert box.host(*strace, box.program, "run", "--", "true").returncode == 0
+    asked = re.findall(r"seccomp\(0x1, (0x[26]8),", trace.read_text())
+    assert asked in (["0x68"], ["0x68", "0x28"])
+    if asked == ["0x68"]:
+        assert "EINTR" not in seen_in_sbx(box, inside, "calls_under_a_timer interrupts")
 
 
 @pytest.mark.parametrize("abi", ABIS)

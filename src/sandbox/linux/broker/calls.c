@@ -15,6 +15,7 @@
 
 #define MOST_TRIED_IN_TURN 7
 #define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
+#define RESTART_BEFORE_RECV (1UL << 6) /* Linux 7.4 */
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
 #define LOAD_ARGUMENT(index) LOAD(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * (index))
 #define JUMP(test, value, if_so, if_not) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, if_so, if_not)
@@ -179,6 +180,20 @@ static void add_refusals(struct program *program, struct sock_fprog refusals)
     }
 }
 
+/* A signal must not restart a call that the broker has begun to make. Nor should it fail one that
+ * the broker has not yet taken, which only the newer flag prevents. */
+static int load(struct program *program)
+{
+    const unsigned long flags =
+        SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+    struct sock_fprog filter = {program->count, program->steps};
+    long listener =
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | RESTART_BEFORE_RECV, &filter);
+    if (listener < 0 && errno == EINVAL)
+        listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
+    return (int)listener;
+}
+
 bool sbx_broker_listen(struct sbx_arena *arena, const struct sbx_launch *launch, int *listener,
                        struct sbx_error *err)
 {
@@ -195,11 +210,7 @@ bool sbx_broker_listen(struct sbx_arena *arena, const struct sbx_launch *launch,
         add_architecture(&program, &architectures[1]);
     }
     ADD(&program, RETURN(SECCOMP_RET_KILL_PROCESS));
-    /* A signal must not restart a call that the broker has begun to make. */
-    *listener =
-        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                     SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
-                     &(struct sock_fprog){program.count, program.steps});
+    *listener = load(&program);
     /* Only a listener knows this request, and it has heard of no call yet. */
     if (*listener < 0)
         sbx_fail_native(err, errno, "cannot listen to the command's calls");
