@@ -1,9 +1,11 @@
 """What the host names in git's settings while a command runs. The host's git is the witness."""
 
+import signal
 import time
 
 import pytest
 
+from box import PATIENCE, processes_with, wait_until
 from brokered import take_out
 from host_git import git_runs_it, on_host, prepare, quarantined
 from test_broker_overlap import shell
@@ -98,3 +100,18 @@ def test_the_refusal_names_the_config(box):
         time.sleep(LOOK_LASTS)
         said = process.communicate("\n")[1]
     assert f"because of {box.workspace}/.git/config, the host's git would use" in said
+
+
+@pytest.mark.parametrize("number", [signal.SIGCONT, signal.SIGKILL])
+def test_a_change_waits_for_a_stopped_sbx(box, number):
+    with box.start(f"echo ready; read go; touch made; : {box.folder}") as process:
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(LOOK_LASTS)
+        print(file=process.stdin, flush=True)
+        time.sleep(LOOK_LASTS)
+        has_waited = not (box.workspace / "made").exists()
+        process.send_signal(number)
+        process.communicate(timeout=PATIENCE)
+    wait_until(lambda: not processes_with(str(box.folder)))
+    assert has_waited
+    assert (box.workspace / "made").exists() == (number == signal.SIGCONT)

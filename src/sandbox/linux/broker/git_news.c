@@ -123,8 +123,12 @@ const char *sbx_git_news_take(struct sbx_job *job, const char *path)
     struct sbx_git_news *news = job->broker->news;
     struct sbx_lookout_board *board = sbx_denial_table_board(job->broker->launch->denials);
     pthread_mutex_lock(&news->lock);
-    bool has_news = sbx_monotonic_ms() >= news->lasts_until && ask(job->broker, board);
-    const char *objection = has_news ? take_all(job, board, path) : NULL;
+    const char *objection = NULL;
+    /* Only a draft, whose text is vetted, still goes in once the command is gone. */
+    if (sbx_monotonic_ms() >= news->lasts_until)
+        objection = ask(job->broker, board) ? take_all(job, board, path)
+                    : job->callers          ? "the run has ended"
+                                            : NULL;
     pthread_mutex_unlock(&news->lock);
     return objection;
 }
