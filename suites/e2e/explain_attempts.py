@@ -35,11 +35,8 @@ def read(path):
     os.close(os.open(path, os.O_RDONLY))
 
 
-def names(folder):
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return None
+def holds_the_hosts(folder, listing, witness):
+    return is_the_hosts(witness) and sorted(os.listdir(folder)) == listing
 
 
 def write(path):
@@ -69,7 +66,7 @@ def create(path, target, made):
     made.append(target)
 
 
-def attempt(path, target, exists, target_anchor, entry_anchor, held_names):
+def attempt(path, target, exists, target_anchor, entry_anchor, held):
     reaches = is_the_hosts(target_anchor) and os.path.realpath(path) == target
     made = []
     could_write = reaches and (
@@ -83,7 +80,7 @@ def attempt(path, target, exists, target_anchor, entry_anchor, held_names):
     if is_device(entry_anchor[0]) and not entry_anchor[0].startswith("/dev/"):
         del outcome["delete"]
     if exists or could_write:
-        is_held = held_names and os.path.realpath(path) == target and names(path) == held_names
+        is_held = held and os.path.realpath(path) == target and holds_the_hosts(target, **held)
         outcome["read"] = bool(reaches or is_held) and succeeds(read, path)
     for entry in reversed(made):
         (os.rmdir if os.path.isdir(entry) else os.unlink)(entry)

@@ -17,6 +17,7 @@ NAMES = ["a", "b", "c", "d e", "a", "b", ".git", ".codex", ".agents"]
 DEVICES = [Path("/dev", name) for name in ("null", "zero", "full", "urandom", "loop-control", "no")]
 PATHS_PER_TREE = 6
 TREES_PER_TEST = 125
+WITNESS = "witness"  # no flag hides it alone
 
 
 def grow_tree(rng, box):
@@ -41,6 +42,9 @@ def grow_tree(rng, box):
             target = rng.choice(paths) / rng.choice(["", "", "", "absent"])
             box.link(path, rng.choice([target, os.path.relpath(target, path.parent)]))
         paths.append(path)
+    for folder in folders:
+        if folder.is_relative_to(box.home):
+            box.write(folder / WITNESS)
     if rng.random() < 0.15:
         rng.choice(folders).chmod(0o555)
     return folders, paths
@@ -58,6 +62,8 @@ def choose_flags(rng, folders, paths):
         for _ in range(rng.randint(0, most) if most > 1 else rng.random() < 0.25):
             path = rng.choice(choices) / ("absent" if rng.random() < 0.1 else "")
             flags += [flag, str(path)]
+            if flag == "--allow-read" and path.name == "absent":  # all else there is hidden
+                flags += [flag, str(path.with_name(WITNESS))]
     return flags
 
 
@@ -68,15 +74,20 @@ def anchor(path):
     return path, [status.st_dev, status.st_ino]
 
 
-def question(path, home):
+def as_held(folder):
+    """A folder that sbx holds is one of its own, with the host's very entries in it."""
+    witness = os.path.join(folder, WITNESS)
+    if not os.path.exists(witness):
+        return None
+    return {"listing": sorted(os.listdir(folder)), "witness": anchor(witness)}
+
+
+def question(path):
     target = os.path.realpath(path)
     entry = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    # A folder that sbx holds is one of its own, with the host's entries in it.
-    may_be_held = Path(target).is_relative_to(home) and os.path.isdir(target)
-    may_be_held &= not home.is_relative_to("/tmp")  # there the private temp folder hides it
     return {
         "path": path,
-        "held_names": sorted(os.listdir(target)) if may_be_held else None,
+        "held": as_held(target),
         "target": target,
         "exists": os.path.lexists(target),
         "target_anchor": anchor(target),
@@ -92,7 +103,7 @@ def compare(seed, box, seen):
     tails = ["", "", "", "", "new", "absent", "new/deeper", "a", ".git", "../a"]
     asked = [str(rng.choice(paths) / rng.choice(tails)) for _ in range(PATHS_PER_TREE)]
     asked.append(str(rng.choice(DEVICES)))
-    questions = json.dumps([question(path, box.home) for path in asked])
+    questions = json.dumps([question(path) for path in asked])
     explained = [box.sbx("explain", "--json", *flags, path) for path in asked]
     ran = box.sbx("run", *flags, "--", "/usr/bin/python3", "-ISc", ATTEMPTS, input=questions)
     if ran.returncode == 125:
