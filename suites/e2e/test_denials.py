@@ -77,6 +77,12 @@ def test_the_suggested_flag_is_the_narrowest_and_works(box, script, flags, expec
     assert (result.returncode, status["denials"], status["quarantined"]) == (0, [], [])
 
 
+@pytest.mark.slow
+def test_root_is_told_the_same(root_box):
+    test_a_denial_has_its_cause_its_count_and_its_flag(root_box)
+    test_the_suggested_flag_is_the_narrowest_and_works(root_box, "git add file.txt", "", "--git")
+
+
 @pytest.mark.parametrize(
     ("script", "flags", "cause"),
     [
