@@ -167,7 +167,8 @@ def test_no_hook_comes_while_a_git_folder_is_judged(ordinary_box, runs, mutant):
 def test_a_command_cannot_lock_what_the_runs_share(ordinary_box):
     box = ordinary_box
     with_own_var_tmp(box)
-    lock = f"""{PYTHON} -c 'import fcntl; log = open("{log_of(box)}"); fcntl.lockf(log, fcntl.LOCK_SH)
+    lock = f"""{PYTHON} -c 'import fcntl; log = open("{log_of(box)}")
+fcntl.lockf(log, fcntl.LOCK_SH)
 print("ready", flush=True); input()'"""
     with box.start(lock, "--write", "/var/tmp") as holder:
         box.succeeds("touch made", "--timeout", "60")

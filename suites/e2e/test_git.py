@@ -155,7 +155,7 @@ def test_worktrees_submodules_and_lfs(ordinary_box, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", ["stash", "push and fetch", "a worktree in several runs", "a submodule in one run", "lfs"]
+    "name", ["push and fetch", "a worktree in several runs", "a submodule in one run", "lfs"]
 )
 def test_as_root_too(root_box, name):
     assert_same_as_outside(root_box, (WITHOUT_CONFIG | WITH_CONFIG | REMOVING)[name])

@@ -148,9 +148,7 @@ def test_a_submodule_that_cannot_be_removed_stays_a_repository(box):
 
 @pytest.mark.sampled
 @at_both_levels
-@pytest.mark.parametrize(
-    "removal", ["git rm -qf lib", "git clean -qffd", "git worktree remove t"]
-)
+@pytest.mark.parametrize("removal", ["git rm -qf lib", "git clean -qffd", "git worktree remove t"])
 def test_git_removes_no_file_of_what_it_cannot_remove_whole(box, removal):
     box.repository(box.home / "lib")
     on_host(
