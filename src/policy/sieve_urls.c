@@ -235,7 +235,7 @@ static size_t length_of_url(const char *text, bool is_in_list)
 const char *sbx_sieve_urls(struct sbx_sieve *sieve, const char *key, const char *text)
 {
     struct sbx_buffer kept = {0};
-    if (!strchr(text, '/'))
+    if (!strpbrk(text, "/\\?"))
         return text;
     text = sbx_replace(sieve->arena, text, "\\/", "/");
     if (is_among(rules_of(sieve)->keys, key))

@@ -160,6 +160,8 @@ def test_only_listed_settings_are_shown(box, name, saved_on_windows):
         ("registry=${BASE}/HUSH/", "registry=${BASE}/hidden/"),
         ("registry=//a.invalid/HUSH/", "registry=//a.invalid/hidden/"),
         (r'registry="https:\/\/a.invalid\/HUSH"', 'registry="https://a.invalid/hidden"'),
+        (r"registry=https:\\a.invalid\HUSH", "registry=https:/hidden"),
+        ("registry=a.invalid?key=HUSH", "registry=a.invalid"),
         (r"registry=https://a.invalid\HUSH", "registry=https://a.invalid/hidden"),
         (
             "registry=https://a.invalid/my feed/it's/HUSH",
