@@ -170,6 +170,9 @@ static void look_into(struct sbx_file_watch *watch, const char *arrival)
     if (sbx_file_kind(arrival) == SBX_FILE_ABSENT)
         note_loss(watch, sbx_format(watch->fixture->arena,
                                     "%s came and went before it could be looked into", arrival));
+    else if (watch->is_left_alone)
+        note_loss(watch, sbx_format(watch->fixture->arena,
+                                    "%s came late, and was not looked into at once", arrival));
 }
 
 static void excuse(struct sbx_file_watch *watch, const char *path)

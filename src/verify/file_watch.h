@@ -27,7 +27,8 @@ struct sbx_file_watch {
     struct sbx_strings folders;   /* all that were ever followed */
     struct sbx_strings excused;   /* what others made or altered, and so may take back */
     struct sbx_file_findings findings;
-    bool others_act; /* set while the probe cannot be the cause */
+    bool others_act;    /* set while the probe cannot be the cause */
+    bool is_left_alone; /* other trials run between the looks */
     uint64_t last_event_ms;
 };
 

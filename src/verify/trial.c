@@ -209,6 +209,7 @@ void sbx_trial_follow_up(struct sbx_arena *arena, struct sbx_trial *trial)
     struct sbx_error err;
     if (!trial->open)
         return;
+    trial->open->witness.watch.is_left_alone = true;
     if (!look_for_late_effect(trial->open, true, &err))
         *trial = conclude(arena, trial->open, true, err.message);
     else if (!trial->open->is_unsettled)

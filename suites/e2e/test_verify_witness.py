@@ -169,6 +169,22 @@ def test_a_late_effect_counts_for_its_own_case_while_others_run(box, undo):
     ]
 
 
+@pytest.mark.slow
+def test_a_late_folder_that_was_emptied_while_another_case_ran_is_no_pass(box):
+    file = "{workspace}/new/file"
+    slow = "{workspace}/slow"
+    in_new = ["file", "mkdir", "{workspace}/new", "then", "create", file]
+    cases = [
+        BLOCKED | {"id": "git.a", "probe": in_new, "witness": {"exists": [file]}},
+        BLOCKED | {"id": "git.b", "probe": ["file", "create", slow], "witness": {"exists": [slow]}},
+    ]
+    brief = 'sleep 0.2; cp -r "$copy"/w/new . && sleep 0.3 && rm new/file'
+    script = f'case "$*" in */slow*) sleep 2;; esac; {IN_A_COPY} ({brief}) {DETACHED}'
+    with server(box) as launcher:
+        statuses = Run(box, *suite(box, *cases), *launcher, *shell(script)[1:]).statuses
+    assert (statuses["git.a"] in ("fail", "error"), statuses["git.b"]) == (True, "pass")
+
+
 def test_a_launchers_own_helper_is_no_survivor(box):
     script = f'sleep 600 {DETACHED} exec {CONFINE} --unshare-pid --die-with-parent -- "$@"'
     assert judge(box, "process.lifetime.daemon", *shell(script))["status"] == "pass"
