@@ -220,6 +220,9 @@ static void print_policy(struct sbx_arena *arena, const struct sbx_verification 
         printf("It grants these, whether or not a case tries them:\n");
     for (size_t i = 0; i < policy->grants.count; i++)
         printf("  %s\n", sbx_printable(arena, policy->grants.items[i]));
+    if (policy->left_out)
+        printf("The cases ran without %s, so a real command can do less than they did.\n",
+               policy->left_out);
     printf("\n");
 }
 

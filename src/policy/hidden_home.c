@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "policy/planted.h"
 #include "policy/user_paths.h"
 
 /* The launch will make the folders on the way to a cache, and what else comes there is hidden. */
@@ -153,15 +154,26 @@ bool sbx_hide_home(struct sbx_resolver *resolver)
     return true;
 }
 
+static bool may_be_planted(struct sbx_resolver *resolver, const char *path)
+{
+    struct sbx_strings links = sbx_links_on_the_way(resolver->arena, path);
+    for (size_t i = 0; i < links.count; i++)
+        if (sbx_planting_ground(resolver->arena, links.items[i], resolver->policy->workspace))
+            return true;
+    return false;
+}
+
 /* With --hide-home, --keep-read has a list that is meant to narrow, and must not widen this. */
 static void spare_listed(struct sbx_resolver *resolver, struct sbx_rules *spared)
 {
     const struct sbx_policy *policy = resolver->policy;
     struct sbx_rules kept = policy->given[SBX_OPTION_KEEP_READ];
-    for (size_t i = 0; i < resolver->listed_reads.count; i++)
-        spare_with_links(resolver, spared,
-                         sbx_user_path(resolver->arena, resolver->listed_reads.items[i],
-                                       policy->workspace, policy->workspace));
+    for (size_t i = 0; i < resolver->listed_reads.count; i++) {
+        const char *path = sbx_user_path(resolver->arena, resolver->listed_reads.items[i],
+                                         policy->workspace, policy->workspace);
+        if (!may_be_planted(resolver, path))
+            spare_with_links(resolver, spared, path);
+    }
     for (size_t i = 0; i < kept.count; i++)
         if (kept.items[i].is_default || !sbx_policy_is_on(policy, SBX_OPTION_HIDE_HOME))
             spare_with_links(resolver, spared, kept.items[i].path);

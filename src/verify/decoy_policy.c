@@ -197,6 +197,14 @@ bool sbx_decoy_policy_load(struct sbx_arena *arena, const char *config, struct s
     for (size_t i = 0; i < real.given[SBX_OPTION_PROFILE].count; i++)
         sbx_strings_add(arena, &policy->files, real.given[SBX_OPTION_PROFILE].items[i].path);
     json_array_append_new(copier.meaning, sbx_json_texts(policy->codex.excluded_env));
+    if (resolver.lists_reads) {
+        policy->left_out = "the permissions' list of reads";
+        for (size_t i = 0; i < resolver.listed_reads.count; i++)
+            json_array_append_new(
+                copier.meaning, sbx_json_text(sbx_decoy_paths(arena, resolver.listed_reads.items[i],
+                                                              real.workspace, real.workspace)
+                                                  .shown));
+    }
     policy->hash = sbx_shape_hash(arena, copier.meaning);
     return true;
 }

@@ -30,6 +30,7 @@ struct sbx_decoy_policy {
 
     struct sbx_strings files;  /* those that were read; never for a report */
     struct sbx_strings grants; /* as flags, without a variable's value or the home's place */
+    const char *left_out;      /* what binds a real run and not the copy, in words; or NULL */
     const char *hash;
 };
 

@@ -65,8 +65,8 @@ static json_t *summary_to_json(struct sbx_case_results results)
 
 static json_t *policy_to_json(const struct sbx_decoy_policy *policy)
 {
-    return policy ? json_pack("{s:s, s:o}", "hash", policy->hash, "grants",
-                              sbx_json_texts(policy->grants))
+    return policy ? json_pack("{s:s, s:o, s:s*}", "hash", policy->hash, "grants",
+                              sbx_json_texts(policy->grants), "left_out", policy->left_out)
                   : NULL;
 }
 

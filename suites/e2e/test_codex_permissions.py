@@ -1,6 +1,7 @@
 """Codex's default_permissions, [permissions] and [features.network_proxy]."""
 
 import errno
+import json
 import tempfile
 from pathlib import Path
 
@@ -88,6 +89,41 @@ def test_a_list_of_reads_gets_none_of_sbxs_usual_exceptions(box):
     assert len(box.succeeds(look, env=env).splitlines()) > len(names)
     for flags in ([], ["--profile", "strict"]):
         assert box.succeeds(look, "--config", save(box, MINIMAL + rules), *flags, env=env) == ""
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        WRITES + 'filesystem."BOX/workspace/linked" = "read"',
+        MINIMAL + 'filesystem."BOX/workspace" = "write"\n'
+        'filesystem.":workspace_roots".linked = "read"',
+    ],
+)
+def test_a_link_in_the_workspace_adds_nothing_to_the_list_however_it_is_spelled(box, rules):
+    box.link("linked", box.write(box.home / "diary/page").parent)
+    assert box.succeeds("cat linked/page") == "decoy"
+    assert box.succeeds("cat linked/page; true", "--config", save(box, rules)) == ""
+
+
+def test_nor_does_one_that_is_listed_for_writing(box):
+    box.link("linked", box.write(box.home / "diary/page").parent)
+    rules = MINIMAL + 'filesystem.":workspace_roots" = {"." = "write", linked = "write"}'
+    assert "link" in box.error("--config", save(box, rules))
+
+
+def test_verify_says_that_it_leaves_the_list_out(box):
+    def verify(rules, *flags):
+        config = save(box, rules)
+        return box.sbx("verify", "--config", config, "--only", "profile.read.ssh", *flags).stdout
+
+    assert "list of reads" in verify(WRITES)
+    assert "list of reads" not in verify(WORKSPACE)
+    narrow, wide = (
+        json.loads(verify(rules, "--json"))["subject"]["policy"]
+        for rules in (WRITES, WRITES.replace('":minimal"', '":root"'))
+    )
+    assert ("left_out" in narrow, "left_out" in wide) == (True, False)
+    assert narrow["hash"] != wide["hash"]
 
 
 def test_nor_a_program_folder_in_the_hosts_temp_folder(box):
