@@ -49,6 +49,10 @@ bool sbx_file_replace_exactly(const char *path, const void *bytes, size_t size,
 /* The same for a file that only this user may read. It never writes into a pipe or device. */
 bool sbx_file_replace_secret(const char *path, const void *bytes, size_t size,
                              struct sbx_error *err);
+/* For such a file that is there already, and whose new bytes cannot be had again. It keeps its
+ * owner and its other names, and may be a mount point. */
+bool sbx_file_update_secret(const char *path, const void *bytes, size_t size,
+                            struct sbx_error *err);
 /* Reads a regular file at a resolved path, and fails if that is a link or a pipe by now. */
 bool sbx_file_read_exactly(struct sbx_arena *arena, const char *path, size_t limit,
                            struct sbx_buffer *content, struct sbx_error *err);

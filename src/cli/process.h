@@ -8,6 +8,10 @@
 /* First of all. It only saves time. */
 void sbx_process_warm_up(void);
 
+/* Before a step that must not be cut short. On Linux a signal then waits for the run; Windows
+ * drops it. */
+void sbx_process_hold_signals(void);
+
 /* Before the start. Gives the request this process's streams, and what else it has to pass on. */
 void sbx_process_lend(struct sbx_run_request *request);
 

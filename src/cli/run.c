@@ -29,6 +29,7 @@ struct run_options {
     const char *status_file;
     const char *learn;
     bool quiet;
+    bool no_renewal;
     bool dry_run;
 };
 
@@ -43,6 +44,8 @@ static enum sbx_parse_result parse(struct sbx_arena *arena, struct sbx_strings a
         {"--quiet", NULL, "do not say at the end what was refused", .flag = &chosen->quiet},
         {"--learn", "FILE", "write what would allow the refusals, as a profile to read",
          .value = &chosen->learn},
+        {"--no-renewal", NULL, "do not renew an agent's login for the host",
+         .flag = &chosen->no_renewal},
         {"--dry-run", NULL, "print the resolved policy as JSON, and run nothing",
          .flag = &chosen->dry_run},
     };
@@ -159,11 +162,12 @@ static bool wait_sharing_logins(struct sbx_run *run, struct sbx_logins *logins,
     return has_ended;
 }
 
-static bool run_command(struct sbx_arena *arena, struct sbx_run_request *request,
+static bool run_command(struct sbx_arena *arena, struct sbx_run_request *request, bool renews,
                         struct sbx_run_status *status, struct sbx_error *err)
 {
     struct sbx_run_result *result = &status->result;
-    struct sbx_logins *logins = sbx_logins_begin(arena, request->policy->agents);
+    struct sbx_logins *logins =
+        sbx_logins_begin(arena, request->policy->agents, renews, sbx_process_hold_signals);
     if (!sbx_agents_prepare(logins->agents, request->policy->workspace, err) ||
         !sbx_logins_share(logins, err))
         return false;
@@ -198,7 +202,7 @@ static bool run_and_sweep(struct attempt *attempt, const struct run_options *opt
         .observes_reads = options->learn != NULL,
     };
     const struct sbx_checkouts *checkouts = sbx_checkouts_note(arena, &attempt->policy);
-    bool has_run = run_command(arena, &request, status, err);
+    bool has_run = run_command(arena, &request, !options->no_renewal, status, err);
     struct sbx_sweep_report before = status->sweep;
     bool is_swept = sbx_swept_run_end(arena, &attempt->swept, &status->sweep);
     /* One whose last processes were still ending at the launch. */

@@ -58,7 +58,7 @@ static bool make_request(struct sbx_arena *arena, const struct sbx_examination *
     const char *own = NULL;
     if (!sbx_own_path(arena, &own, err))
         return false;
-    const char *start[] = {own, "run", "--status-file", status_file};
+    const char *start[] = {own, "run", "--no-renewal", "--status-file", status_file};
     sbx_strings_extend(arena, &request->argv, (struct sbx_strings){start, SBX_COUNT(start)});
     sbx_strings_extend(arena, &request->argv, policy_words(arena, exam, live->scratch));
     if (live->host_rule)

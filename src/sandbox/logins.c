@@ -101,7 +101,7 @@ static bool store(struct sbx_arena *arena, const struct sbx_agent_item *login,
     sbx_renewal_apply(renewal, answer, own);
     sbx_renewal_apply(renewal, answer, copy);
     const char *text = sbx_json_dump(arena, own), *copied = sbx_json_dump(arena, copy);
-    bool is_saved = sbx_file_replace_secret(login->source, text, strlen(text), err);
+    bool is_saved = sbx_file_update_secret(login->source, text, strlen(text), err);
     return sbx_agent_file_put(arena, login->path, copied, strlen(copied), err) && is_saved &&
            stamp(arena, login, text, strlen(text), err);
 }
@@ -119,11 +119,16 @@ static void renew(struct sbx_arena *arena, struct sbx_logins *logins, const stru
         return;
     struct sbx_error why;
     bool is_refused = false;
-    bool is_renewed =
-        (sbx_user_may_write(arena, sbx_path_parent(arena, login->source)) ||
-         sbx_fail(&why, "%s cannot be replaced", login->source)) &&
-        sbx_renewal_ask(arena, renewal, token, agent->store, &answer, &is_refused, &why) &&
-        store(arena, login, renewal, token, answer, &why);
+    /* What a kill leaves there is a token, and Windows hides only the folders of a store. */
+    const char *folder = sbx_path_join(arena, agent->store, "requests");
+    if (!logins->has_begun)
+        logins->hold_signals();
+    bool is_renewed = ((sbx_user_may_write(arena, sbx_path_parent(arena, login->source)) &&
+                        sbx_user_may_write(arena, login->source)) ||
+                       sbx_fail(&why, "%s cannot be replaced", login->source)) &&
+                      sbx_folder_make(folder, &why) &&
+                      sbx_renewal_ask(arena, renewal, token, folder, &answer, &is_refused, &why) &&
+                      store(arena, login, renewal, token, answer, &why);
     if (!is_renewed) {
         logins->failed = renewal;
         logins->failure = why;
@@ -163,10 +168,13 @@ static void release(void *logins)
     sbx_arena_free(&((struct sbx_logins *)logins)->arena);
 }
 
-struct sbx_logins *sbx_logins_begin(struct sbx_arena *arena, struct sbx_agents agents)
+struct sbx_logins *sbx_logins_begin(struct sbx_arena *arena, struct sbx_agents agents, bool renews,
+                                    void (*hold_signals)(void))
 {
     struct sbx_logins *logins = sbx_alloc(arena, 1, sizeof *logins);
     logins->agents = agents;
+    logins->hold_signals = hold_signals;
+    logins->next_renewal_ms = renews ? 0 : UINT64_MAX;
     return sbx_defer(arena, release, logins);
 }
 

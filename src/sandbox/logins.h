@@ -9,6 +9,7 @@
 /* What one run remembers from turn to turn. */
 struct sbx_logins {
     struct sbx_agents agents;
+    void (*hold_signals)(void);
     bool has_begun;
     uint64_t next_renewal_ms;
     struct sbx_arena arena;           /* of its own, since turns come on another thread */
@@ -17,7 +18,9 @@ struct sbx_logins {
     struct sbx_error failure;
 };
 
-struct sbx_logins *sbx_logins_begin(struct sbx_arena *arena, struct sbx_agents agents);
+/* The first turn calls `hold_signals` before it spends a token, since the answer must be saved. */
+struct sbx_logins *sbx_logins_begin(struct sbx_arena *arena, struct sbx_agents agents, bool renews,
+                                    void (*hold_signals)(void));
 
 /* One turn, before a run and during it. A renewal that fails is no error: the agent may manage. */
 bool sbx_logins_share(struct sbx_logins *logins, struct sbx_error *err);

@@ -139,7 +139,7 @@ bool sbx_renewal_ask(struct sbx_arena *arena, const struct sbx_renewal *renewal,
     if (status == 200 && sbx_json_parse(arena, "", result.out.data, size, answer, err) &&
         sbx_entry_token(*answer, "access"))
         return true;
-    *is_refused = status < 500;
+    *is_refused = status < 500 && status != 408 && status != 429; /* too slow, and too many */
     return sbx_fail(err, "%s answered with status %ld, and no token", renewal->url, status);
 }
 

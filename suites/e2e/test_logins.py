@@ -3,6 +3,8 @@ on loopback that takes each refresh token once."""
 
 import base64
 import json
+import queue
+import signal
 import ssl
 import stat
 import threading
@@ -245,3 +247,76 @@ def test_two_accounts_in_one_workspace_keep_their_logins(box, login, service):
     with box.start(f"echo ready; read go; {SHOW}", *service.flags) as private:
         work = box.succeeds(SHOW, *service.flags, env={"AGENT": str(box.outside / "work")})
         assert (work, private.communicate("\n")[0]) == ('"work"', login.read_text())
+
+
+def test_a_linked_login_stays_one_file_with_all_that_it_held(box, login, service):
+    other = {"n": 2**63 - 1, "f": 0.1, "t": 'ü😀\u2028"\\/', "l": [None, {}]}
+    real = box.write(box.home / "dotfiles/login", json.dumps({"oauth": EXPIRED} | other), 0o600)
+    login.unlink()
+    box.link(login, real)
+    (box.outside / "twin").hardlink_to(real)
+    box.succeeds("true", *service.flags)
+    renewed = json.loads((box.outside / "twin").read_text())
+    assert (renewed.pop("oauth")["refreshToken"], renewed) == ("r2", other)
+    assert login.is_symlink() and login.samefile(box.outside / "twin")
+
+
+def test_root_leaves_a_users_login_to_that_user(box, root_box, login, service):
+    owner = login.stat().st_uid
+    root_box.succeeds("true", *service.flags, env=box.env)
+    assert ("r2" in login.read_text(), login.stat().st_uid) == (True, owner)
+
+
+@pytest.mark.parametrize(("bind", "asked"), [("--bind", ["r1"]), ("--ro-bind", [])])
+def test_a_login_that_is_mounted_as_in_a_container(box, login, service, bind, asked):
+    login.write_text(login.read_text() + " " * 999 + "\n")
+    container = ["bwrap", "--dev-bind", "/", "/", bind, login, login]
+    result = box.host(*container, box.program, "run", *service.flags, "--", "true")
+    assert (result.returncode, service.asked) == (0, asked), result.stderr
+    assert json.loads(login.read_text())["oauth"]["refreshToken"] == ("r2" if asked else "r1")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_waits_until_the_new_token_is_saved(box, login, service, number):
+    runs = queue.Queue()
+    service.meanwhile = lambda: runs.get().send_signal(number)
+    with box.popen(box.program, "run", *service.flags, "--", "sleep", "100") as run:
+        runs.put(run)
+        assert run.wait() in (128 + number, -number)
+    assert "r2" in login.read_text()
+
+
+@pytest.mark.slow
+def test_a_busy_service_is_asked_again(box, login, service):
+    service.meanwhile = lambda: setattr(service, "reply", (429, ""))
+    with box.start("echo ready; read go", *service.flags) as run:
+        deadline = time.monotonic() + 40
+        while len(service.asked) < 2 and time.monotonic() < deadline:
+            time.sleep(0.1)
+        run.communicate("\n")
+    assert service.asked == ["r1", "r1"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["doctor launch", "explain x", "run --dry-run", "run --no-renewal -- true"],
+)
+def test_only_a_run_asks_the_service(box, login, service, words):
+    command, *rest = words.split()
+    result = box.sbx(command, *service.flags, *rest)
+    assert (result.returncode, service.asked) == (0, []), result.stdout + result.stderr
+
+
+def test_nor_does_verify(box, login, service):
+    flags = [*service.flags, "--only", "profile.read.ssh"]
+    result = box.sbx("verify", *flags, env={"AGENT": str(login.parent)})
+    assert (result.returncode, service.asked) == (0, []), result.stdout + result.stderr
+
+
+def test_a_full_disk_loses_no_login(box, login, service):
+    small = ["bwrap", "--dev-bind", "/", "/", "--size", "16384", "--tmpfs", login.parent]
+    fill = 'echo "$1" > $0; shift; cat /dev/zero > $0.filler; "$@"; cat $0'
+    run = [box.program, "run", *service.flags, "--", "true"]
+    result = box.host(*small, "sh", "-c", fill, login, login.read_text(), *run)
+    assert "No space left" in result.stderr
+    assert json.loads(result.stdout)["oauth"]["refreshToken"] == "r2"

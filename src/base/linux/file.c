@@ -150,6 +150,31 @@ bool sbx_file_replace_secret(const char *path, const void *bytes, size_t size,
     return replace(sbx_open_exactly, path, bytes, size, S_IRUSR | S_IWUSR, err);
 }
 
+/* The room comes first, so that a full disk leaves the old bytes whole. Sets errno. */
+static bool overwrite(int fd, const void *bytes, size_t size)
+{
+    return fd >= 0 &&
+           (fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) == 0 || errno == EOPNOTSUPP) &&
+           sbx_fd_write(fd, bytes, size) && ftruncate(fd, (off_t)size) == 0 && fsync(fd) == 0;
+}
+
+bool sbx_file_update_secret(const char *path, const void *bytes, size_t size, struct sbx_error *err)
+{
+    struct sbx_arena scratch = {0};
+    struct stat status;
+    int fd = sbx_fd_keep(&scratch, sbx_open_exactly(path));
+    bool is_file = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    bool is_shared = is_file && (status.st_uid != geteuid() || status.st_nlink > 1);
+    bool is_updated = !is_shared && sbx_file_replace_secret(path, bytes, size, err);
+    if (!is_updated && is_file) {
+        fd = open(sbx_format(&scratch, "/proc/self/fd/%d", fd), O_WRONLY | O_CLOEXEC);
+        is_updated = overwrite(sbx_fd_keep(&scratch, fd), bytes, size) ||
+                     sbx_fail_native(err, errno, "cannot write %s", path);
+    }
+    sbx_arena_free(&scratch);
+    return is_updated;
+}
+
 bool sbx_file_read_exactly(struct sbx_arena *arena, const char *path, size_t limit,
                            struct sbx_buffer *content, struct sbx_error *err)
 {

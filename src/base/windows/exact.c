@@ -57,6 +57,17 @@ bool sbx_file_replace_secret(const char *path, const void *bytes, size_t size,
     return sbx_file_replace_exactly(path, bytes, size, err);
 }
 
+/* A new file would take the folder's ACL, and cannot replace one that a reader has open. */
+bool sbx_file_update_secret(const char *path, const void *bytes, size_t size, struct sbx_error *err)
+{
+    struct sbx_arena arena = {0};
+    bool is_written = sbx_folder_pin(&arena, sbx_path_parent(&arena, path), err) &&
+                      sbx_file_kind(path) == SBX_FILE_REGULAR &&
+                      sbx_file_write(path, bytes, size, err);
+    sbx_arena_free(&arena);
+    return is_written || sbx_file_replace_secret(path, bytes, size, err);
+}
+
 bool sbx_file_read_exactly(struct sbx_arena *arena, const char *path, size_t limit,
                            struct sbx_buffer *content, struct sbx_error *err)
 {

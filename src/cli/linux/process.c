@@ -27,7 +27,7 @@ static void forward(int number)
 
 /* Even during the start, since dying there would leave placeholders. What sbx was told to ignore,
  * the command ignores too. */
-static void catch_signals(void)
+void sbx_process_hold_signals(void)
 {
     const struct sigaction forwarding = {.sa_handler = forward, .sa_flags = SA_RESTART};
     sigset_t forwarded = sbx_forwarded_signals();
@@ -65,7 +65,7 @@ void sbx_process_lend(struct sbx_run_request *request)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         request->streams[fd] = fd;
     request->most_open_files = raise_open_files();
-    catch_signals();
+    sbx_process_hold_signals();
 }
 
 bool sbx_process_forward_to(struct sbx_run *run, struct sbx_error *err)

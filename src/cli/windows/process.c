@@ -41,6 +41,11 @@ void sbx_process_warm_up(void)
     /* Nothing has been measured on Windows that would be worth it. */
 }
 
+void sbx_process_hold_signals(void)
+{
+    SetConsoleCtrlHandler(forward, TRUE);
+}
+
 void sbx_process_lend(struct sbx_run_request *request)
 {
     struct sbx_arena scratch = {0};
