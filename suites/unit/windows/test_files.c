@@ -136,6 +136,16 @@ static void a_failed_replace_keeps_the_file_and_leaves_no_draft(void **state)
     assert_int_equal(entries.count, 1);
 }
 
+static void a_secret_is_updated_under_a_reader(void **state)
+{
+    (void)state;
+    const char *path = resolved(here_file("f", "a long old text"));
+    assert_non_null(sbx_open_path(&here.arena, path, GENERIC_READ, 0));
+    assert_false(sbx_file_replace_secret(path, "new", 3, &here.err));
+    assert_works(sbx_file_update_secret(path, "new", 3, &here.err));
+    assert_string_equal(here_text("f"), "new");
+}
+
 static void a_deep_read_only_tree_is_removed(void **state)
 {
     (void)state;
@@ -279,6 +289,7 @@ int main(void)
         scratch_test(an_empty_write_does_not_end_a_pipe),
         scratch_test(failures_name_the_path_and_the_code),
         scratch_test(a_failed_replace_keeps_the_file_and_leaves_no_draft),
+        scratch_test(a_secret_is_updated_under_a_reader),
         scratch_test(an_occupied_folder_cannot_be_emptied),
         scratch_test(a_deep_read_only_tree_is_removed),
         scratch_test(removal_names_the_file_in_use),
