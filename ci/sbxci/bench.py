@@ -75,6 +75,8 @@ RUN: list[str | Path] = [build.SBX, "run", "--"]
 SLOW_WAKE_UP = "sbx-slow-wake-up"
 SMALL_FILES = 30_000
 WRITERS = 4
+FLOOD = "! seq {} | sed s,^,../refused-, | xargs touch 2> /dev/null"
+FLOOD_SIZES = (20_000, 200_000)
 NPM_PACKAGES = 300
 NPM_INSTALL = ["npm", "install", "--offline", "--no-audit", "--no-fund", "--no-update-notifier"]
 
@@ -299,9 +301,10 @@ class Bench:
 
         self.with_each_launcher("rm -rf of them", folder, ["rm", "-rf", modules.name], put_back)
 
-    def peak_megabytes(self, *flags: str | Path) -> float:
+    def peak_megabytes(self, *flags: str | Path, script: str = ":") -> float:
         """Of sbx itself and of init, while a command runs."""
-        command = [*RUN[:2], *flags, "--", "sh", "-c", "grep VmHWM /proc/1/status; exec cat"]
+        script += " && grep VmHWM /proc/1/status && exec cat"
+        command = [*RUN[:2], *flags, "--", "sh", "-c", script]
         pipe = subprocess.PIPE
         with subprocess.Popen(
             command, cwd=self.small, env=self.env, stdin=pipe, stdout=pipe, text=True
@@ -312,6 +315,9 @@ class Bench:
 
     def memory(self) -> None:
         self.show("peak memory, MB", self.peak_megabytes(), "", 10)
+        few, many = (self.peak_megabytes(script=FLOOD.format(count)) for count in FLOOD_SIZES)
+        what = "memory after {1:,} refusals / after {0:,}".format(*FLOOD_SIZES)
+        self.show(what, many / few, f"{many:.1f} MB / {few:.1f} MB", 1.1)
 
     def traffic(self, network: bench_proxy.Network) -> None:
         clients = {"sbx": network.client(bench_proxy.SBX), "direct": network.client([])}
