@@ -32,10 +32,25 @@ void sbx_spread_process(pid_t process)
         release(process, &allowed);
 }
 
-void sbx_spread_thread(pthread_t thread)
+/* Once a thread has ended, the C library would move its maker instead. */
+static void *run_and_stay_until_moved(void *argument)
+{
+    struct sbx_side_job *job = argument;
+    job->run(job->argument);
+    pthread_mutex_lock(&job->moving);
+    pthread_mutex_unlock(&job->moving);
+    return NULL;
+}
+
+int sbx_side_job_start(struct sbx_side_job *job)
 {
     cpu_set_t allowed, others;
-    if (read_processors(&allowed, &others) &&
-        pthread_setaffinity_np(thread, sizeof others, &others) == 0)
-        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+    pthread_mutex_init(&job->moving, NULL);
+    pthread_mutex_lock(&job->moving);
+    int code = pthread_create(&job->thread, NULL, run_and_stay_until_moved, job);
+    if (code == 0 && read_processors(&allowed, &others) &&
+        pthread_setaffinity_np(job->thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(job->thread, sizeof allowed, &allowed);
+    pthread_mutex_unlock(&job->moving);
+    return code;
 }

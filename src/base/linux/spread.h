@@ -9,7 +9,15 @@
 /* Until this returns, what the process starts may inherit fewer processors. */
 void sbx_spread_process(pid_t process);
 
-/* For one that has not been joined. */
-void sbx_spread_thread(pthread_t thread);
+/* The caller sets the first two, and keeps it until `thread` has been joined. */
+struct sbx_side_job {
+    void (*run)(void *argument);
+    void *argument;
+    pthread_t thread;
+    pthread_mutex_t moving;
+};
+
+/* Returns what pthread_create does. */
+int sbx_side_job_start(struct sbx_side_job *job);
 
 #endif

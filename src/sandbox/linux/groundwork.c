@@ -13,7 +13,7 @@ struct sbx_groundwork {
     struct sbx_arena arena; /* the thread's */
     const struct sbx_policy *policy;
     struct sbx_filter_terms terms;
-    pthread_t thread;
+    struct sbx_side_job job;
     bool is_joined;
     sem_t has_temp_room;
     struct sbx_temp_room temp_room;
@@ -22,7 +22,7 @@ struct sbx_groundwork {
     struct sbx_error err;
 };
 
-static void *lay(void *argument)
+static void lay(void *argument)
 {
     struct sbx_groundwork *work = argument;
     struct sbx_arena *arena = &work->arena;
@@ -32,13 +32,12 @@ static void *lay(void *argument)
         work->temp_room.store = sbx_temp_store_make(arena);
     sem_post(&work->has_temp_room);
     work->has_filter = sbx_filter_compile(arena, work->terms, &work->filter, &work->err);
-    return NULL;
 }
 
 static void join(struct sbx_groundwork *work)
 {
     if (!work->is_joined)
-        pthread_join(work->thread, NULL);
+        pthread_join(work->job.thread, NULL);
     work->is_joined = true;
 }
 
@@ -57,12 +56,12 @@ struct sbx_groundwork *sbx_groundwork_start(struct sbx_arena *arena,
     work->policy = policy;
     work->terms = terms;
     sem_init(&work->has_temp_room, 0, 0);
-    int code = pthread_create(&work->thread, NULL, lay, work);
+    work->job = (struct sbx_side_job){lay, work};
+    int code = sbx_side_job_start(&work->job);
     if (code) {
         sbx_fail_native(err, (uint32_t)code, "cannot start a thread");
         return NULL;
     }
-    sbx_spread_thread(work->thread);
     return sbx_defer(arena, release, work);
 }
 

@@ -1,7 +1,6 @@
 #include "sandbox/linux/namespaces.h"
 
 #include "base/file.h"
-#include "base/linux/spread.h"
 #include "sandbox/linux/obstacle.h"
 
 #include <errno.h>
@@ -100,7 +99,7 @@ static bool map_ids(struct sbx_arena *arena, const struct sbx_namespaces *namesp
 }
 
 /* The kernel gives the loopback its addresses. */
-static void *make_network(void *argument)
+static void make_network(void *argument)
 {
     struct sbx_network_maker *maker = argument;
     struct ifreq link = {.ifr_name = "lo", .ifr_flags = IFF_UP};
@@ -117,21 +116,19 @@ static void *make_network(void *argument)
         shutdown(maker->awaited, SHUT_RDWR);
     if (fd >= 0)
         close(fd);
-    return NULL;
 }
 
 static bool start_network(struct sbx_network_maker *maker, struct sbx_error *err)
 {
-    int code = pthread_create(&maker->thread, NULL, make_network, maker);
+    maker->job = (struct sbx_side_job){make_network, maker};
+    int code = sbx_side_job_start(&maker->job);
     maker->is_at_work = code == 0;
-    if (code == 0)
-        sbx_spread_thread(maker->thread);
     return code == 0 || sbx_fail_native(err, (uint32_t)code, "cannot start a thread");
 }
 
 static bool join_network(struct sbx_network_maker *maker, struct sbx_error *err)
 {
-    pthread_join(maker->thread, NULL);
+    pthread_join(maker->job.thread, NULL);
     errno = maker->code;
     if (maker->failed_step)
         return sbx_namespaces_fail(err, maker->failed_step);

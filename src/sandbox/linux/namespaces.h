@@ -3,8 +3,8 @@
 #define SBX_SANDBOX_LINUX_NAMESPACES_H
 
 #include "base/error.h"
+#include "base/linux/spread.h"
 
-#include <pthread.h>
 #include <sys/types.h>
 
 struct sbx_namespaces {
@@ -28,7 +28,7 @@ struct sbx_network_maker {
     void *context;
     int awaited; /* a socket that is shut down if the network cannot be made, or -1 */
     bool is_at_work;
-    pthread_t thread;
+    struct sbx_side_job job;
     int namespace;
     const char *failed_step; /* or NULL */
     int code;
