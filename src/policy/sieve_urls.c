@@ -182,16 +182,31 @@ static bool is_cut_login(const char *host)
     return colon && colon[1] != '$' && colon[1 + strspn(colon + 1, DIGITS "]")];
 }
 
+/* So does a raw / or ? in a token. A scope starts with an @, and Azure's "feed@Release" is no
+ * host. */
+static bool has_late_login_end(const char *url)
+{
+    const char *end = url + strcspn(url, "/?#");
+    bool has_dot = memchr(url, '.', (size_t)(end - url)) != NULL;
+    for (const char *at = end; *at; at++)
+        if (*at == '@' && at[-1] != '/' && (!has_dot || strcspn(at, ".:") < strcspn(at, "/")))
+            return true;
+    return false;
+}
+
 /* Of the `length` bytes that follow a scheme. A user's name may be a token too. */
 static void add_url(struct sbx_sieve *sieve, struct sbx_buffer *kept, const char *text,
                     size_t length)
 {
     char *url = sbx_copy_part(sieve->arena, text, length);
+    bool is_doubtful = has_late_login_end(url);
     url[strcspn(url, "?#")] = '\0';
     for (char *end = url + strcspn(url, "/"), *sign = url; sign < end; sign++)
         url = *sign == '@' ? sign + 1 : url;
     const char *host = sbx_copy_part(sieve->arena, url, strcspn(url, "/\\"));
-    add_unless(sieve, is_cut_login(host), kept, host);
+    is_doubtful = is_doubtful &&
+                  !cleared_by_user(sieve, host, sbx_split(sieve->arena, url + strlen(host), '/'));
+    add_unless(sieve, is_doubtful || is_cut_login(host), kept, host);
     add_path(sieve, kept, host, url + strlen(host));
 }
 

@@ -155,6 +155,12 @@ def test_only_listed_settings_are_shown(box, name, saved_on_windows):
     [
         (r"proxy=http://ann:HUSH\;a\#b@a.invalid ; HUSH", "proxy=http://a.invalid"),
         ("proxy=http://ann:HUSH#a@a.invalid", "proxy=http://hidden"),
+        (r"proxy=http://HUSH\#a@localhost", "proxy=http://hidden/hidden"),
+        ("registry=https://HUSH/a@a.invalid/npm", "registry=https://hidden/hidden/npm"),
+        ("registry=https://HUSH:12/a@a.invalid", "registry=https://hidden/hidden"),
+        ("registry=https://HUSH?a@a.invalid", "registry=https://hidden"),
+        ("https-proxy=a.invalid:3128/HUSH", "https-proxy=a.invalid:3128/hidden"),
+        ("noproxy=a.invalid,10.0.0.0/8,192.168.0.0/16,b.invalid", None),
         ("registry=https://a.invalid/npm?key=HUSH", "registry=https://a.invalid/npm"),
         ("registry=https://HUSH@a.invalid?key=HUSH", "registry=https://a.invalid"),
         ("registry=${BASE}/HUSH/", "registry=${BASE}/hidden/"),
@@ -168,8 +174,8 @@ def test_only_listed_settings_are_shown(box, name, saved_on_windows):
             "registry=https://a.invalid" + "/hidden" * 3,
         ),
         (
-            "proxy=http://a.invalid/HUSH,http://b/HUSH",
-            "proxy=http://a.invalid/hidden,http://b/hidden",
+            "noproxy=http://a.invalid/HUSH,http://b/HUSH",
+            "noproxy=http://a.invalid/hidden,http://b/hidden",
         ),
         ("registry=https://a.invalid/${FEED}/npm/", None),
         ("registry=file:///srv/shop/packages", None),
