@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define WORD 8
+
 static int rank(char byte, bool ignore_case)
 {
     if (byte == sbx_path_separator)
@@ -17,7 +19,10 @@ static int rank(char byte, bool ignore_case)
 int sbx_path_order(const char *a, const char *b)
 {
     bool ignore_case = sbx_path_separator == '\\';
-    size_t at = 0;
+    /* Sorted paths share long starts. */
+    size_t at = 0, shorter = strnlen(b, strlen(a));
+    while (at + WORD <= shorter && memcmp(a + at, b + at, WORD) == 0)
+        at += WORD;
     while (a[at] == b[at] && a[at])
         at++;
     while (ignore_case && a[at] && rank(a[at], true) == rank(b[at], true))

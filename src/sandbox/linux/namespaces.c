@@ -73,11 +73,12 @@ bool sbx_namespaces_choose(struct sbx_arena *arena, bool with_hosts_network,
 bool sbx_namespaces_fork(const struct sbx_namespaces *namespaces, pid_t *child,
                          struct sbx_error *err)
 {
+    const struct sbx_processors processors = sbx_processors_read();
     /* With no SIGCHLD, so that it does not matter what the caller does about that. */
     unsigned long flags = (unsigned)(namespaces->kinds & ~MADE_BY_CHILD);
     *child = (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, NULL);
-    if (*child > 0)
-        sbx_spread_process(*child);
+    if (*child >= 0)
+        sbx_spread_child(&processors, *child);
     return *child >= 0 || sbx_namespaces_fail(err, "create the sandbox's namespaces");
 }
 
