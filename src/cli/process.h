@@ -5,8 +5,8 @@
 
 #include "sandbox/run.h"
 
-/* First of all. It only saves time. */
-void sbx_process_warm_up(void);
+/* Before the policy is resolved. It only saves time. */
+void sbx_process_warm_up(struct sbx_arena *arena);
 
 /* Before a step that must not be cut short. On Linux a signal then waits for the run; Windows
  * drops it. */

@@ -278,6 +278,8 @@ static bool run(struct sbx_arena *arena, const struct run_options *options,
     }
     if (!parse_timeout(options->timeout, &timeout_ms, err))
         return false;
+    if (!options->dry_run)
+        sbx_process_warm_up(arena);
     for (int tries = 1;; tries++) {
         struct attempt attempt = {arena};
         status->result = (struct sbx_run_result){0};
@@ -300,7 +302,6 @@ int sbx_command_run(struct sbx_arena *arena, struct sbx_strings args)
 {
     struct run_options options = {0};
     struct sbx_error err;
-    sbx_process_warm_up();
     enum sbx_parse_result parsed = parse(arena, args, &options, &err);
     if (parsed == SBX_PARSED_HELP)
         return SBX_EXIT_FINE;

@@ -30,7 +30,8 @@ struct sbx_run_request {
 
     bool observes_reads;      /* for the denials, where that can be done; it slows every open */
     uint64_t most_open_files; /* Linux: the command's soft limit; 0: the caller's */
-    bool wants_plain_pipes;   /* Windows, elevated: no pseudoconsole */
+    struct sbx_groundwork *groundwork; /* Linux: one that the caller has started early, or NULL */
+    bool wants_plain_pipes;            /* Windows, elevated: no pseudoconsole */
 };
 
 struct sbx_run_result {

@@ -177,3 +177,19 @@ def test_a_file_whose_tool_would_fail_on_an_empty_one_shows_a_stand_in(box):
     script = "cat ~/.m2/settings.xml ~/.config/composer/auth.json"
     assert box.succeeds(script) == "<settings/>{}"
     box.refuses("echo changed > ~/.m2/settings.xml")
+
+
+@pytest.mark.slow
+def test_a_second_mount_that_comes_while_the_policy_is_resolved_is_hidden(root_box):
+    box, log = root_box, root_box.outside / "calls"
+    box.write(box.home / ".netrc", "SECRET")
+    box.write(box.home / "notes", "SECRET")
+    slow = f"strace -f -o {log} -P /proc/self/mountinfo -P {box.workspace}/.git -e trace=all"
+    script = f"""
+    mount -t tmpfs none /mnt; mkdir /mnt/home; : > {log}
+    {slow} -e inject=newfstatat:delay_enter=2s:when=1 "$0" run -- grep -rls SECRET /mnt &
+    until grep -qs mountinfo {log}; do sleep 0.05; done
+    sleep 0.2; mount --bind {box.home} /mnt/home; wait
+    """
+    found = box.host("unshare", "--mount", "sh", "-ec", script, box.program).stdout
+    assert found == "/mnt/home/notes\n"

@@ -47,7 +47,7 @@ def test_nothing_stays_of_them_however_deep_or_closed(box):
     assert not Path("/var/tmp" + result.stdout.strip()).exists()
 
 
-def test_unused_ones_go_when_the_next_command_starts(box):
+def test_unused_ones_go_at_the_next_launch(box):
     store = Path("/var/tmp" + box.succeeds(STORE).strip())
     with box.start("echo ready; read go") as living:
         wait_until(lambda: not store.exists())

@@ -1,6 +1,7 @@
 #include "cli/process.h"
 
 #include "sandbox/linux/channel.h"
+#include "sandbox/linux/groundwork.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,8 @@
 
 #define LAUNCH_HEAP_SIZE (480 << 10)
 
+static uintptr_t heap_start;
+static struct sbx_groundwork *early_groundwork; /* for the first launch */
 static struct sbx_run *volatile receiver;
 static volatile sig_atomic_t has_waited[NSIG]; /* for a run to go to */
 
@@ -49,15 +52,21 @@ static rlim_t raise_open_files(void)
 }
 
 /* A launch touches about this much, and one call maps it far sooner than a fault for each page. */
-void sbx_process_warm_up(void)
+static void map_heap(void)
 {
+    madvise((void *)(heap_start - heap_start % (uintptr_t)getpagesize()), LAUNCH_HEAP_SIZE,
+            MADV_POPULATE_WRITE);
+}
+
+void sbx_process_warm_up(struct sbx_arena *arena)
+{
+    struct sbx_error ignored; /* the launch tries again */
     mallopt(M_TOP_PAD, 2 * LAUNCH_HEAP_SIZE);
     mallopt(M_MMAP_THRESHOLD, 2 * LAUNCH_HEAP_SIZE);
-    char *heap = malloc(LAUNCH_HEAP_SIZE);
-    if (heap)
-        madvise(heap - (uintptr_t)heap % (uintptr_t)getpagesize(), LAUNCH_HEAP_SIZE,
-                MADV_POPULATE_WRITE);
+    void *heap = malloc(LAUNCH_HEAP_SIZE);
+    heap_start = (uintptr_t)heap;
     free(heap);
+    early_groundwork = sbx_groundwork_start(arena, map_heap, &ignored);
 }
 
 void sbx_process_lend(struct sbx_run_request *request)
@@ -65,6 +74,8 @@ void sbx_process_lend(struct sbx_run_request *request)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         request->streams[fd] = fd;
     request->most_open_files = raise_open_files();
+    request->groundwork = early_groundwork;
+    early_groundwork = NULL;
     sbx_process_hold_signals();
 }
 

@@ -36,9 +36,9 @@ static void provide_console(const struct sbx_run_request *request)
         SetStdHandle(stream_names[i], (HANDLE)request->streams[i]);
 }
 
-void sbx_process_warm_up(void)
+void sbx_process_warm_up(struct sbx_arena *arena)
 {
-    /* Nothing has been measured on Windows that would be worth it. */
+    (void)arena; /* Nothing has been measured on Windows that would be worth it. */
 }
 
 void sbx_process_hold_signals(void)

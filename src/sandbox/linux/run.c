@@ -112,24 +112,20 @@ static const char *terminal_among(struct sbx_arena *arena,
 }
 
 static void make_plan(struct sbx_run *run, const struct sbx_reservation *reserved,
-                      struct sbx_groundwork *groundwork, struct sbx_launch *launch)
+                      struct sbx_groundwork_result laid, struct sbx_launch *launch)
 {
     struct sbx_arena *arena = &run->arena;
-    struct sbx_plan_inputs inputs = {&reserved->policy,
-                                     reserved->env,
-                                     launch->command.items[0],
-                                     terminal_among(arena, &launch->settings),
-                                     run->supervisor.has_broker,
-                                     .full_roots = reserved->full_roots,
-                                     .host_mounts = sbx_host_mounts_read(arena)};
-    struct sbx_temp_room temp = sbx_groundwork_temp_room(groundwork);
-    inputs.temp_store = run->supervisor.temp_store = temp.store;
+    struct sbx_plan_inputs inputs = {
+        &reserved->policy,          reserved->env,
+        launch->command.items[0],   terminal_among(arena, &launch->settings),
+        run->supervisor.has_broker, laid.temp_store,
+        reserved->full_roots,       laid.host_mounts};
     launch->plan = sbx_plan_make(arena, inputs);
     /* Whoever can open it can lock it, and so stall other runs. */
     if (launch->ties.path)
         sbx_plan_mask(arena, &launch->plan, launch->ties.path);
-    if (temp.stores_in_reach)
-        sbx_plan_mask(arena, &launch->plan, temp.stores_in_reach);
+    if (laid.temp_stores_in_reach)
+        sbx_plan_mask(arena, &launch->plan, laid.temp_stores_in_reach);
     for (size_t i = 0; i < launch->plan.mounts.count; i++)
         if (launch->plan.mounts.items[i].kind == SBX_MOUNT_DEAD)
             sbx_warn(run->supervisor.events,
@@ -146,22 +142,26 @@ static bool describe(struct sbx_run *run, const struct sbx_run_request *request,
     struct sbx_reservation *reserved = sbx_alloc(arena, 1, sizeof *reserved);
     struct sbx_filter_terms terms = {launch->settings.landlock_abi, has_broker,
                                      launch->quota.of_processes || launch->quota.of_memory};
-    struct sbx_groundwork *groundwork = sbx_groundwork_start(arena, request->policy, terms, err);
-    if (!groundwork)
+    struct sbx_groundwork_result laid;
+    struct sbx_groundwork *groundwork = request->groundwork;
+    if (!groundwork && !(groundwork = sbx_groundwork_start(arena, NULL, err)))
         return false;
+    sbx_groundwork_go_on(arena, groundwork, request->policy, terms);
     if (request->begin)
         launch->record = request->begin(request->events.context, has_broker);
     if (request->ties)
         launch->ties = *request->ties;
-    if (!sbx_reserve(arena, request, has_broker, reserved, err))
+    if (!sbx_reserve(arena, request, has_broker, reserved, err) ||
+        !sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err) ||
+        !sbx_groundwork_finish(groundwork, &laid, err))
         return false;
-    make_plan(run, reserved, groundwork, launch);
+    launch->refusals = laid.filter;
+    make_plan(run, reserved, laid, launch);
     launch->workspace = reserved->policy.workspace;
     launch->env = reserved->env;
     sbx_environment_merge(arena, &launch->env, own_variables(arena, &launch->plan, reserved->env));
     sbx_gateway_variables(arena, &launch->plan, reserved->env, &launch->env);
-    return sbx_namespaces_choose(arena, reserved->policy.network, &launch->namespaces, err) &&
-           sbx_groundwork_filter(groundwork, &launch->refusals, err);
+    return true;
 }
 
 static bool start_init(struct sbx_run *run, struct sbx_launch *launch, struct sbx_error *err)

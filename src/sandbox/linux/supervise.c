@@ -2,7 +2,6 @@
 
 #include "base/system.h"
 #include "sandbox/linux/channel.h"
-#include "sandbox/linux/temp_store.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -154,7 +153,6 @@ bool sbx_supervise(struct sbx_supervisor *supervisor, struct sbx_run_result *res
         case SBX_REPORT_STARTED:
             result->started = true;
             deadline = timeout;
-            sbx_temp_stores_tidy(supervisor->temp_store);
             break;
         case SBX_REPORT_SIGNALLED:
             is_passing_signal = order_repeat(supervisor, report.value);

@@ -11,7 +11,6 @@
 struct sbx_supervisor {
     struct sbx_init init;
     struct sbx_events events;
-    const char *temp_store; /* the run's, or NULL */
     bool has_broker;
     uint64_t start_ms;
     uint64_t timeout_ms;      /* 0: none */

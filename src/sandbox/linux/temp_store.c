@@ -31,13 +31,27 @@ static int seize(struct sbx_arena *arena, const char *path)
     return is_seized ? fd : -1;
 }
 
+static const char *name_of_folder(struct sbx_arena *arena)
+{
+    return sbx_format(arena, SBX_TEMP_STORE_START "of-user-%u", geteuid());
+}
+
+static bool is_users_alone(const char *folder)
+{
+    struct stat status;
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           (status.st_mode & ALLPERMS & ~S_ISGID) == S_IRWXU;
+}
+
+/* `own` may be NULL. */
 static void for_each_abandoned(const char *own, void (*remove_store)(const char *path))
 {
     struct sbx_arena scratch = {0};
     struct sbx_entries entries = {0};
     struct sbx_error ignored;
-    const char *all = sbx_path_parent(&scratch, own);
-    sbx_folder_list(&scratch, all, &entries, &ignored);
+    const char *all = name_of_folder(&scratch);
+    if (is_users_alone(all))
+        sbx_folder_list(&scratch, all, &entries, &ignored);
     for (size_t i = 0; i < entries.count; i++) {
         struct sbx_arena lock = {0};
         const char *path = sbx_path_join(&scratch, all, entries.items[i].name);
@@ -82,12 +96,6 @@ static void give_up(void *own)
     for_each_abandoned(own, remove_whole);
 }
 
-void sbx_temp_stores_tidy(const char *own)
-{
-    if (own)
-        for_each_abandoned(own, remove_if_unused);
-}
-
 /* Builds run programs from the temp folder. On a full disk, memory still lets the command clean up.
  */
 static bool is_fit_place(void)
@@ -112,13 +120,10 @@ static bool make_temp_folder(int store, const char *name)
 
 const char *sbx_temp_stores_folder(struct sbx_arena *arena)
 {
-    struct stat status;
-    const char *path = sbx_format(arena, SBX_TEMP_STORE_START "of-user-%u", geteuid());
-    bool is_there = lstat(path, &status) == 0 ||
-                    ((mkdir(path, S_IRWXU) == 0 || errno == EEXIST) && lstat(path, &status) == 0);
-    bool is_own = is_there && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-                  (status.st_mode & ALLPERMS & ~S_ISGID) == S_IRWXU;
-    return is_own ? path : NULL;
+    const char *path = name_of_folder(arena);
+    if (sbx_file_kind(path) == SBX_FILE_ABSENT)
+        mkdir(path, S_IRWXU);
+    return is_users_alone(path) ? path : NULL;
 }
 
 const char *sbx_temp_store_make(struct sbx_arena *arena)
@@ -136,4 +141,9 @@ const char *sbx_temp_store_make(struct sbx_arena *arena)
             return path;
     }
     return NULL;
+}
+
+void sbx_temp_stores_tidy(void)
+{
+    for_each_abandoned(NULL, remove_if_unused);
 }

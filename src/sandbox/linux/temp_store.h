@@ -9,8 +9,8 @@
  * those that other runs have left. NULL if the host has no fit place. */
 const char *sbx_temp_store_make(struct sbx_arena *arena);
 
-/* Removes the empty ones that other runs have left, which takes little time. `own` may be NULL. */
-void sbx_temp_stores_tidy(const char *own);
+/* Removes the empty ones that other runs have left, which takes little time. */
+void sbx_temp_stores_tidy(void);
 
 /* Makes the folder that holds all of this user's. It stays, so that a run that is shown the host's
  * /var/tmp can cover it. NULL if it cannot be made, or is someone else's. */
