@@ -227,3 +227,9 @@ def test_an_interrupted_doctor_leaves_nothing(ordinary_box):
         gate.unlink()
         assert "interrupted" in process.communicate()[1]
     assert listing(box) == before
+
+
+def test_the_machine_is_judged_in_a_folder_that_cannot_be_a_workspace(box):
+    checks = diagnose(box, cwd=box.home)
+    assert checks["workspace.roots"]["status"] == "fail"
+    assert checks["linux.namespaces"]["status"] == checks["linux.container"]["status"] == "ok"

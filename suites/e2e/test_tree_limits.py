@@ -107,3 +107,10 @@ def test_the_config_has_them_and_a_flag_lifts_them(ordinary_box):
 )
 def test_a_bad_limit_is_named(ordinary_box, flag, value):
     assert f"{flag}: {value} is no " in ordinary_box.error(flag, value)
+
+
+def test_a_user_is_not_sent_to_systemd_where_memory_has_version_1(ordinary_box):
+    if ":memory:" not in Path("/proc/self/cgroup").read_text():
+        pytest.skip("needs control groups of version 1")
+    said = ordinary_box.error("--max-memory", "1G")
+    assert "version 1" in said and "systemd-run" not in said

@@ -15,8 +15,8 @@ extern const struct sbx_embedded_file sbx_git_front_script[];
 
 static bool is_needed(const struct sbx_plan *plan)
 {
-    const struct sbx_policy *policy = plan->policy;
-    if (plan->has_broker || !sbx_policy_is_on(policy, SBX_OPTION_GIT))
+    const struct sbx_policy *policy = plan->policy; /* the doctor's trial has none */
+    if (!policy || plan->has_broker || !sbx_policy_is_on(policy, SBX_OPTION_GIT))
         return false;
     for (size_t i = 0; i < policy->watch.repositories.count; i++) {
         struct sbx_repository where = policy->watch.repositories.items[i].where;

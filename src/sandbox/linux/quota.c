@@ -68,6 +68,10 @@ static bool make_group(struct sbx_arena *arena, struct sbx_tree_limits limits,
     if (!controllers.count)
         return true;
     const struct sbx_cgroup *group = sbx_cgroup_make(arena, controllers, err);
+    if (!group && geteuid() != 0 && sbx_cgroup_is_version_1(arena, controllers.items[0]))
+        sbx_advise(err, NULL,
+                   "This machine has control groups of version 1, which systemd delegates to no "
+                   "user. Run sbx as root, or boot with version 2.");
     if (!group || !keep_former_limits(arena, group, err) ||
         (limits.processes && !sbx_cgroup_limit(arena, group, "pids.max", limits.processes, err)) ||
         (limits.memory && !limit_memory(arena, group, limits.memory, err)))
