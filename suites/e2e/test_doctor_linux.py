@@ -67,7 +67,7 @@ def test_the_launch_is_real(ordinary_box):
 def test_a_sandbox_that_confines_nothing_fails(ordinary_box):
     box = ordinary_box
     with_another_run(
-        box, 'echo \'{"started": true}\' > "$3"; shift 4; export TMPDIR="$PWD"; exec "$@"'
+        box, 'echo \'{"started": true}\' > "$4"; shift 5; export TMPDIR="$PWD"; exec "$@"'
     )
     checks = diagnose(box)
     assert troubled(checks) == {"launch.confined": "fail", "network.block": "fail"}
