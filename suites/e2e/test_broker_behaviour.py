@@ -102,6 +102,23 @@ def test_no_signal_interrupts_a_call_where_the_kernel_can_restart_it(ordinary_bo
         assert "EINTR" not in seen_in_sbx(box, inside, "calls_under_a_timer interrupts")
 
 
+def test_callers_share_the_brokers_processor_only_while_none_queue(ordinary_box):
+    """Under strace the broker is slower than its callers, so a crowd queues on any machine."""
+    box, trace = ordinary_box, ordinary_box.outside / "trace"
+    strace = ["strace", "-f", "-X", "raw", "-o", trace, "-e", "ioctl", "-e", "signal=none"]
+
+    def quick_wake_ups(script):
+        assert box.host(*strace, box.program, "run", "--", "sh", "-c", script).returncode == 0
+        return re.findall(r"ioctl\(\d+, 0x40082104, (?:0x)?(\d)", trace.read_text())
+
+    alone = "touch $(seq 100)"
+    crowd = "for writer in $(seq 16); do touch $(seq -f $writer-%g 100) & done; wait"
+    assert quick_wake_ups(alone) == ["1"]
+    settings = quick_wake_ups(f"{crowd}; {alone}")
+    assert settings[:2] == ["1", "0"]
+    assert settings[-1] == "1"
+
+
 @pytest.mark.parametrize("abi", ABIS)
 def test_it_differs_where_the_manual_says_so(ordinary_box, inside, abi):
     box = ordinary_box

@@ -13,6 +13,7 @@
 #include "sandbox/linux/broker/serve.h"
 #include "sandbox/linux/broker/ties.h"
 #include "sandbox/linux/broker/waiting.h"
+#include "sandbox/linux/broker/wake_up.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,10 +31,6 @@
 #define TICKS_PER_NUDGE 4
 #define LAST_CALL_MS 500
 
-/* Linux 6.6: the caller and the broker take turns on one processor. */
-#define SET_FLAGS _IOW('!', 4, uint64_t)
-#define QUICK_WAKE_UP 1UL
-
 struct worker {
     pthread_t thread;
     atomic_bool wants_nudges;
@@ -48,6 +45,7 @@ struct sbx_workers {
     size_t count;
     size_t busy;
     uint64_t calls;
+    struct sbx_wake_up wake_up;
     bool is_watched;
     bool watcher_sleeps;
     sem_t has_listener;
@@ -121,6 +119,7 @@ static void begin_call(struct sbx_broker *broker)
     if (workers->watcher_sleeps)
         pthread_cond_signal(&workers->has_work);
     workers->watcher_sleeps = false;
+    sbx_wake_up_adapt(&workers->wake_up);
     workers->busy++;
     workers->calls++;
     pthread_mutex_unlock(&workers->lock);
@@ -252,7 +251,7 @@ struct sbx_broker *sbx_broker_make(const struct sbx_launch *launch, int terminal
 void sbx_broker_start(struct sbx_broker *broker, int listener)
 {
     broker->listener = listener;
-    ioctl(listener, SET_FLAGS, QUICK_WAKE_UP);
+    broker->workers->wake_up = sbx_wake_up_start(listener);
     sem_post(&broker->workers->has_listener);
 }
 
