@@ -69,8 +69,7 @@ LANDSTRIP_POLICY = {
         "denyRead": [f"~/{Path(name).parts[0]}" for name in CREDENTIALS],
     }
 }
-# These start git or a second sandbox.
-PROGRAM_STEPS = ["run", "git", "use", "work_tree"]
+GIT_STEPS = ["git", "use", "work_tree"]
 RUN: list[str | Path] = [build.SBX, "run", "--"]
 SLOW_WAKE_UP = "sbx-slow-wake-up"
 SMALL_FILES = 30_000
@@ -86,8 +85,10 @@ def bubblewrap(folder: Path) -> host.Command:
     return ["bwrap", *mounts, folder, folder, "--unshare-all", "true"]
 
 
-def steps_of(case: dict[str, object]) -> list[object]:
-    return [case.get(time) for time in ("fixture", "during", "after")]
+def runs_only_a_probe(case: dict[str, object]) -> bool:
+    """`run` is the probe's verb that starts a program, and the step that starts a sandbox."""
+    steps = json.dumps([case.get(time) for time in ("fixture", "during", "after")])
+    return '"run"' not in json.dumps(case) and not any(f'"{step}":' in steps for step in GIT_STEPS)
 
 
 def touch(path: Path) -> None:
@@ -383,12 +384,7 @@ class Bench:
             json.loads(path.read_text())
             for path in (host.ROOT / "suites/conformance").glob("*.json")
         )
-        simple = {
-            case["id"]
-            for file in suite
-            for case in file["cases"]
-            if not any(f'"{step}":' in json.dumps(steps_of(case)) for step in PROGRAM_STEPS)
-        }
+        simple = {case["id"] for file in suite for case in file["cases"] if runs_only_a_probe(case)}
         bare = (self.small, bubblewrap(self.small))
         before = medians(100, self.env, bare=bare)["bare"]
         report = json.loads(host.output([build.SBX, "verify", "--json"], env=self.env))
